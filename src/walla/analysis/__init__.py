@@ -1,0 +1,1 @@
+"""What stored dialogues show: summaries, findings, comparisons and model scores."""

@@ -1,0 +1,99 @@
+"""The 1997 paper's figures for a run or a corpus: success and length, by population."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+
+from walla.analysis.intervals import wilson
+from walla.dialogue.acts import OUTCOMES, UNJUDGED
+from walla.dialogue.batch import Batch
+from walla.dialogue.store import Store
+from walla.kernels import Floats, Ints
+from walla.state.walk import final_state
+
+MOST_UNJUDGED = 0.2  # Past this share of dialogues, a run says too little about the bot.
+
+
+class Figures(msgspec.Struct):
+    dialogues: int
+    success_rate: float | None  # None where a corpus does not say how its dialogues went.
+    success_interval: tuple[float, float]
+    mean_turns: float
+    sd_turns: float
+    mean_score: float
+    outcomes: dict[str, int]
+    lengths: list[int]  # How many dialogues have 0 turns, 1 turn, and so on.
+
+
+class Summary(msgspec.Struct):
+    dialogues: int
+    turns: int
+    outcomes: dict[str, int]
+    populations: dict[str, Figures]
+
+    @property
+    def success_rate(self) -> float:
+        return self.outcomes.get("success", 0) / max(sum(self.outcomes.values()), 1)
+
+    @property
+    def unjudged(self) -> int:
+        """Dialogues that tell nothing about the bot, for or against."""
+        return sum(self.outcomes.get(outcome, 0) for outcome in UNJUDGED)
+
+
+@dataclass
+class _Tally:
+    lengths: Counter[int] = field(default_factory=Counter)
+    outcomes: Counter[int] = field(default_factory=Counter)
+    score: float = 0.0
+
+    def add(self, lengths: Ints, outcomes: Ints, scores: Floats) -> None:
+        self.lengths.update(dict(enumerate(np.bincount(lengths).tolist())))
+        self.outcomes.update(dict(enumerate(np.bincount(outcomes[outcomes >= 0]).tolist())))
+        self.score += float(scores.sum())
+
+    def figures(self) -> Figures:
+        count, judged = self.lengths.total(), self.outcomes.total()
+        mean = sum(turns * n for turns, n in self.lengths.items()) / count
+        squares = sum((turns - mean) ** 2 * n for turns, n in self.lengths.items())
+        return Figures(
+            dialogues=count,
+            success_rate=self.outcomes[0] / judged if judged else None,
+            success_interval=wilson(self.outcomes[0], judged),
+            mean_turns=mean,
+            sd_turns=math.sqrt(squares / max(count - 1, 1)),
+            mean_score=self.score / count,
+            outcomes={name: n for k, name in enumerate(OUTCOMES) if (n := self.outcomes[k])},
+            lengths=[self.lengths[turns] for turns in range(max(self.lengths) + 1)],
+        )
+
+
+def task_scores(batch: Batch) -> Floats:
+    """The 2006 task score of each dialogue. Where none is stored, every slot counts."""
+    stored = np.array(batch.dialogues["score"], np.float64)
+    if not (missing := np.isnan(stored)).any():
+        return stored
+    return np.where(missing, final_state(batch).scores(np.ones(batch.book.width, bool)), stored)
+
+
+def summarize(store: Store) -> Summary:
+    """Dialogues without a population are counted under "all"."""
+    tallies = {name: _Tally() for name in store.manifest.about.get("populations", [])}
+    for batch in store.batches():
+        names = batch.dialogues["population"].combine_chunks().dictionary.to_pylist()
+        places, scores = batch.labels("population", names), task_scores(batch)
+        for place in np.unique(places).tolist():
+            own = places == place
+            tally = tallies.setdefault(names[place] if place >= 0 else "all", _Tally())
+            tally.add(batch.lengths[own], batch.outcomes[own], scores[own])
+    populations = {name: tally.figures() for name, tally in tallies.items() if tally.lengths}
+    outcomes = sum((Counter(each.outcomes) for each in populations.values()), Counter[str]())
+    return Summary(
+        dialogues=sum(each.dialogues for each in populations.values()),
+        turns=sum(k * n for each in populations.values() for k, n in enumerate(each.lengths)),
+        outcomes={name: outcomes[name] for name in OUTCOMES if outcomes[name]},
+        populations=populations,
+    )

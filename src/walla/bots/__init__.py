@@ -1,0 +1,1 @@
+"""The bot's side: Python bots, connectors to deployed ones, and learned policies."""

@@ -1,0 +1,83 @@
+"""The medium: how acts reach a bot, and how its replies become acts."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from walla.config.project import Project
+from walla.dialogue.acts import Act
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.log import Log
+from walla.dialogue.turns import Turns
+from walla.errors import WallaError
+from walla.kernels import Ints
+
+MAX_ACTS = 1000  # In one reply.
+
+
+class Medium(Protocol):
+    """One medium serves many logs, one after another. It keeps what it hears in the log."""
+
+    def begin(self, log: Log) -> None:
+        """Get ready for a new log's dialogues."""
+
+    def opening(self, log: Log, rows: Ints) -> Any:
+        """The empty turns with which bots that open are first called."""
+
+    def carry(self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None) -> Any:
+        """A message for each row. A replay gives `texts`: where set, they are sent unaltered."""
+
+    def understand(self, log: Log, rows: Ints, replies: Any) -> Turns:
+        """Acts for each reply. What is no reply at all gets `log.fail` and an empty turn."""
+
+
+def medium_for(project: Project, book: Codebook) -> Medium:
+    return ActMedium(book)
+
+
+class ActMedium:
+    """Lists of `Act`, both ways."""
+
+    def __init__(self, book: Codebook) -> None:
+        self.book = book
+
+    def begin(self, log: Log) -> None:
+        """Acts need no context."""
+
+    def opening(self, log: Log, rows: Ints) -> list[list[Act]]:
+        return [[] for _ in range(len(rows))]
+
+    def carry(
+        self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
+    ) -> list[list[Act]]:
+        return self.book.decode(heard)
+
+    def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
+        if set(map(type, replies)) <= {list, tuple} and max(map(len, replies)) <= MAX_ACTS:
+            try:
+                return self.book.encode("bot", replies)
+            except (TypeError, AttributeError, UnicodeError, WallaError):
+                pass  # Some reply is odd: find it, so that it costs only its own dialogue.
+        turns = []
+        for row, reply in zip(rows.tolist(), replies, strict=True):
+            try:
+                turns.append(self._checked(reply))
+            except (TypeError, UnicodeError, WallaError) as error:
+                log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
+                turns.append([])
+        return self.book.encode("bot", turns)
+
+    def _checked(self, reply: Any) -> list[Act]:
+        listed = isinstance(reply, Sequence) and not isinstance(reply, str | bytes)
+        acts: list[Any] = list(reply) if listed else [None]
+        if not all(isinstance(act, Act) for act in acts):
+            raise TypeError('a turn is a list of walla.Act. For words, set level = "text".')
+        if len(acts) > MAX_ACTS:
+            raise TypeError(f"a turn has at most {MAX_ACTS:,} acts.")
+        for place, act in enumerate(acts):
+            try:
+                self.book.codes["bot"][act]
+            except TypeError:  # A list or the like as the value is recorded as its text.
+                acts[place] = Act(act.name, act.slot, str(act.value))
+                self.book.codes["bot"][acts[place]]
+        return acts

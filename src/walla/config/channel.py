@@ -1,0 +1,11 @@
+"""The `[channel]` section."""
+
+from walla.dialogue.domain import Chance, Section
+
+
+class ChannelConfig(Section, frozen=True, kw_only=True):
+    error_rate: Chance = 0.1
+    model: str | None = None  # Act errors learned from a corpus, in place of `error_rate`.
+    word_error_rate: Chance = 0.0
+    recognizer: str | None = None
+    snr_db: float | None = None

@@ -1,0 +1,202 @@
+"""A configuration, read and checked, with the folder that its paths start from."""
+
+import copy
+import hashlib
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+
+from walla.config.schema import Config
+from walla.config.source import Keys, Source
+from walla.config.users import BUILT_IN
+from walla.dialogue.acts import Value
+from walla.dialogue.domain import Domain, Entities, Slot, only_task
+from walla.dialogue.store import Manifest
+from walla.dialogue.tables import read_table, read_text
+from walla.errors import WallaError, suggest
+
+MAX_CONFIG_BYTES = 16 << 20
+MAX_SLOTS = 1000
+
+
+@dataclass
+class Project:
+    """Everything that a run needs to know. `bot` stands in for `bot.python`."""
+
+    data: dict[str, Any]  # The file's tables, as written.
+    folder: Path
+    source: Source
+    bot: Callable[[], Any] | None = None
+    config: Config = field(init=False)
+
+    def __post_init__(self) -> None:
+        config = self.source.convert(self.data, Config)
+        self.config = msgspec.structs.replace(config, bot=config.bot.checked(self.source))
+        for name, population in config.populations.items():
+            population.check(name, self.source)
+        for name in config.population_names:
+            known = [*BUILT_IN, *config.populations]
+            self.source.require(name, known, "population", ("users", "populations"))
+        if config.goals.file and config.goals.function:
+            raise self.source.error(("goals",), "give a file or a function, not both.")
+        if config.goals.impossible + config.goals.fallback > 1:
+            raise self.source.error(("goals",), "impossible and fallback total over 1. Lower one.")
+
+    def changed(self, changes: Mapping[str, Any]) -> "Project":
+        """A copy with other settings, named as in `{"channel.error_rate": 0.2}`."""
+        data = copy.deepcopy(self.data)
+        for dotted, value in changes.items():
+            *tables, key = dotted.split(".")
+            table = data
+            for name in tables:
+                table = table.setdefault(name, {})
+                if not isinstance(table, dict):
+                    raise WallaError(f"{dotted}: {name} is a value, not a table. Set it whole.")
+            table[key] = value
+        return Project(data, self.folder, self.source, self.bot)
+
+    def record(self) -> dict[str, Any]:
+        """What a run keeps, so that it can be resumed and replayed."""
+        config = self.config
+        names = [config.goals.file, config.users.model, config.channel.model]
+        names.append(config.entities.file if config.entities else None)
+        files = {name: _digest(self.path(name)) for name in names if name}
+        return {"config": self.data, "folder": str(self.folder), "files": files}
+
+    @classmethod
+    def recorded(cls, manifest: Manifest) -> "Project":
+        """The project that made a run, with the domain as it then was."""
+        about = manifest.about
+        project = cls(about["config"], Path(about["folder"]), Source("the run's configuration"))
+        project.domain = manifest.domain
+        return project
+
+    def path(self, name: str) -> Path:
+        return self.folder / Path(name).expanduser()
+
+    def load(self, reference: str, keys: Keys) -> Any:
+        """The object that "module:name" names, with the project's folder searched first."""
+        if sys.path[0] != str(self.folder):
+            sys.path.insert(0, str(self.folder))
+        try:
+            return pkgutil.resolve_name(reference.replace(".py:", ":"))
+        except (Exception, SystemExit) as error:
+            cause = traceback.format_exception_only(error)[-1].strip()
+            if isinstance(error, AttributeError) and isinstance(error.obj, type(sys)):
+                cause += ". " + suggest(error.name, vars(error.obj)).removesuffix(".")
+            elif frames := [
+                frame
+                for frame in traceback.extract_tb(error.__traceback__)
+                if Path(frame.filename).is_relative_to(self.folder)
+            ]:
+                cause += f" at {frames[-1].filename}:{frames[-1].lineno}"
+            remedy = f'Name it as "module:name", with the module in {self.folder}.'
+            raise self.source.error(
+                keys, f"cannot load {reference!r}: {cause}. {remedy}"
+            ) from error
+
+    @cached_property
+    def domain(self) -> Domain:
+        config, source = self.config, self.source
+        if not 0 < len(config.slots) <= MAX_SLOTS and not (config.tasks and not config.slots):
+            example = '[slots.city] with values = ["Oslo", "Lyon"]'
+            raise source.error(("slots",), f"define 1 to {MAX_SLOTS:,} slots, such as {example}.")
+        entities = self._entities()
+        tasks = config.tasks or only_task(config.slots, "offer" if entities else "done")
+        slots = config.slots | ({entities.key: Slot()} if entities else {}) | config.slots
+        for name, task in tasks.items():
+            for key in ("slots", "optional", "requestable"):
+                for slot in getattr(task, key):
+                    source.require(slot, slots, "slot", ("tasks", name, key))
+            for slot in task.arguments.values():
+                source.require(slot, slots, "slot", ("tasks", name, "arguments"))
+        if not any(task.weight for task in tasks.values()):
+            raise source.error(("tasks",), "give some task a weight above 0.")
+        if len(tasks) > 1 and "task" in slots:
+            raise source.error(("slots", "task"), "this name stands for the task. Rename the slot.")
+        for slot in config.users.slots.values():
+            source.require(slot, slots, "slot", ("users", "slots"))
+        now = config.run.now or datetime.combine(date.today(), time(12))
+        return Domain(slots=slots, tasks=tasks, entities=entities, now=now.replace(tzinfo=None))
+
+    def _entities(self) -> Entities | None:
+        if (section := self.config.entities) is None:
+            return None
+        path, names = self.path(section.file), [section.key, *self.config.slots]
+        rows = read_table(path, names)
+        if not rows:
+            raise WallaError(f"{path}: no rows. Add an entity, or remove [entities].")
+        present = set[str]().union(*(row for _, row in rows))
+        self.source.require(section.key, sorted(present), "column", ("entities", "key"))
+        columns: dict[str, list[Value | None]] = {}
+        for name in dict.fromkeys(names):
+            if name in present:
+                columns[name] = [row.get(name) for _, row in rows]
+            elif self.config.slots[name] == Slot():
+                problem = f"no values, and no such column in {path.name}."
+                hint = suggest(name, sorted(present))
+                raise self.source.error(("slots", name), f"{problem} {hint}")
+        for name, column in columns.items():
+            if not set(map(type, column)).isdisjoint((list, dict)):
+                place = next(place for place, row in rows if isinstance(row.get(name), list | dict))
+                raise WallaError(f"{place}: {name} holds several values. Give one a row.")
+        if None in columns[section.key]:
+            place = rows[columns[section.key].index(None)][0]
+            raise WallaError(f"{place}: no {section.key}. Every entity needs one.")
+        return Entities(key=section.key, columns=columns)
+
+
+Configuration: TypeAlias = str | Path | Mapping[str, Any] | Project
+
+
+def load_project(
+    config: Configuration = "walla.toml",
+    changes: Mapping[str, Any] | None = None,
+    *,
+    bot: Callable[[], Any] | None = None,
+) -> Project:
+    """Read a file, a folder's `walla.toml`, or the same tables given as a dictionary."""
+    if isinstance(config, Project):
+        project = copy.copy(config)
+    elif isinstance(config, Mapping):
+        project = Project(_plain(config), Path.cwd(), Source("configuration"))
+    else:
+        path = Path(config) / "walla.toml" if Path(config).is_dir() else Path(config)
+        if not path.exists():
+            raise WallaError(f"{path}: no such file. Write one, or draft it with `walla init`.")
+        source = Source(str(path), read_text(path, MAX_CONFIG_BYTES))
+        project = Project(_plain(source.parse()), path.resolve().parent, source)
+    project.bot = bot or project.bot
+    return project.changed(changes) if changes else project
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _plain(data: Any, key: str = "") -> Any:
+    """TOML's unquoted dates and times as text, which is how bots get them."""
+    if isinstance(data, Mapping):
+        return {name: _plain(item, name) for name, item in data.items()}
+    if isinstance(data, list | tuple):
+        return [_plain(item) for item in data]
+    if isinstance(data, time):
+        return data.isoformat("auto" if data.second else "minutes")
+    if key == "now" and type(data) is date:
+        data = datetime.combine(data, time(12))
+    return (
+        data.isoformat()
+        if isinstance(data, date)
+        else str(data)
+        if isinstance(data, Path)
+        else data
+    )

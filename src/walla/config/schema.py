@@ -1,0 +1,48 @@
+"""The whole of `walla.toml`."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+
+from walla.config.bot import BotConfig
+from walla.config.channel import ChannelConfig
+from walla.config.diagnosis import DiagnosisConfig
+from walla.config.gates import GatesConfig
+from walla.config.hooks import HooksConfig
+from walla.config.language import LanguageConfig
+from walla.config.speech import SpeechConfig
+from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
+from walla.dialogue.domain import Section, Slot, Task
+
+
+class EntitiesConfig(Section, frozen=True, kw_only=True):
+    file: str
+    key: str = "name"
+
+
+class RunConfig(Section, frozen=True, kw_only=True):
+    max_turns: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 200
+    now: datetime | None = None  # By default, noon on the day of the run.
+
+
+class Config(Section, frozen=True, kw_only=True):
+    bot: BotConfig = BotConfig()
+    slots: dict[str, Slot] = {}
+    tasks: dict[str, Task] = {}
+    entities: EntitiesConfig | None = None
+    goals: GoalsConfig = GoalsConfig()
+    users: UsersConfig = UsersConfig()
+    populations: dict[str, PopulationConfig] = {}
+    channel: ChannelConfig = ChannelConfig()
+    language: LanguageConfig = LanguageConfig()
+    speech: SpeechConfig = SpeechConfig()
+    hooks: HooksConfig = HooksConfig()
+    diagnosis: DiagnosisConfig = DiagnosisConfig()
+    gates: GatesConfig = GatesConfig()
+    run: RunConfig = RunConfig()
+
+    @property
+    def population_names(self) -> list[str]:
+        """Those chosen; else the four of 1997 and any that the file defines."""
+        return list(dict.fromkeys(self.users.populations or [*BUILT_IN, *self.populations]))

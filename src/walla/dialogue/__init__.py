@@ -1,0 +1,1 @@
+"""Acts, domains, goals and the store: what every other package talks about."""

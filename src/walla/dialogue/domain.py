@@ -1,0 +1,89 @@
+"""What a bot is about: its slots, its tasks, and the entities that it searches."""
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+
+from walla.dialogue import kinds
+from walla.dialogue.acts import Value
+
+Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A table of `walla.toml`: immutable, and a key that it does not know is an error."""
+
+
+class Slot(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """One thing that a user gives, or asks for."""
+
+    values: list[Value] = []
+    kind: kinds.Kind = "choice"
+    synonyms: dict[str, list[str]] = {}  # From a value to other ways to say it.
+    asked: list[str] = []
+    said: list[str] = []
+    dontcare: Chance = 0.0  # How often a drawn goal takes any value.
+    optional: bool = False  # These two shape the one task of a domain that lists none.
+    requestable: bool = False
+    resolved: bool = False  # The bot turns what it is told into something else, such as an id.
+    same: str | None = None  # "module:function" that compares a told value with a resolved one.
+
+
+class Task(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """One thing that a user can come for."""
+
+    slots: list[str] = []
+    optional: list[str] = []
+    requestable: list[str] = []
+    ends: Literal["done", "offer"] = "done"
+    weight: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    said: list[str] = []
+    tool: str | None = None  # The tool whose successful call commits the task.
+    arguments: dict[str, str] = {}  # From that tool's arguments to slots.
+
+
+class Entities(Section, frozen=True, kw_only=True):
+    """A table of the things that exist, a column a slot. `key` names each row."""
+
+    key: str
+    columns: dict[str, list[Value | None]]
+
+
+class Domain(Section, frozen=True, kw_only=True):
+    """Slots, tasks and entities. `now` fixes what "tomorrow" means."""
+
+    slots: dict[str, Slot] = {}
+    tasks: dict[str, Task] = {}
+    entities: Entities | None = None
+    now: datetime = datetime(2000, 1, 1)
+
+    def normalise(self, slot: str | None, value: Value) -> str:
+        """The form in which values of `slot` are compared."""
+        known = self.slots.get(slot or "")
+        if known is None:
+            return kinds.fold(value)
+        if known.synonyms:
+            folded = kinds.fold(value)
+            for listed, others in known.synonyms.items():
+                if folded in map(kinds.fold, others):
+                    value = listed
+        return kinds.normalise(known.kind, value, self.now)
+
+    def values(self, slot: str) -> list[Value]:
+        """The values that goals and errors are drawn from: those listed, then the table's."""
+        known = self.slots[slot]
+        column = self.entities.columns.get(slot, []) if self.entities else []
+        found = [value for value in dict.fromkeys([*known.values, *column]) if value is not None]
+        return found or kinds.examples(known.kind, self.now)
+
+
+def only_task(slots: dict[str, Slot], ends: Literal["done", "offer"] = "done") -> dict[str, Task]:
+    """The task of a domain that lists none."""
+    task = Task(
+        slots=[name for name, slot in slots.items() if not (slot.optional or slot.requestable)],
+        optional=[name for name, slot in slots.items() if slot.optional],
+        requestable=[name for name, slot in slots.items() if slot.requestable],
+        ends=ends,
+    )
+    return {"main": task}

@@ -1,0 +1,1 @@
+"""Holding dialogues: the loop, the workers that run it, and runs."""

@@ -1,0 +1,108 @@
+"""A run: many dialogues, held in parts by workers, and stored."""
+
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from walla.dialogue.store import MANIFEST, Manifest, Store
+from walla.engine.jobs import Part, ready
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
+from walla.progress import progress
+
+RUNS = Path("walla-runs")  # Where runs go by default.
+MOST_DIALOGUES = 1_000_000_000
+FIRST_PART, LARGEST_PART = 64, 16_384  # Dialogues.
+PART_SECONDS = 1.0  # About the most work that an interruption can lose, with a quick bot.
+_HOPELESS_AFTER = 300.0  # Seconds.
+
+
+def hold_run(
+    supervisor: Supervisor, *, n: int | None = None, seed: int | None = None,
+    out: str | Path | None = None, resume: bool = False, force: bool = False,
+) -> Store:  # fmt: skip
+    """Start or resume a run, and hold all of its dialogues."""
+    if n is not None and not 1 <= n <= MOST_DIALOGUES:
+        raise WallaError(f"-n is {n:,}. Give 1 to {MOST_DIALOGUES:,} dialogues a population.")
+    if resume and out is None:
+        raise WallaError("Name the run to resume with --out.")
+    path = Path(out or next(p for k in count(1) if not (p := RUNS / str(k)).exists()))
+    stage = supervisor.stage
+    if resume and (path / MANIFEST).exists():
+        store = Store(path)
+        _check_same(store, stage, n, seed)
+    else:
+        Store.check_free(path, force=force)
+        supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
+        about = {
+            "seed": seed or 0,
+            "n": n or stage.config.bot.default_dialogues,
+            "populations": stage.crowd.names,
+            **stage.project.record(),
+        }
+        book = stage.book
+        manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
+        store = Store.create(path, manifest, force=force)
+    _complete(supervisor, store)
+    return store
+
+
+def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> None:
+    if store.manifest.kind != "run":
+        raise WallaError(f"{store.path} is a corpus. Only a run can be resumed.")
+    before, now = store.manifest.about, msgspec.to_builtins(stage.project.record())
+    changes = [
+        f"{name} was {before[name]}"
+        for name, given in (("n", n), ("seed", seed))
+        if given not in (None, before[name])
+    ]
+    for part, form in (("config", "[{}] has changed"), ("files", "{} has changed")):
+        names = dict.fromkeys([*before[part], *now[part]])
+        changes += [form.format(k) for k in names if before[part].get(k) != now[part].get(k)]
+    if changes:
+        raise WallaError(
+            f"{store.path} cannot be resumed: {'; '.join(changes)}. Undo that, or start a new run."
+        )
+    if stage.book.domain.now != store.domain.now:  # "Tomorrow" must mean what it did.
+        stage.project.domain = store.domain
+        stage.build()
+
+
+def _complete(supervisor: Supervisor, store: Store) -> None:
+    """Hold whichever of the run's dialogues the store lacks."""
+    about = store.manifest.about
+    total, done = about["n"] * len(about["populations"]), len(store)
+    size, began, given = FIRST_PART, time.monotonic(), dict[range, float]()
+
+    def parts() -> Iterator[Part]:
+        start = 0
+        for stored in [*store.parts(), range(total, total)]:
+            while start < stored.start:
+                share = max(FIRST_PART, -(-(total - done) // supervisor.jobs))
+                numbers = range(start, min(start + min(size, share), stored.start))
+                given[numbers], start = time.monotonic(), numbers.stop
+                yield Part(store.path.resolve(), about["seed"], numbers)
+            start = stored.stop
+
+    with progress("Dialogues", total) as show:
+
+        def advance(live: int) -> None:
+            show(done + live)
+
+        for part, _ in supervisor.results(parts(), advance):
+            assert isinstance(part, Part)
+            done += len(part.numbers)
+            rate = len(part.numbers) / (time.monotonic() - given.pop(part.numbers))
+            # A part ends with a few dialogues straggling, so it should be many times the line.
+            least = max(FIRST_PART, 32 * (supervisor.stage.config.bot.concurrency or 0))
+            size = min(max(least, int(rate * PART_SECONDS)), LARGEST_PART)
+            hopeless = supervisor.casualties > done / 2 and done < total
+            if hopeless and time.monotonic() - began > _HOPELESS_AFTER:
+                raise WallaError(
+                    f"The bot hangs or dies in most dialogues, so the run stopped after {done:,}. "
+                    f"See why with: walla diagnose {store.path}"
+                )

@@ -1,0 +1,137 @@
+"""Running jobs in workers, so that a bot that hangs or dies costs one dialogue.
+
+A worker that is stuck in a call, or dead, is replaced. Its job starts again with that call
+marked as a casualty. Chance depends on nothing but the dialogue, so the others repeat exactly.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from multiprocessing.connection import wait
+from typing import Any, Self, TypeVar
+
+from walla.bots.line import CALL, FINISHED, IDLE
+from walla.bots.python import hung
+from walla.engine.jobs import Job, rehearse
+from walla.engine.stage import Stage
+from walla.engine.worker import Worker
+from walla.errors import WallaError
+
+R = TypeVar("R")
+
+_LOOK_EVERY = 0.05
+_LEAST_PATIENCE = 0.5
+_LOSSES_ALLOWED = 3  # Of workers that die outside the bot, on one job.
+
+
+@dataclass
+class _Assignment:
+    job: Job[Any]
+    casualties: dict[int, str] = field(default_factory=dict)
+    losses: int = 0
+
+
+class Supervisor:
+    """Up to `jobs` workers, started when there is work for them. Use it in a `with`."""
+
+    def __init__(self, stage: Stage, jobs: int | None = 1) -> None:
+        if jobs is not None and jobs < 1:
+            raise WallaError(f"--jobs is {jobs}. Give 1 or more workers.")
+        # Limits on a bot hold for the whole run, and one worker is enough to reach them.
+        alone = stage.config.bot.limited
+        self.stage, self.jobs = stage, 1 if alone else jobs or _cores()
+        self.idle: list[Worker] = []
+        self.busy: dict[Worker, _Assignment] = {}
+        self.slowest = 0.0  # Among the calls that were answered.
+        self.has_hung = False
+        self.casualties = 0
+        rehearse(stage)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self.idle:
+            worker.finish()
+        for worker in [*self.idle, *self.busy]:
+            worker.bury()
+        self.idle, self.busy = [], {}
+
+    def do(self, job: Job[R]) -> R:
+        [(_, result)] = self.results([job])
+        return result
+
+    def results(
+        self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None = None
+    ) -> Iterator[tuple[Job[R], R]]:
+        """Each job with its result, as they finish. A job is drawn only once a worker is free.
+
+        `progress` is told how many dialogues have ended in the jobs under way.
+        """
+        waiting = iter(jobs)
+        stuck: dict[Worker, float] = {}
+        while True:
+            while len(self.busy) < self.jobs and (job := next(waiting, None)):
+                self._assign(_Assignment(job))
+            if not self.busy:
+                return
+            wait([end for w in self.busy for end in (w.pipe, w.process.sentinel)], _LOOK_EVERY)
+            for worker in list(self.busy):
+                before, stuck[worker] = stuck.get(worker, 0.0), worker.stuck_for()
+                if stuck[worker] < before:
+                    self.slowest = max(self.slowest, before)
+                if (answer := self._answer(worker)) is not None:
+                    self.idle.append(worker)
+                    job, (result, error) = self.busy.pop(worker).job, answer
+                    if error:
+                        raise error
+                    yield job, result
+                elif not worker.process.is_alive():
+                    code = worker.process.exitcode
+                    self._replace(worker, f"The bot ended its process (exit code {code}).")
+                elif stuck[worker] > self._patience():
+                    self.has_hung = True
+                    worker.abort()
+                    self._replace(worker, hung(self.stage.config.bot.timeout))
+            if progress:
+                progress(sum(worker.pulse[FINISHED] for worker in self.busy))
+
+    def _patience(self) -> float:
+        """Once a call has used the whole time-out, the bot is known to hang. Waiting that long
+        for each of thousands would take hours, so later ones get ten times the slowest answer."""
+        timeout = self.stage.config.bot.timeout
+        return min(timeout, max(_LEAST_PATIENCE, 10 * self.slowest)) if self.has_hung else timeout
+
+    def _assign(self, assignment: _Assignment) -> None:
+        worker = self.idle.pop() if self.idle else Worker(self.stage)
+        self.busy[worker] = assignment
+        worker.give(assignment.job, assignment.casualties)
+
+    @staticmethod
+    def _answer(worker: Worker) -> Any:
+        try:
+            return worker.pipe.recv() if worker.pipe.poll() else None
+        except (EOFError, OSError):
+            worker.process.join(_LOOK_EVERY)
+            return None
+
+    def _replace(self, worker: Worker, cause: str) -> None:
+        assignment, call = self.busy.pop(worker), worker.pulse[CALL]
+        stack = worker.bury()
+        if call != IDLE:
+            assignment.casualties[call] = f"{cause}\n{stack}".strip()
+            self.casualties += 1
+        elif (losses := assignment.losses + 1) < _LOSSES_ALLOWED:
+            assignment.losses = losses
+        else:
+            raise WallaError(
+                f"A worker ended outside any call to the bot, {losses} times (exit code "
+                f"{worker.process.exitcode}). Check that the bot's module imports on its own, "
+                f"and that there is memory to spare.\n{stack}".strip()
+            )
+        self._assign(assignment)
+
+
+def _cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1

@@ -1,0 +1,53 @@
+"""How Walla compiles its loops.
+
+Kernels never allocate: callers pass the output arrays in. That lets numba drop reference
+counting, which otherwise costs more than the work in a dialogue turn.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Records: TypeAlias = Any  # A structured array, whose fields kernels read as attributes.
+Record: TypeAlias = Any  # One element of it.
+
+F = TypeVar("F", bound=Callable[..., Any])
+N = TypeVar("N", int, Ints)
+
+
+def kernel(function: F) -> F:
+    """Compile a loop that Python calls, and cache it on disk."""
+    options = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(**options)(function))
+
+
+def shared(function: F) -> F:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, register_jitable(**options)(function))
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that a kernel is not found in the cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("walla."):
+            self.given = True
+            print("Compiling for this machine. Later runs skip this.", file=sys.stderr, flush=True)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

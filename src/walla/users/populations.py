@@ -1,0 +1,57 @@
+"""Populations: the densities and reply probabilities from which users are drawn."""
+
+import msgspec
+
+from walla.config.users import HABITS, Density, PopulationConfig
+
+
+class Population(msgspec.Struct, frozen=True, kw_only=True):
+    patience: Density  # Turns before hanging up.
+    initiative: Density  # Values given on an open prompt.
+    overanswer: Density  # The chance of adding a value that was not asked for.
+    subdialogue: Density  # The chance of help, repeat, restart or silence in place of a reply.
+    indirect: float = 0.0
+    replies: dict[str, dict[str, float]]  # By prompt, the weight of each move.
+
+    def changed(self, config: PopulationConfig) -> "Population":
+        """This population, with whatever `config` sets."""
+        habits = {
+            name: given if isinstance(given, Density) else Density(mean=given)
+            for name in HABITS
+            if (given := getattr(config, name)) is not None
+        }
+        indirect = self.indirect if config.indirect is None else config.indirect
+        replies = self.replies | config.replies
+        return msgspec.structs.replace(self, **habits, indirect=indirect, replies=replies)
+
+
+# The paper publishes no parameters. Like its own, these are set by common sense.
+REFERENCE = Population(
+    patience=Density(mean=15, sd=4),
+    initiative=Density(mean=2, sd=1),
+    overanswer=Density(mean=0.2, sd=0.1),
+    subdialogue=Density(mean=0.04, sd=0.02),
+    replies={
+        "request": {"answer": 0.98, "sidestep": 0.02},
+        "right_confirm": {"affirm": 0.92, "affirm_and_repeat": 0.06, "change_mind": 0.02},
+        "wrong_confirm": {"deny_and_correct": 0.8, "deny": 0.2},
+        "wrong_echo": {"correct": 0.6, "deny_and_correct": 0.3, "deny": 0.1},
+        "wrong_offer": {"correct": 0.8, "alternatives": 0.2},
+        "options": {"take": 0.8, "insist": 0.2},
+        "no_match": {"relax": 0.5, "insist": 0.5},
+        "subdialogue": {"help": 0.3, "repeat": 0.35, "restart": 0.05, "silence": 0.3},
+    },
+)
+POPULATIONS = {
+    "reference": REFERENCE,
+    "patient": REFERENCE.changed(PopulationConfig(patience=99)),
+    "submissive": REFERENCE.changed(PopulationConfig(initiative=0, overanswer=0)),
+    "experienced": REFERENCE.changed(
+        PopulationConfig(
+            patience=Density(mean=17, sd=4),
+            initiative=Density(mean=4, sd=1),
+            overanswer=Density(mean=0.7, sd=0.15),
+            subdialogue=Density(mean=0.02, sd=0.01),
+        )
+    ),
+}
