@@ -1,0 +1,25 @@
+"""One module a log format. To add one, write its module and list it in `FORMATS`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from walla.dialogue.transcript import Dialogue
+from walla.importers.files import File
+from walla.importers.formats import dstc2
+from walla.importers.reading import Reading
+
+
+class Format(Protocol):
+    NAME: str
+
+    def recognises(self, name: str, head: bytes) -> bool:
+        """Whether a file that starts with `head` is one of this format's."""
+
+    def read(self, files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
+        """The dialogues in those files. What else they say goes into `reading`."""
+
+
+# A file belongs to the first that recognises it.
+FORMATS: list[Format] = [
+    dstc2,
+]

@@ -1,0 +1,93 @@
+"""What an import is asked for, and what it learns on the way besides dialogues."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+from walla.dialogue.acts import Roles
+from walla.dialogue.domain import Domain
+from walla.errors import WallaError
+
+Goals = Literal["assigned", "inferred", "none"]
+
+BROKEN = "broken records"
+MAX_PLACES = 100  # Named for each reason. The rest are counted.
+
+
+class Skipped(msgspec.Struct):
+    """What was left out for one reason, with the first places."""
+
+    reason: str
+    count: int = 0
+    places: list[str] = []
+
+
+class BrokenRecord(Exception):
+    """A record that has its format's shape, but cannot be a dialogue."""
+
+
+@dataclass
+class Reading:
+    split: str | None = None
+    service: str | None = None
+    domain: Domain | None = None  # What the files themselves declare.
+    roles: Roles = field(default_factory=Roles)
+    goals: Goals = "assigned"  # Where the dialogues' goals, if they have any, come from.
+    splits: set[str] = field(default_factory=set)  # Those met, chosen or not.
+    services: set[str] = field(default_factory=set)
+    skipped: dict[str, Skipped] = field(default_factory=dict)
+
+    def skip(self, reason: str, place: str | None = None) -> None:
+        skipped = self.skipped.setdefault(reason, Skipped(reason))
+        skipped.count += 1
+        if place and len(skipped.places) < MAX_PLACES:
+            skipped.places.append(place)
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Around the reading of one record. If it is broken, it is named and left out."""
+        try:
+            yield
+        except (msgspec.DecodeError, BrokenRecord) as error:
+            self.skip(BROKEN, f"{place}: {error}")
+        except UnicodeError:
+            self.skip(BROKEN, f"{place}: not UTF-8 text. Save it as UTF-8")
+        except RecursionError:
+            self.skip(BROKEN, f"{place}: nested too deeply")
+
+    def in_split(self, *names: str) -> bool:
+        """Whether to read a dialogue whose split goes by these names."""
+        self.splits.update(names)
+        if self.split is None or self.split in names:
+            return True
+        self.skip("dialogues of another split")
+        return False
+
+    def in_service(self, *names: str) -> bool:
+        """Whether to read a dialogue that uses these services."""
+        self.services.update(names)
+        if self.service is None or {self.service} == set(names):
+            return True
+        self.skip("dialogues that use another service")
+        return False
+
+    def declare(self, domain: Domain) -> None:
+        """Add to the domain. Where two files define one name, the first stands."""
+        known = self.domain or domain
+        self.domain = msgspec.structs.replace(
+            known,
+            slots=known.slots | domain.slots | known.slots,
+            tasks=known.tasks | domain.tasks | known.tasks,
+        )
+
+    def name_roles(self, user: Mapping[str, str], bot: Mapping[str, str]) -> None:
+        for known, added in ((self.roles.user, user), (self.roles.bot, bot)):
+            for name, role in added.items():
+                if known.setdefault(name, role) != role:
+                    raise WallaError(
+                        f"The act {name!r} means {known[name]} in one source and {role} in "
+                        "another. Import them as two corpora."
+                    )
