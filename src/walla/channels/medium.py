@@ -30,6 +30,9 @@ class Medium(Protocol):
     def understand(self, log: Log, rows: Ints, replies: Any) -> Turns:
         """Acts for each reply. What is no reply at all gets `log.fail` and an empty turn."""
 
+    def settle(self, log: Log, rows: Ints) -> None:
+        """Take the blame for those of these ended dialogues that the medium may have spoiled."""
+
 
 def medium_for(project: Project, book: Codebook) -> Medium:
     return ActMedium(book)
@@ -66,6 +69,9 @@ class ActMedium:
                 log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
                 turns.append([])
         return self.book.encode("bot", turns)
+
+    def settle(self, log: Log, rows: Ints) -> None:
+        """Acts are never misread."""
 
     def _checked(self, reply: Any) -> list[Act]:
         listed = isinstance(reply, Sequence) and not isinstance(reply, str | bytes)

@@ -1,0 +1,1 @@
+"""Acts to words and back: a `Speaker` phrases users' turns, and a `Listener` reads text."""
