@@ -1,0 +1,82 @@
+"""Kinds of slot value, and the form in which values are compared.
+
+Numbers, amounts, dates and times are ordered, so a goal may be a range of them: "14:00..16:00",
+or "..200" for at most 200. A value that cannot be read as its kind is compared as text.
+"""
+
+import math
+import unicodedata
+from datetime import date, datetime, timedelta
+from typing import Literal, TypeAlias
+
+from walla.dialogue.acts import Value
+from walla.dialogue.kinds.dates import DATE, read_date
+from walla.dialogue.kinds.numbers import AMOUNT, NUMBER, read_amount, read_number
+from walla.dialogue.kinds.times import TIME, read_time
+
+Kind: TypeAlias = Literal["choice", "text", "number", "amount", "date", "time"]
+ORDERED: tuple[Kind, ...] = ("number", "amount", "date", "time")
+RANGE = ".."
+
+_TEXTS = ["Alex Morgan", "Priya Nair", "Tomas Berg", "Mei Tanaka", "Omar Haddad", "Lucia Rossi"]
+
+
+def fold(value: Value) -> str:
+    """Text with the differences that carry no meaning removed: case, spacing, 2.0 for 2."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+
+
+def read(kind: Kind, folded: str, now: datetime) -> str | None:
+    """The normal form of text that is, as a whole, one value of an ordered kind."""
+    if kind == "date":
+        return read_date(found, now.date()) if (found := DATE.fullmatch(folded)) else None
+    if kind == "time":
+        return read_time(found) if (found := TIME.fullmatch(folded)) else None
+    if kind == "amount" and (found := AMOUNT.fullmatch(folded)):
+        return read_amount(found)
+    return read_number(folded) if NUMBER.fullmatch(folded) else None
+
+
+def normalise(kind: Kind, value: Value, now: datetime) -> str:
+    """The form that every spelling of one value shares."""
+    folded = fold(value)
+    if kind not in ORDERED:
+        return folded
+    ends = [end and read(kind, end, now) for end in map(str.strip, folded.split(RANGE, 1))]
+    return folded if None in ends else RANGE.join(map(str, ends))
+
+
+def span(kind: Kind, normalised: str) -> tuple[float, float] | None:
+    """The stretch of the number line that an ordered value or a range covers."""
+    if kind not in ORDERED or not normalised.strip("."):
+        return None
+    low, ranged, high = normalised.partition(RANGE)
+    try:
+        return _place(kind, low, -math.inf), _place(kind, high if ranged else low, math.inf)
+    except ValueError:
+        return None
+
+
+def _place(kind: Kind, normalised: str, endless: float) -> float:
+    if not normalised:
+        return endless
+    if kind == "date":
+        return date.fromisoformat(normalised).toordinal()
+    if kind == "time":
+        hour, minute = normalised.split(":")
+        return 60 * int(hour) + int(minute)
+    return float(normalised)
+
+
+def examples(kind: Kind, now: datetime) -> list[Value]:
+    """Values to draw goals from, for a slot that lists none."""
+    pools: dict[Kind, list[Value]] = {
+        "text": [*_TEXTS],
+        "number": [*range(1, 7)],
+        "amount": ["$10", "$25", "$40", "$75", "$120", "$250"],
+        "date": [str(now.date() + timedelta(days)) for days in range(1, 15)],
+        "time": [f"{hour:02}:{minute}" for hour in range(9, 18) for minute in ("00", "30")],
+    }
+    return pools.get(kind, [])
