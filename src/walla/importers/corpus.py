@@ -83,7 +83,7 @@ def import_corpus(
             "service": service,
             "goals": reading.goals if goals else "none",
         }
-        domain = survey.domain(reading.domain)
+        domain = reading.domain or survey.domain(reading.slots, reading.tasks)
         manifest = Manifest(kind="corpus", domain=domain, roles=reading.roles, about=about)
         draft = Store.create(scratch / "corpus", manifest)
         show, written = stack.enter_context(progress("Dialogues", formats.total())), 0

@@ -1,14 +1,14 @@
 """What an import is asked for, and what it learns on the way besides dialogues."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
 
-from walla.dialogue.acts import Roles
-from walla.dialogue.domain import Domain
+from walla.dialogue.acts import Roles, Value
+from walla.dialogue.domain import Domain, Slot, Task
 from walla.errors import WallaError
 
 Goals = Literal["assigned", "inferred", "none"]
@@ -33,7 +33,9 @@ class BrokenRecord(Exception):
 class Reading:
     split: str | None = None
     service: str | None = None
-    domain: Domain | None = None  # What the files themselves declare.
+    domain: Domain | None = None  # Set where the files or the configuration give it whole.
+    slots: dict[str, Slot] = field(default_factory=dict)  # Else, what the files say of it.
+    tasks: dict[str, Task] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
     goals: Goals = "assigned"  # Where the dialogues' goals, if they have any, come from.
     splits: set[str] = field(default_factory=set)  # Those met, chosen or not.
@@ -82,6 +84,10 @@ class Reading:
             slots=known.slots | domain.slots | known.slots,
             tasks=known.tasks | domain.tasks | known.tasks,
         )
+
+    def list_values(self, slot: str, values: Iterable[Value]) -> None:
+        known = self.slots.get(slot, Slot()).values
+        self.slots[slot] = Slot(values=list(dict.fromkeys([*known, *values])))
 
     def name_roles(self, user: Mapping[str, str], bot: Mapping[str, str]) -> None:
         for known, added in ((self.roles.user, user), (self.roles.bot, bot)):

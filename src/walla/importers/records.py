@@ -4,21 +4,20 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeVar
+from itertools import islice
+from typing import TypeAlias, TypeVar
 
 import msgspec
 
+from walla.dialogue.tables import MAX_BYTES
 from walla.errors import WallaError
 from walla.importers.files import File
 from walla.importers.reading import Reading
 
 T = TypeVar("T")
+Record: TypeAlias = bytes | msgspec.Raw
 
-MAX_LINE = 256 << 20
-
-_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
-# A list of records, unlike a line that is a list, is followed by nothing.
-_OPEN_LINE = re.compile(rb"[\[{,]\s*$")
+_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|(.*\n)?\{)")  # The first line may be the broken one.
 
 
 def has_keys(head: bytes, *keys: str) -> bool:
@@ -33,38 +32,34 @@ def document(file: File, shape: type[T]) -> T:
     return msgspec.json.decode(file.bytes().removeprefix(BOM_UTF8), type=shape)
 
 
-def records(file: File, reading: Reading) -> Iterator[tuple[str, bytes]]:
+def records(file: File, reading: Reading) -> Iterator[tuple[str, Record]]:
     """The lines of JSON Lines, the items of a JSON list, or a file's one object."""
     if _is_lines(file):
         yield from _lines(file)
         return
-    found: list[tuple[str, bytes]] = []
     data = file.bytes().removeprefix(BOM_UTF8).lstrip()
+    if not data.startswith(b"["):
+        yield file.name, data
+        return
     with reading.record(file.name):
-        if data.startswith(b"["):
-            items = msgspec.json.decode(data, type=list[msgspec.Raw])
-            found = [(f"{file.name}, item {n}", item) for n, item in enumerate(items, 1)]  # type: ignore[misc]
-        else:
-            found = [(file.name, data)]
-    yield from found
+        for number, item in enumerate(msgspec.json.decode(data, type=list[msgspec.Raw]), 1):
+            yield f"{file.name}, item {number}", item
 
 
 def _is_lines(file: File) -> bool:
-    """In JSON Lines the second line starts a record, with no comma or bracket open before it."""
-    lines = _lines(file)
-    first, second = next(lines, None), next(lines, None)
-    if first is None or second is None:
-        return first is not None and first[1].startswith(b"{")
-    return second[1][:1] in b"{[" and not _OPEN_LINE.search(first[1][-80:])
+    """Whether the first line is a record, and not the start of one that spans lines."""
+    first, second = [*(line for _, line in islice(_lines(file), 2)), b"", b""][:2]
+    if first.startswith(b"["):
+        return first.endswith(b"]") and second.startswith(b"[")
+    return first.endswith(b"}") or (second.startswith(b"{") and not first.endswith(b"["))
 
 
 def _lines(file: File) -> Iterator[tuple[str, bytes]]:
     with file.open() as stream:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), b""), 1):
-            if len(line) == MAX_LINE:
+        for number, line in enumerate(iter(partial(stream.readline, MAX_BYTES), b""), 1):
+            if len(line) == MAX_BYTES:
                 raise WallaError(
-                    f"{file.name}:{number}: over the limit of {MAX_LINE >> 20} MB a line. "
-                    "Write one record a line."
+                    f"{file.name}:{number}: over the limit of {MAX_BYTES >> 20:,} MB. Split it."
                 )
             if line := line.removeprefix(BOM_UTF8).strip():
                 yield f"{file.name}:{number}", line

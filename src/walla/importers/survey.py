@@ -1,12 +1,12 @@
 """The domain that dialogues show: their tasks, their slots, and the values that many share."""
 
 from collections import Counter, defaultdict
-
-import msgspec
+from collections.abc import Mapping
 
 from walla.dialogue.acts import DONTCARE, Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
-from walla.dialogue.transcript import Dialogue
+from walla.dialogue.goals import Goal
+from walla.dialogue.transcript import Dialogue, Utterance
 
 COMMON = 5  # A value that fewer people gave may be personal, so it is never listed.
 MAX_VALUES = 500  # For each slot, the commonest.
@@ -73,15 +73,13 @@ class Survey:
                 found[slot].append(value)
         return {slot: values[:MAX_VALUES] for slot, values in found.items()}
 
-    def domain(self, declared: Domain | None = None) -> Domain:
-        """What the files declare, or failing that, what the dialogues show."""
-        if declared and declared.tasks:
-            return declared
-        slots = {slot: Slot(values=values) for slot, values in self.common_values().items()}
-        names = [name for name in self.tasks if name != _MAIN] or [_MAIN]
-        tasks = {name: self._task(name) for name in names}
-        declared = declared or Domain()
-        return msgspec.structs.replace(declared, slots=slots | declared.slots, tasks=tasks)
+    def domain(self, slots: Mapping[str, Slot], tasks: Mapping[str, Task]) -> Domain:
+        """The given slots and tasks, with what they lack taken from the dialogues."""
+        found = {slot: Slot(values=values) for slot, values in self.common_values().items()}
+        found |= {name: slot for name, slot in slots.items() if slot.values or name not in found}
+        names = [name for name in self.tasks if name != _MAIN]
+        shown = {name: self._task(name) for name in names or ([] if tasks else [_MAIN])}
+        return Domain(slots=found, tasks={**shown, **tasks})
 
     def _task(self, name: str) -> Task:
         needed = _NEEDED * self.tasks[name]
@@ -91,3 +89,21 @@ class Survey:
             requestable=list(self.requested[name]),
             ends="offer" if name in self.offering - self.committing else "done",
         )
+
+
+def infer_goal(turns: list[Utterance], roles: Roles) -> Goal | None:
+    """The first task and values that a user gave, and all that they went on to ask."""
+    acts = [
+        (roles.of("user", act.name), act) for t in turns if t.speaker == "user" for act in t.acts
+    ]
+    values: dict[str, Value] = {}
+    for role, act in acts:
+        if role == "inform" and act.slot and act.value is not None:
+            values.setdefault(act.slot, act.value)
+    goal = Goal(
+        values,
+        task=next((str(act.value) for role, act in acts if role == "task" and act.value), None),
+        requests=list(dict.fromkeys(a.slot for role, a in acts if role == "request" and a.slot)),
+        alternatives=any(role == "alternatives" for role, _ in acts),
+    )
+    return None if goal == Goal() else goal

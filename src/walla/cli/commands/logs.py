@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from walla.cli.app import Force, Json, app, print_json
+from walla.errors import WallaError
 
 _PLACES_SHOWN = 10
 
@@ -38,3 +39,27 @@ def import_(
             say(f"  {place}")
         if len(skipped.places) > _PLACES_SHOWN:
             say(f"  and {skipped.count - _PLACES_SHOWN:,} more; --json names the first hundred")
+
+
+@app.command()
+def export(
+    store: Annotated[Path, typer.Argument(help="A run or a corpus.")],
+    out: Annotated[Path | None, typer.Option(help="A file. By default, standard output.")] = None,
+    format: Annotated[
+        Literal["jsonl", "csv"] | None, typer.Option(help="By default, by the name of --out.")
+    ] = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Write dialogues as JSON Lines or CSV."""
+    from walla.importers import exporting
+
+    if json and out is None:
+        raise WallaError("--json and the dialogues cannot share standard output. Add --out FILE.")
+    counts = exporting.export(store, out, format=format, force=force)
+    if json:
+        print_json(vars(counts) | {"out": out})
+    elif out:
+        from walla.report.terminal import say
+
+        say(f"Wrote {counts.dialogues:,} dialogues and {counts.turns:,} turns to {out}")

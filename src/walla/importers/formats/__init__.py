@@ -5,7 +5,7 @@ from typing import Protocol
 
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
-from walla.importers.formats import dstc2
+from walla.importers.formats import convlab, dstc2, jsonl, multiwoz, sgd
 from walla.importers.reading import Reading
 
 
@@ -22,4 +22,8 @@ class Format(Protocol):
 # A file belongs to the first that recognises it.
 FORMATS: list[Format] = [
     dstc2,
+    jsonl,
+    sgd,
+    convlab,
+    multiwoz,
 ]

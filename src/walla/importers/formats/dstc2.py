@@ -32,9 +32,9 @@ _RAISING = ("request", "select", "expl-conf", "impl-conf")
 _REFUSE_FIRST = "Don't go for the first"
 _SECOND_CHOICE = re.compile(r"If there is no such venue how about .*?(food|area|price range)\.")
 _FIRST_CHOICES = {
-    "food": ("food", re.compile(r"should serve (.+?)(?: food)?(?:\.| and it)")),
-    "area": ("area", re.compile(r"in the (centre|north|south|east|west)")),
-    "price range": ("pricerange", re.compile(r"(cheap|moderate|expensive)")),
+    "food": re.compile(r"should serve (.+?)(?: food)?(?:\.| and it)"),
+    "area": re.compile(r"in the (centre|north|south|east|west)"),
+    "price range": re.compile(r"(cheap|moderate|expensive)"),
 }
 
 
@@ -197,7 +197,7 @@ def _dialogue(log: _Log, label: _Label) -> Dialogue:
     return Dialogue(
         log.session_id,
         turns,
-        _goal(goal) if goal else None,
+        goal and read_goal(dict(goal.constraints), goal.request_slots, goal.text, "pricerange"),
         None if feedback.success is None else "success" if feedback.success else "gave_up",
         notes={key: note for key, note in notes.items() if note is not None},
     )
@@ -217,18 +217,19 @@ def _acts(given: list[_Act], raised: str | None = None) -> list[Act]:
     return acts
 
 
-def _goal(given: _Goal) -> Goal:
-    values, fallback = dict(given.constraints), {}
-    if second := _SECOND_CHOICE.search(given.text):
-        slot, pattern = _FIRST_CHOICES[second[1]]
-        if first := pattern.search(given.text, 0, second.start()):
-            fallback[slot], values[slot] = values.get(slot, DONTCARE), first[1]
-    return Goal(
-        values,
-        fallback=fallback,
-        requests=list(dict.fromkeys(given.request_slots)),
-        alternatives=_REFUSE_FIRST in given.text,
-    )
+def read_goal(values: dict[str, Value], requests: list[str], text: str, price: str) -> Goal:
+    """Constraints, with the first choice or the order to refuse that only the text holds.
+
+    `price` is the corpus's name for the price range.
+    """
+    fallback = {}
+    if second := _SECOND_CHOICE.search(text):
+        slot = price if second[1] == "price range" else second[1]
+        if first := _FIRST_CHOICES[second[1]].search(text, 0, second.start()):
+            fallback[slot] = values.get(slot, DONTCARE)
+            values = values | {slot: first[1]}
+    requests = list(dict.fromkeys(requests))
+    return Goal(values, fallback=fallback, requests=requests, alternatives=_REFUSE_FIRST in text)
 
 
 def _domain(ontology: _Ontology) -> Domain:
