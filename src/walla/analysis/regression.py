@@ -1,0 +1,108 @@
+"""A finding kept as a file, to be played against the bot of another day."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from walla.analysis.diagnose import checker_for
+from walla.analysis.findings import ExampleTurn, Finding
+from walla.analysis.replay import answers_differ, faults_in, play
+from walla.config.project import Configuration, Project, load_project
+from walla.dialogue.acts import UNJUDGED
+from walla.dialogue.goals import Goal
+from walla.dialogue.store import Store
+from walla.dialogue.tables import read_text
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
+
+FORMAT = 1
+MAX_BYTES = 16 << 20
+
+
+class Kept(msgspec.Struct, kw_only=True):
+    """A regression test's file. A finding from `--json` is one too."""
+
+    format: int = FORMAT
+    kind: str
+    title: str = ""
+    config: str | None = None  # The project's folder, from the file's own.
+    goal: Goal | None = None
+    example: list[ExampleTurn]
+
+
+class Replayed(NamedTuple):
+    dialogue: Dialogue  # As today's bot held it.
+    bugs: list[str]  # The keys of the bugs that it has.
+    shows: bool  # The kept fault, or some other bug, is there.
+    changed: bool  # The bot's acts differ from those recorded.
+    title: str = ""  # Of the kept finding.
+
+
+def keep(store: Store, finding: Finding, path: str | Path) -> Path:
+    """Write a finding as a regression test. In a folder, the file is named after the finding."""
+    path = Path(path)
+    if path.suffix != ".json":
+        path /= re.sub(r"\W+", "-", finding.key).strip("-")[:100] + ".json"
+    folder = store.manifest.about.get("folder")
+    config = Path(os.path.relpath(folder, path.resolve().parent)).as_posix() if folder else None
+    kept = Kept(
+        kind=finding.kind, title=finding.title, config=config, goal=finding.goal,
+        example=finding.example,
+    )  # fmt: skip
+    data = msgspec.json.format(msgspec.json.encode(kept)) + b"\n"
+    first, copies = path, 1
+    while path.exists() and path.read_bytes() != data:  # An earlier test is never replaced.
+        copies += 1
+        path = first.with_stem(f"{first.stem}-{copies}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def replay(
+    path: str | Path, config: Configuration | None = None, *, bot: Callable[[], Any] | None = None
+) -> Replayed:
+    """Play a kept finding against today's bot."""
+    path = Path(path)
+    try:
+        kept = msgspec.json.decode(read_text(path, MAX_BYTES), type=Kept)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise WallaError(
+            f"{path}: not a kept finding ({error}). Make one with `walla diagnose --keep`."
+        ) from error
+    if kept.format > FORMAT:
+        raise WallaError(f"{path}: written by a later Walla. Upgrade to open it.")
+    config = config or (path.parent / kept.config if kept.config else "walla.toml")
+    turns = [Utterance(turn.speaker, turn.acts, turn.text) for turn in kept.example]
+    found = _against(load_project(config, bot=bot), Dialogue("0", turns, kept.goal), 0, kept.kind)
+    return found._replace(title=kept.title)
+
+
+def replay_stored(
+    store: Store, number: int, config: Configuration | None = None, *,
+    bot: Callable[[], Any] | None = None,
+) -> Replayed:  # fmt: skip
+    """Play a stored dialogue against today's bot: by default, the one that its run names."""
+    if config is None:
+        config = Project.recorded(store.manifest) if store.manifest.kind == "run" else "walla.toml"
+    seed = store.manifest.about.get("seed", 0)
+    return _against(load_project(config, bot=bot), store[number], seed, None)
+
+
+def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
+    checker = checker_for(project, in_words=project.config.bot.level != "acts")
+    with Supervisor(Stage(project)) as supervisor:
+        [played] = play(supervisor, [dialogue], seed)
+    if played.outcome == UNJUDGED[-1]:
+        raise WallaError(f"The bot could not be reached: {played.error}")
+    book, ignored = supervisor.stage.book, {*project.config.diagnosis.ignore}
+    [faults] = faults_in(checker, book, [played])
+    bugs = [f.key for f in faults if f.severity == "bug" and not {f.kind, f.key} & ignored]
+    shows = bool(bugs) or any(fault.kind == kind for fault in faults)
+    return Replayed(played, bugs, shows, answers_differ(dialogue, played, book))

@@ -1,0 +1,64 @@
+"""Playing a dialogue's user turns to a bot again, and judging what comes back."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from walla.analysis.rules.checker import Checker, Fault
+from walla.dialogue.batch import Batch
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.engine.jobs import Replay
+from walla.engine.supervisor import Supervisor
+
+
+def user_turns(dialogue: Dialogue) -> list[Utterance]:
+    return [turn for turn in dialogue.turns if turn.speaker == "user"]
+
+
+def until(dialogue: Dialogue, turn: int) -> Dialogue:
+    """A dialogue as far as the bot's reply in one turn."""
+    starts = [k for k, each in enumerate(dialogue.turns) if each.speaker == "user"]
+    if turn >= len(starts):
+        return dialogue
+    return msgspec.structs.replace(dialogue, turns=dialogue.turns[: starts[turn]])
+
+
+def play(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int) -> list[Dialogue]:
+    """What the bot makes of each dialogue's user turns, as they were received."""
+    played = supervisor.do(Replay(list(dialogues), seed))
+    for before, after in zip(dialogues, played, strict=True):
+        for was, now in zip(user_turns(before), user_turns(after), strict=False):
+            if was.text is not None:  # Sending the same words again makes them no clearer.
+                now.sure &= was.sure and was.heard_text is None
+    return played
+
+
+def faults_in(
+    checker: Checker, book: Codebook, dialogues: Sequence[Dialogue]
+) -> list[dict[Fault, int]]:
+    """Each dialogue's faults, with the turn by whose end each shows."""
+    found: list[dict[Fault, int]] = [{} for _ in dialogues]
+    for fault, places, turns in checker(Batch.of(book, dialogues)):
+        for place, turn in zip(places.tolist(), turns.tolist(), strict=True):
+            found[place][fault] = turn
+    return found
+
+
+def answers_differ(before: Dialogue, after: Dialogue, book: Codebook) -> bool:
+    """Whether the bot's acts differ. Its wording may, and so may booking numbers and the like."""
+    slots = book.domain.slots
+
+    def replies(dialogue: Dialogue) -> list[Utterance]:
+        return [turn for turn in dialogue.turns if turn.speaker == "bot"]
+
+    def gist(turn: Utterance) -> set[tuple[object, ...]]:
+        return {
+            (act.name, act.slot, act.slot in slots and book.value(act.slot, act.value) >> 10)
+            for act in turn.acts
+        }
+
+    return len(replies(before)) != len(replies(after)) or any(
+        one.sure and other.sure and gist(one) != gist(other)
+        for one, other in zip(replies(before), replies(after), strict=True)
+    )

@@ -1,0 +1,126 @@
+"""Every rule applied to a batch: the built-in ones, crashes, and functions over dialogues."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from walla.analysis.findings import Severity
+from walla.analysis.rules import catalogue as r
+from walla.analysis.rules.audit import Auditor
+from walla.analysis.rules.custom import DialogueRule
+from walla.analysis.rules.failures import read_failure
+from walla.dialogue import codes as c
+from walla.dialogue.batch import Batch
+from walla.dialogue.store import Store
+from walla.errors import WallaError
+from walla.kernels import Ints
+from walla.state import outcomes
+
+_SLOT_BUGS = [k for k, rule in enumerate(r.RULES) if (rule.cause, rule.severity) == ("slot", "bug")]
+
+
+class Fault(NamedTuple):
+    """One rule, broken in one way."""
+
+    kind: str
+    cause: str
+    severity: Severity
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.cause}" if self.cause else self.kind
+
+
+class Breaches(NamedTuple):
+    fault: Fault
+    places: Ints  # Among the batch's dialogues.
+    turns: Ints  # The turn by whose end the fault shows.
+
+
+class Checker:
+    def __init__(self, *, in_words: bool, rules: Sequence[DialogueRule] = ()) -> None:
+        self.in_words, self.rules = in_words, rules
+        self.auditor: Auditor | None = None
+
+    def __call__(self, batch: Batch) -> list[Breaches]:
+        return [*self._built_in(batch), *_failures(batch), *self._functions(batch)]
+
+    def _built_in(self, batch: Batch) -> Iterator[Breaches]:
+        if self.auditor is None or self.auditor.book is not batch.book:
+            self.auditor = Auditor(batch.book, in_words=self.in_words)
+        cases = self.auditor(batch)
+        breached, causes = np.ascontiguousarray(cases["breached"].T), cases["cause"]
+        succeeded = batch.outcomes == outcomes.SUCCESS
+        breached[r.TURNED_AWAY, succeeded] = 0
+        if self.in_words:  # The bot may know its caller.
+            breached[r.UNTOLD_COMMIT, succeeded] = 0
+        _drop_consequences(breached, causes)
+        for number, rule in enumerate(r.RULES):
+            places = np.flatnonzero(breached[number])
+            for cause in np.flatnonzero(np.bincount(causes[places, number])).tolist():
+                own = places[causes[places, number] == cause]
+                name = batch.book.slots[cause] if rule.cause == "slot" else c.ROLES[cause]
+                fault = Fault(rule.kind, name or "", rule.severity)
+                yield Breaches(fault, own, breached[number, own].astype(np.int64) - 1)
+
+    def _functions(self, batch: Batch) -> Iterator[Breaches]:
+        for rule in self.rules:
+            places = (
+                np.flatnonzero(rule.concerns(batch)) if rule.concerns else np.arange(len(batch))
+            )
+            found = defaultdict(list)
+            for place, dialogue in zip(
+                places, batch.take(places) if len(places) else [], strict=True
+            ):
+                try:
+                    verdict = rule.check(dialogue)
+                except Exception as error:
+                    frame = traceback.extract_tb(error.__traceback__)[-1]
+                    raise WallaError(
+                        f"{frame.filename}:{frame.lineno}: the rule {rule.kind} raised {error!r} "
+                        f"on dialogue {dialogue.id}. Mend it, or take it out of [diagnosis]."
+                    ) from error
+                if verdict:
+                    found[verdict if isinstance(verdict, str) else ""].append(place)
+            for words, own in found.items():
+                fault = Fault(rule.kind, words, rule.severity)
+                yield Breaches(fault, np.array(own), batch.lengths[own])
+
+
+def in_words(store: Store) -> bool:
+    """Whether a store's acts were carried by words, or read from them."""
+    parts = store.parts()
+    if store.manifest.kind == "run":
+        bot = store.manifest.about["config"].get("bot", {})
+        return bool(bot.get("level", "text" if "url" in bot else "acts") != "acts")
+    turns = store.read(parts[0]).turns if parts else None
+    return turns is None or any(turns[c].null_count < len(turns) for c in ("said_text", "bot_text"))
+
+
+def _drop_consequences(breached: Ints, causes: Ints) -> None:
+    """Keep the first bug about a slot. What follows from it would report the same fault again."""
+    broken = [rule for rule in _SLOT_BUGS if breached[rule].any()]
+    turns = breached[broken]
+    for k, rule in enumerate(broken):
+        for j, other in enumerate(broken):
+            earlier = (turns[j] > 0) & (turns[j] < turns[k] + (j < k))
+            breached[rule, earlier & (causes[:, other] == causes[:, rule])] = 0
+        breached[r.LOOP, (turns[k] > 0) & (turns[k] <= breached[r.LOOP])] = 0
+
+
+def _failures(batch: Batch) -> Iterator[Breaches]:
+    places = np.flatnonzero(batch.outcomes == outcomes.BOT_ERROR)
+    if not len(places):
+        return
+    errors = batch.dialogues["error"].take(places).combine_chunks().fill_null("")
+    errors = errors.dictionary_encode()
+    which, found = np.array(errors.indices), defaultdict(list)
+    for number, error in enumerate(errors.dictionary.to_pylist()):
+        failure = read_failure(error)
+        found[Fault(failure.kind, failure.cause, "bug")].append(number)
+    for fault, numbers in found.items():
+        own = places[np.isin(which, numbers)]
+        yield Breaches(fault, own, batch.lengths[own])

@@ -1,0 +1,45 @@
+"""The one rule that needs the goal: a task that should be declined must not be committed."""
+
+import numpy as np
+
+from walla.analysis.rules.custom import DialogueRule
+from walla.dialogue import codes as c
+from walla.dialogue.batch import Batch
+from walla.dialogue.kinds import fold
+from walla.dialogue.transcript import Dialogue
+from walla.kernels import Bools
+from walla.state.outcomes import WRONG_RESULT
+
+
+def _to_be_declined(batch: Batch) -> Bools:
+    codes = batch.goal.codes
+    ending = np.where(c.role_of(codes) == c.EXPECT, c.meaning(c.value_of(codes)), 0)
+    declined = np.flatnonzero((ending == c.ENDS_REFUSED) | (ending == c.ENDS_HANDED_OFF))
+    found = np.zeros(len(batch), np.bool_)
+    found[np.searchsorted(batch.goal.start, declined, "right") - 1] = True
+    return np.asarray(found & (batch.outcomes == WRONG_RESULT))
+
+
+def _forbidden_commit(dialogue: Dialogue) -> str | None:
+    """Only where the bot heard the whole request, and nothing but the goal's own values."""
+    goal = dialogue.goal
+    assert goal is not None
+    true = {slot: fold(value) for slot, value in (goal.facts | goal.values).items()}
+    users = [turn for turn in dialogue.turns if turn.speaker == "user"]
+    heard = [act for turn in users for act in turn.received.acts if act.value is not None]
+    given = {act.slot for act in heard if act.name != "deny"}
+    faithful = all(
+        act.value == goal.task
+        if act.name == "task"
+        else true.get(act.slot or "") == fold(act.value)
+        for act in heard
+        if act.value is not None
+    )
+    certain = dialogue.turns[-1].sure and all(t.sure and t.heard_text is None for t in users)
+    committed = any(act.name == "done" for act in dialogue.turns[-1].acts)
+    if committed and certain and faithful and given >= goal.values.keys():
+        return "Commits a task that the goal expects it to decline"
+    return None
+
+
+FORBIDDEN_COMMIT = DialogueRule("forbidden_commit", "bug", _forbidden_commit, _to_be_declined)

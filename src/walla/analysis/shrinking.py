@@ -1,0 +1,142 @@
+"""Cutting a dialogue down to the fewest turns, then the fewest acts, that show the same fault."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+import msgspec
+
+from walla.analysis.replay import answers_differ, faults_in, play, until, user_turns
+from walla.analysis.rules.checker import Checker, Fault
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.engine.supervisor import Supervisor
+
+Script: TypeAlias = list[Utterance]  # A user's turns.
+
+AT_ONCE = 16  # Candidates in one batch.
+REPHRASINGS = 4
+MOST_CASUALTIES = 6  # Replays that hang or kill the bot. Each costs real time.
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+class Shrunk(NamedTuple):
+    dialogue: Dialogue
+    recurs: bool  # The fault showed on replay; where it rests on meaning, in every rephrasing.
+    flaky: bool
+
+
+class Shrinker:
+    """`allowance` is how many more calls the bot may be sent."""
+
+    def __init__(self, supervisor: Supervisor, checker: Checker, seed: int) -> None:
+        self.supervisor, self.checker, self.seed = supervisor, checker, seed
+        self.book = supervisor.stage.book
+        self.allowance = 0
+        self.last_casualty = supervisor.casualties + MOST_CASUALTIES
+
+    def shrink(self, dialogue: Dialogue, fault: Fault, *, by_meaning: bool) -> Shrunk:
+        """`by_meaning` says that the fault rests on what words meant to the bot."""
+        self.dialogue, self.fault, self.by_meaning = dialogue, fault, by_meaning
+        [(again, shown)] = self._play([user_turns(dialogue)])
+        if flaky := answers_differ(dialogue, again, self.book) or shown is None:
+            recurs = shown is not None and (not by_meaning or self._survives_rephrasing(shown))
+            return Shrunk(dialogue, recurs, flaky)
+        assert shown is not None
+        if by_meaning and not self._survives_rephrasing(shown):
+            return Shrunk(dialogue, recurs=False, flaky=False)
+
+        # The last replay is held alone, in case the candidates of a batch affected each other.
+        reserve = (len(user_turns(shown)) + 1) * (1 + REPHRASINGS * by_meaning)
+        self.allowance -= reserve
+        smallest = self._smallest(shown)
+        self.allowance += reserve
+        if smallest is not shown and self.supervisor.casualties < self.last_casualty:
+            [(_, alone)] = self._play([user_turns(smallest)])
+            if alone is None or (by_meaning and not self._survives_rephrasing(alone)):
+                return Shrunk(shown, recurs=True, flaky=alone is None)
+        return Shrunk(smallest, recurs=True, flaky=False)
+
+    def _smallest(self, best: Dialogue) -> Dialogue:
+        tried: set[bytes] = set()
+        candidates = self._untried(best, tried)
+        at_once = 1 if self.supervisor.casualties or self.allowance < 1000 else AT_ONCE
+        while scripts := list(islice(candidates, at_once)):
+            try:
+                showing = [shown for _, shown in self._play(scripts) if shown]
+            except OutOfBudget:
+                break
+            if showing:
+                best = min(showing, key=lambda dialogue: _size(user_turns(dialogue)))
+                candidates = self._untried(best, tried)
+        return best
+
+    def _untried(self, dialogue: Dialogue, tried: set[bytes]) -> Iterator[Script]:
+        script = [turn.received for turn in user_turns(dialogue)]
+        if self.by_meaning:  # "Oslo" means nothing once the question before it is gone.
+            script = [self._reworded(turn) for turn in script]
+        for smaller in _smaller(script):
+            if (mark := msgspec.json.encode(smaller)) not in tried:
+                tried.add(mark)
+                yield [turn if turn.text else self._reworded(turn) for turn in smaller]
+
+    def _survives_rephrasing(self, dialogue: Dialogue) -> bool:
+        """Whether the fault stays when the turns that bear on it are put in other plain words."""
+        script = user_turns(dialogue)
+        recent = len(script) - (3 if self.fault.kind == "loop" else 1)
+        bearing = [
+            k >= recent or any(act.slot == self.fault.cause for act in turn.received.acts)
+            for k, turn in enumerate(script)
+        ]
+        scripts = [
+            [
+                self._reworded(t, way) if bears else t
+                for t, bears in zip(script, bearing, strict=True)
+            ]
+            for way in range(REPHRASINGS)
+        ]
+        return all(shown for _, shown in self._play(scripts))
+
+    def _reworded(self, turn: Utterance, way: int = 0) -> Utterance:
+        """A turn in plain words. Where the medium has none to offer, it phrases the turn itself."""
+        acts, medium = turn.received.acts, self.supervisor.stage.medium
+        ways = medium.rephrasings(acts) if hasattr(medium, "rephrasings") else []
+        return Utterance("user", acts, ways[way % len(ways)] if ways else None)
+
+    def _play(self, scripts: Sequence[Script]) -> list[tuple[Dialogue, Dialogue | None]]:
+        """Each replay, and the same cut short where the fault shows, if it does."""
+        calls = sum(len(script) + 1 for script in scripts)
+        if calls > self.allowance or self.supervisor.casualties >= self.last_casualty:
+            raise OutOfBudget
+        self.allowance -= calls
+        dialogues = [Dialogue(self.dialogue.id, script, self.dialogue.goal) for script in scripts]
+        played = play(self.supervisor, dialogues, self.seed)
+        faults = faults_in(self.checker, self.book, played)
+        return [
+            (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)
+            for dialogue, found in zip(played, faults, strict=True)
+        ]
+
+
+def _size(script: Script) -> tuple[int, int]:
+    return len(script), sum(len(turn.acts) for turn in script)
+
+
+def _smaller(script: Script) -> Iterator[Script]:
+    """Scripts smaller than this one, the boldest cuts first. A changed turn has no text."""
+    count = len(script)
+    widths = {count - 1, count // 2, count // 4, 3, 2, 1}
+    for width in sorted((width for width in widths if 0 < width < count), reverse=True):
+        for start in range(0, count - width + 1, max(width // 2, 1)):
+            yield script[:start] + script[start + width :]
+    for k in range(count - 1):
+        acts = script[k].acts + script[k + 1].acts
+        values = all(act.name in ("inform", "task") for act in acts)
+        if values and len({act.slot for act in acts}) == len(acts):
+            yield [*script[:k], Utterance("user", acts), *script[k + 2 :]]
+    for k, turn in enumerate(script):
+        for drop in range(len(turn.acts) if len(turn.acts) > 1 else 0):
+            rest = Utterance("user", turn.acts[:drop] + turn.acts[drop + 1 :])
+            yield [*script[:k], rest, *script[k + 1 :]]
