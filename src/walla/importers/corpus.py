@@ -1,6 +1,7 @@
 """Logs into a corpus."""
 
 import tempfile
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
-from walla.importers.files import File, list_files
+from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
 from walla.importers.formats import FORMATS, Format
 from walla.importers.reading import BROKEN, Reading, Skipped
 from walla.importers.survey import Survey
@@ -107,14 +108,27 @@ def _recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[Fo
             if format := next((f for f in FORMATS if f.recognises(file.name, head)), None):
                 found.setdefault(format, []).append(file)
             else:
-                reading.skip("files in no known format", file.name)
+                reading.skip(_why_unread(file, head), file.name)
     return found
+
+
+def _why_unread(file: File, head: bytes) -> str:
+    if file.path.suffix.lower() in WORKBOOKS:
+        return "workbooks, to be saved as CSV"
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return "files in UTF-16, to be saved as UTF-8"
+    if head.startswith(ARCHIVES):
+        return "archives within archives, to be unpacked first"
+    if file.path.suffix.lower() in (".csv", ".tsv"):
+        return "tables without the columns speaker and text, or user and bot"
+    return "files in no known format"
 
 
 def _read(
     found: dict[Format, list[File]], reading: Reading, formats: Counter[str]
 ) -> Iterator[Dialogue]:
     for format, files in found.items():
+        _check_filters(format, reading)
         for dialogue in format.read(files, reading):
             if len(dialogue.turns) > MAX_UTTERANCES:
                 problem = f"over the limit of {MAX_UTTERANCES:,} utterances"
@@ -122,6 +136,12 @@ def _read(
                 continue
             formats[format.NAME] += 1
             yield dialogue
+
+
+def _check_filters(format: Format, reading: Reading) -> None:
+    for what, chosen in (("split", reading.split), ("service", reading.service)):
+        if chosen and what not in format.FILTERS:
+            raise WallaError(f"This format ({format.NAME}) has no {what}s. Leave out --{what}.")
 
 
 def _parts(dialogues: Iterable[Dialogue]) -> Iterator[list[Dialogue]]:

@@ -28,6 +28,9 @@ _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_ZIP = b"PK\x03\x04"
+ARCHIVES = (_ZIP, *_DECOMPRESSORS)  # How their files start.
+WORKBOOKS = (".xlsx", ".xls", ".ods")
 _DAMAGE = (
     OSError, EOFError, NotImplementedError, tarfile.TarError, zipfile.BadZipFile, zlib.error,
     lzma.LZMAError,
@@ -63,8 +66,8 @@ class File:
             return stream.read()
 
 
-def list_files(source: Path, stack: ExitStack) -> Iterator[File]:
-    """Every file at `source` but the hidden ones. They can be read until `stack` closes.
+def list_files(source: Path, stack: ExitStack, pattern: str = "*") -> Iterator[File]:
+    """The files at `source` that match and are not hidden, readable until `stack` closes.
 
     Going back in a compressed archive means decompressing it again, so read them in this order.
     """
@@ -72,13 +75,13 @@ def list_files(source: Path, stack: ExitStack) -> Iterator[File]:
         for folder, folders, names in os.walk(source, onerror=_refuse):
             folders[:] = sorted(name for name in folders if not _hidden(name))
             for path in (Path(folder, name) for name in sorted(names) if not _hidden(name)):
-                if path.is_file():
+                if path.match(pattern) and path.is_file():
                     yield from list_files(path, stack)
         return
     if not source.is_file():
         raise WallaError(f"{source}: no such file or folder. Check the path.")
     with _naming_damage(str(source)):
-        yield from _unpacked(source, stack)
+        yield from (file for file in _unpacked(source, stack) if file.path.match(pattern))
 
 
 def _unpacked(path: Path, stack: ExitStack) -> Iterator[File]:
@@ -86,7 +89,7 @@ def _unpacked(path: Path, stack: ExitStack) -> Iterator[File]:
     limit = max(size * MAX_EXPANSION, ALWAYS_ALLOWED)
     with path.open("rb") as file:
         start = file.read(tarfile.BLOCKSIZE)
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(_ZIP) and path.suffix.lower() not in WORKBOOKS:
         yield from _zip_members(name, stack.enter_context(zipfile.ZipFile(path)), limit)
         return
     decompress = next((d for magic, d in _DECOMPRESSORS.items() if start.startswith(magic)), None)

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from walla.config.schema import Config
 from walla.dialogue.acts import Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.errors import WallaError
@@ -33,6 +34,7 @@ class BrokenRecord(Exception):
 class Reading:
     split: str | None = None
     service: str | None = None
+    config: Config = field(default_factory=Config)
     domain: Domain | None = None  # Set where the files or the configuration give it whole.
     slots: dict[str, Slot] = field(default_factory=dict)  # Else, what the files say of it.
     tasks: dict[str, Task] = field(default_factory=dict)

@@ -1,17 +1,19 @@
 """JSON records, each with its place, so that a broken one costs only itself."""
 
+import csv
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import TypeAlias, TypeVar
 
 import msgspec
 
-from walla.dialogue.tables import MAX_BYTES
+from walla.dialogue.tables import MAX_BYTES, parse_table
 from walla.errors import WallaError
-from walla.importers.files import File
+from walla.importers.files import HEAD, File
 from walla.importers.reading import Reading
 
 T = TypeVar("T")
@@ -63,3 +65,28 @@ def _lines(file: File) -> Iterator[tuple[str, bytes]]:
                 )
             if line := line.removeprefix(BOM_UTF8).strip():
                 yield f"{file.name}:{number}", line
+
+
+def short(place: str) -> str:
+    """A place without its folders: the id of a dialogue that has none."""
+    return place.rpartition("/")[2]
+
+
+def text_of(file: File) -> str:
+    try:
+        return file.bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise WallaError(f"{file.name}:{line}: not UTF-8 text. Save it as UTF-8.") from error
+
+
+def columns_of(head: bytes, expected: Sequence[str]) -> set[str]:
+    """The expected columns that are filled in a table's first rows."""
+    found: set[str] = set()
+    text = head.decode("utf-8-sig", "replace")
+    if len(head) == HEAD:
+        text = text.rpartition("\n")[0]
+    with suppress(WallaError, csv.Error):  # The head may end within a row.
+        for _, row in islice(parse_table(text, "", expected), 20):
+            found.update(row.keys() & set(expected))
+    return found

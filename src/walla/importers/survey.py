@@ -1,61 +1,98 @@
 """The domain that dialogues show: their tasks, their slots, and the values that many share."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from walla.dialogue.acts import DONTCARE, Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.goals import Goal
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.dialogue.kinds import Kind
+from walla.dialogue.transcript import Dialogue
+from walla.importers.names import words
 
 COMMON = 5  # A value that fewer people gave may be personal, so it is never listed.
 MAX_VALUES = 500  # For each slot, the commonest.
 _MAX_COUNTED = 500_000
 _MAIN = "main"
+_COMMITS = ("done", "task")
 _NEEDED = 0.9  # The share of a task's dialogues that give a slot which is not optional.
+_PERSON = ("caller", "user_id", "customer_id", "user")
+_PERSONAL = re.compile(r"@|(\d[ -]?){6}")  # An email address, or a long number.
+_FORMS: dict[Kind, re.Pattern[str]] = {
+    "date": re.compile(r"\d{4}-\d\d-\d\d"),
+    "time": re.compile(r"\d\d?:\d\d"),
+    "number": re.compile(r"(0|[1-9]\d{0,3})(\.\d+)?"),
+}
+
+
+@dataclass
+class _Seen:
+    """One task, over the dialogues that had it."""
+
+    dialogues: int = 0
+    given: Counter[str] = field(default_factory=Counter)
+    requested: dict[str, None] = field(default_factory=dict)
+    commits: int = 0  # Those known from a tool or a form, which name all their slots.
+    committed: Counter[str] = field(default_factory=Counter)
+    bot_roles: set[str] = field(default_factory=set)
+
+    def task(self) -> Task:
+        counts, total = (
+            (self.committed, self.commits) if self.commits else (self.given, self.dialogues)
+        )
+        slots = list(self.committed | self.given)
+        needed = [slot for slot in slots if counts[slot] >= _NEEDED * total]
+        return Task(
+            slots=needed,
+            optional=[slot for slot in slots if slot not in needed],
+            requestable=list(self.requested),
+            ends="offer" if "offer" in self.bot_roles and "done" not in self.bot_roles else "done",
+        )
 
 
 class Survey:
     def __init__(self, roles: Roles) -> None:
         self.roles = roles
-        self.people: dict[tuple[str, Value], set[str]] = {}  # Up to COMMON who gave each value.
-        self.values = Counter[tuple[str, Value]]()
         self.slots: dict[str, None] = {}
-        self.tasks = Counter[str]()
-        self.given: dict[str, Counter[str]] = defaultdict(Counter)
-        self.requested: dict[str, dict[str, None]] = defaultdict(dict)
-        self.offering: set[str] = set()
-        self.committing: set[str] = set()
+        self.tasks: dict[str, _Seen] = defaultdict(_Seen)
+        self.values = Counter[tuple[str, Value]]()
+        self.people: dict[tuple[str, Value], set[str]] = {}  # Up to COMMON who gave each value.
 
     def add(self, dialogue: Dialogue) -> None:
-        goal = dialogue.goal
-        task = (goal and goal.task) or _MAIN
-        values = dict.fromkeys([*goal.values.items(), *goal.fallback.items()] if goal else [])
+        goal = dialogue.goal or Goal()
+        task = goal.task or _MAIN
+        values = dict.fromkeys([*goal.values.items(), *goal.fallback.items()])
         given = {task: dict.fromkeys(slot for slot, _ in values)}
         for turn in dialogue.turns:
+            committing = False
             for act in turn.acts:
-                role = self.roles.of(turn.speaker, act.name)
-                if role == "task" and act.value is not None:
-                    task = str(act.value)
+                role, by_user = self.roles.of(turn.speaker, act.name), turn.speaker == "user"
+                if act.value is not None and (role == "task" or (role, act.slot) == _COMMITS):
+                    task, committing = str(act.value), not by_user
                     given.setdefault(task, {})
-                elif role in ("offer", "done"):
-                    (self.offering if role == "offer" else self.committing).add(task)
-                if act.slot is None or act.slot == "task" or role in ("other", "task"):
+                    self.tasks[task].commits += committing
+                if not by_user:
+                    self.tasks[task].bot_roles.add(role)
+                if act.slot in (None, "task") or role in ("other", "task"):
                     continue
-                self.slots[act.slot] = None
-                if turn.speaker == "user" and role == "request":
-                    self.requested[task][act.slot] = None
-                elif role == "done" or (turn.speaker == "user" and role == "inform"):
-                    given[task][act.slot] = None
+                slot = str(act.slot)
+                self.slots[slot] = None
+                if by_user and role == "request":
+                    self.tasks[task].requested[slot] = None
+                elif (by_user and role == "inform") or (committing and role == "done"):
+                    given[task][slot] = None
+                    self.tasks[task].committed[slot] += committing
                     if act.value is not None:
-                        values[act.slot, act.value] = None
-        if len(given) > 1:
-            given.pop(_MAIN, None)  # Only the turns before the task was named.
+                        values[slot, act.value] = None
         for name, slots in given.items():
-            self.tasks[name] += 1
-            self.given[name].update(slots.keys())
+            self.tasks[name].dialogues += 1
+            self.tasks[name].given.update(slots.keys())
             self.slots.update(slots)
-        self._count(list(values), str(dialogue.notes.get("caller", dialogue.id)))
+        self._count(list(values), person(dialogue))
 
     def _count(self, values: list[tuple[str, Value]], person: str) -> None:
         self.values.update(values)
@@ -66,44 +103,40 @@ class Survey:
             self.values = Counter(dict(self.values.most_common(_MAX_COUNTED // 2)))
             self.people = {value: self.people[value] for value in self.values}
 
-    def common_values(self) -> dict[str, list[Value]]:
+    def _common(self) -> dict[str, list[Value]]:
         found: dict[str, list[Value]] = {slot: [] for slot in self.slots}
         for (slot, value), _ in self.values.most_common():
             if len(self.people[slot, value]) == COMMON and value != DONTCARE:
-                found[slot].append(value)
+                found[slot] += [] if _identifies(slot, value) else [value]
         return {slot: values[:MAX_VALUES] for slot, values in found.items()}
 
     def domain(self, slots: Mapping[str, Slot], tasks: Mapping[str, Task]) -> Domain:
         """The given slots and tasks, with what they lack taken from the dialogues."""
-        found = {slot: Slot(values=values) for slot, values in self.common_values().items()}
+        found = {slot: self._slot(slot, values) for slot, values in self._common().items()}
         found |= {name: slot for name, slot in slots.items() if slot.values or name not in found}
         names = [name for name in self.tasks if name != _MAIN]
-        shown = {name: self._task(name) for name in names or ([] if tasks else [_MAIN])}
-        return Domain(slots=found, tasks={**shown, **tasks})
+        shown = {name: self.tasks[name].task() for name in names or ([] if tasks else [_MAIN])}
+        for name, task in tasks.items():
+            shown[name] = replace(shown[name], tool=task.tool) if task.tool else task
+        return Domain(slots=found, tasks=shown)
 
-    def _task(self, name: str) -> Task:
-        needed = _NEEDED * self.tasks[name]
-        return Task(
-            slots=[slot for slot, count in self.given[name].items() if count >= needed],
-            optional=[slot for slot, count in self.given[name].items() if count < needed],
-            requestable=list(self.requested[name]),
-            ends="offer" if name in self.offering - self.committing else "done",
-        )
+    def _slot(self, name: str, common: list[Value]) -> Slot:
+        """A slot whose values are mostly rare is free text, or a kind that is told by its form."""
+        counts = {v: n for (slot, v), n in self.values.items() if slot == name and v != DONTCARE}
+        if not counts:
+            return Slot()
+        for kind, form in _FORMS.items():
+            if all(form.fullmatch(str(value)) for value in counts):
+                return Slot(kind=kind, values=[] if kind == "date" else common)
+        closed = 2 * sum(counts[value] for value in common) > sum(counts.values())
+        return Slot(kind="choice" if closed else "text", values=common)
 
 
-def infer_goal(turns: list[Utterance], roles: Roles) -> Goal | None:
-    """The first task and values that a user gave, and all that they went on to ask."""
-    acts = [
-        (roles.of("user", act.name), act) for t in turns if t.speaker == "user" for act in t.acts
-    ]
-    values: dict[str, Value] = {}
-    for role, act in acts:
-        if role == "inform" and act.slot and act.value is not None:
-            values.setdefault(act.slot, act.value)
-    goal = Goal(
-        values,
-        task=next((str(act.value) for role, act in acts if role == "task" and act.value), None),
-        requests=list(dict.fromkeys(a.slot for role, a in acts if role == "request" and a.slot)),
-        alternatives=any(role == "alternatives" for role, _ in acts),
-    )
-    return None if goal == Goal() else goal
+def person(dialogue: Dialogue) -> str:
+    """Who spoke, as far as the log tells."""
+    return str(next((dialogue.notes[k] for k in _PERSON if k in dialogue.notes), dialogue.id))
+
+
+def _identifies(slot: str, value: Value) -> bool:
+    """Where logs do not say who spoke, one customer's many dialogues look like many people's."""
+    return words(slot)[-1:] == ["id"] or bool(_PERSONAL.search(str(value)))

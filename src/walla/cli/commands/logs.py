@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,3 +64,33 @@ def export(
         from walla.report.terminal import say
 
         say(f"Wrote {counts.dialogues:,} dialogues and {counts.turns:,} turns to {out}")
+
+
+@app.command()
+def init(
+    source: Annotated[
+        Path | None,
+        typer.Argument(help="A corpus, logs, a Rasa project or OpenAI tool definitions."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The configuration to write.")] = Path("walla.toml"),
+    url: Annotated[str | None, typer.Option(help="The bot's address.")] = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Draft walla.toml. With no source, write a starter."""
+    from walla.importers import drafting
+
+    result = drafting.init(source, out, url=url, force=force)
+    if json:
+        print_json(result)
+        return
+    from walla.report.terminal import say
+
+    say(f"Wrote {result.out} from {result.origin}.")
+    for what, names in (("Tasks", result.tasks), ("Slots", result.slots)):
+        if names:
+            say(f"  {what}: {', '.join(names)}")
+    say(f"  Known phrases of the bot's: {result.phrases}")
+    for advice in result.advice:
+        say(advice, "yellow")
+    say(f"Try it with: walla run {shlex.quote(str(result.out))} -n 1")

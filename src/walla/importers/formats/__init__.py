@@ -5,12 +5,13 @@ from typing import Protocol
 
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
-from walla.importers.formats import convlab, dstc2, jsonl, multiwoz, sgd
+from walla.importers.formats import chats, convlab, dstc2, jsonl, multiwoz, rasa, sgd, transcripts
 from walla.importers.reading import Reading
 
 
 class Format(Protocol):
     NAME: str
+    FILTERS: Sequence[str]  # Which of "split" and "service" it can choose dialogues by.
 
     def recognises(self, name: str, head: bytes) -> bool:
         """Whether a file that starts with `head` is one of this format's."""
@@ -26,4 +27,7 @@ FORMATS: list[Format] = [
     sgd,
     convlab,
     multiwoz,
+    rasa,
+    chats,
+    transcripts,
 ]

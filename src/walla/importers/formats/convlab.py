@@ -11,11 +11,12 @@ from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.files import File
 from walla.importers.formats import dstc2, multiwoz, sgd
+from walla.importers.inferred_goals import infer_goal
 from walla.importers.reading import Reading
 from walla.importers.records import document, has_keys, records
-from walla.importers.survey import infer_goal
 
 NAME = "ConvLab-3"
+FILTERS: Sequence[str] = ("split", "service")
 
 # Each corpus keeps its own intents, in lower case.
 USER_ROLES = {name.lower(): role for name, role in sgd.USER_ROLES.items()} | multiwoz.USER_ROLES

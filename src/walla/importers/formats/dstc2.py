@@ -16,6 +16,7 @@ from walla.importers.reading import BROKEN, BrokenRecord, Reading
 from walla.importers.records import document, has_keys
 
 NAME = "DSTC2"
+FILTERS: Sequence[str] = ("split",)
 
 USER_ROLES = {
     "negate": "deny", "reqalts": "alternatives", "confirm": "request", "null": "silence",
@@ -186,7 +187,9 @@ def _dialogue(log: _Log, label: _Label) -> Dialogue:
             user.heard_text = live.asr_hyps[0].asr_hyp
         turns += [Utterance("bot", prompt, exchange.output.transcript), user]
 
-    goal, feedback = label.task_information.goal, label.task_information.feedback or _Feedback()
+    goal, feedback = None, label.task_information.feedback or _Feedback()
+    if given := label.task_information.goal:
+        goal = read_goal(dict(given.constraints), given.request_slots, given.text, "pricerange")
     notes = {
         "caller": log.caller_id,
         "manager": log.system_specific.get("dialog-manager"),
@@ -197,7 +200,7 @@ def _dialogue(log: _Log, label: _Label) -> Dialogue:
     return Dialogue(
         log.session_id,
         turns,
-        goal and read_goal(dict(goal.constraints), goal.request_slots, goal.text, "pricerange"),
+        goal,
         None if feedback.success is None else "success" if feedback.success else "gave_up",
         notes={key: note for key, note in notes.items() if note is not None},
     )

@@ -11,12 +11,15 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.store import FORMAT
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
+from walla.importers.conversation import AUTOMATIC, PENDING
 from walla.importers.files import File
 from walla.importers.reading import Goals, Reading
-from walla.importers.records import Record, has_keys, records
+from walla.importers.records import has_keys, records, short
 
 NAME = "Walla JSON Lines"
+FILTERS: Sequence[str] = ()
 
+_EXPORTED = re.compile(rb'{"id":"([^"\\]|\\.)*","turns":\[(]|{"speaker":)')
 _NO_TURNS = re.compile(rb'"turns"\s*:\s*\[\s*\]')
 
 
@@ -30,6 +33,8 @@ class About(msgspec.Struct, kw_only=True):
 
 
 def recognises(name: str, head: bytes) -> bool:
+    if _EXPORTED.match(head):
+        return True  # Whatever keys its notes hold.
     if not has_keys(head, "turns") or has_keys(head, "utterance"):
         return False
     return has_keys(head, "speaker") or bool(_NO_TURNS.search(head))
@@ -37,17 +42,23 @@ def recognises(name: str, head: bytes) -> bool:
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     for file in files:
+        exported = False
         for place, record in records(file, reading):
             with reading.record(place):
-                yield _dialogue(record, place, reading)
+                given = msgspec.json.decode(record, type=dict[str, Any])
+                if "walla" in given:
+                    exported = True
+                    _adopt(msgspec.convert(given.pop("walla"), About), place, reading)
+                dialogue = _dialogue(given, place)
+                if not exported and not any(turn.acts for turn in dialogue.turns):
+                    for turn in dialogue.turns:
+                        turn.notes[AUTOMATIC] = PENDING
+                yield dialogue
 
 
-def _dialogue(record: Record, place: str, reading: Reading) -> Dialogue:
-    given = msgspec.json.decode(record, type=dict[str, Any])
-    if "walla" in given:
-        _adopt(msgspec.convert(given.pop("walla"), About), place, reading)
+def _dialogue(given: dict[str, Any], place: str) -> Dialogue:
     name = given.get("id")
-    given["id"] = place.rpartition("/")[2] if name is None else str(name)
+    given["id"] = short(place) if name is None else str(name)
     dialogue = msgspec.convert(given, Dialogue)
     dialogue.notes |= {k: note for k, note in given.items() if k not in Dialogue.__struct_fields__}
     return dialogue

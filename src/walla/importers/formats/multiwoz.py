@@ -14,6 +14,7 @@ from walla.importers.reading import Reading
 from walla.importers.records import document, has_keys
 
 NAME = "MultiWOZ"
+FILTERS: Sequence[str] = ("split", "service")
 
 # By the last part of an act's name.
 USER_ROLES = {"inform": "inform", "request": "request", "bye": "bye"}

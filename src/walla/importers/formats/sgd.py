@@ -9,11 +9,12 @@ from walla.dialogue.acts import Act
 from walla.dialogue.domain import Task
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.files import File
+from walla.importers.inferred_goals import infer_goal
 from walla.importers.reading import Reading
 from walla.importers.records import document, has_keys, records
-from walla.importers.survey import infer_goal
 
 NAME = "SGD"
+FILTERS: Sequence[str] = ("split", "service")
 
 USER_ROLES = {
     "INFORM_INTENT": "task", "AFFIRM_INTENT": "affirm", "NEGATE_INTENT": "deny",

@@ -1,0 +1,59 @@
+"""Importing and exporting, beside the least that reading and writing the same JSON takes."""
+
+import json
+import tarfile
+
+from harness import Figure, command, corpus, one_core, seconds
+
+from walla import Store
+from walla.importers.corpus import import_corpus
+from walla.importers.exporting import export
+
+CORPORA = {
+    "DSTC2": "dstc2_traindev.tar.gz",
+    "SGD": "sgd_train.tar.gz",
+    "MultiWOZ": "multiwoz21_val.tar.gz",
+    "the airline chats, with labelling": "tau_bench_airline.tar.gz",
+}
+DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
+TURNS = [
+    {"speaker": "bot", "acts": [["request", "city"]], "text": "Which city?"},
+    {"speaker": "user", "acts": [["inform", "city", "Oslo"]], "text": "To Oslo, please."},
+] * 6
+
+
+def parse_archive(path):
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if member.name.endswith(".json"):
+                json.load(archive.extractfile(member))
+
+
+def parse_lines(path):
+    with path.open(encoding="utf-8") as file:
+        for line in file:
+            json.loads(line)
+
+
+def measure(scale, scratch):
+    out = scratch / "imported"
+    with one_core():
+        if path := corpus(CORPORA["DSTC2"]):
+            words = "import", path, "--split", "train", "--out", out, "--force"
+            took = seconds(lambda: command(*words))
+            yield Figure("`walla import` of DSTC2 train", took, "s", "target", 4.0)
+        for name, file in CORPORA.items():
+            if path := corpus(file):
+                took = seconds(lambda path=path: import_corpus(path, out, force=True))
+                floor = seconds(lambda path=path: parse_archive(path))
+                yield Figure(f"Import {name}", took, "s", "tarfile and json alone", floor)
+
+        count, lines = DIALOGUES[scale], scratch / "dialogues.jsonl"
+        repeats = 1 if scale == "large" else 3
+        with lines.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps({"id": str(n), "turns": TURNS}) + "\n" for n in range(count))
+        floor = seconds(lambda: parse_lines(lines), repeats)
+        took = seconds(lambda: import_corpus(lines, out, force=True), repeats)
+        yield Figure(f"Import {count:,} JSON lines", took, "s", "json alone", floor)
+        took = seconds(lambda: export(Store(out), lines, force=True), repeats)
+        yield Figure(f"Export {count:,} dialogues", took, "s", "json alone, reading them", floor)

@@ -1,0 +1,28 @@
+"""A dialogue put together from messages that nobody labelled."""
+
+from walla.dialogue.acts import Speaker
+from walla.dialogue.transcript import Utterance
+
+AUTOMATIC = "automatic"  # The note on an utterance whose acts Walla worked out.
+PENDING = "pending"  # That note until then.
+NO_USER = "conversations in which no user spoke"
+
+
+class Conversation:
+    """Utterances to be labelled. Acts put in them beforehand are taken as certain."""
+
+    def __init__(self) -> None:
+        self.turns: list[Utterance] = []
+
+    def add(self, speaker: Speaker, text: str | None = None) -> Utterance:
+        """The utterance that a message joins: a bot's messages in a row are one reply."""
+        if speaker == "user" or not self.turns or self.turns[-1].speaker == "user":
+            self.turns.append(Utterance(speaker, notes={AUTOMATIC: PENDING}))
+        last = self.turns[-1]
+        if text:
+            last.text = text if last.text is None else f"{last.text}\n{text}"
+        return last
+
+    @property
+    def has_user(self) -> bool:
+        return any(turn.speaker == "user" for turn in self.turns)

@@ -1,0 +1,1 @@
+"""A first `walla.toml`: one module for each kind of thing that it can be drawn from."""

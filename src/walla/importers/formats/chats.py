@@ -1,0 +1,154 @@
+"""OpenAI-style chats: lists of messages with `role` and `content`, tool calls included."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from walla.dialogue.acts import Act, Outcome, Value
+from walla.dialogue.domain import Task
+from walla.dialogue.tools import commit, succeeded
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.importers.conversation import Conversation
+from walla.importers.files import File
+from walla.importers.names import commits, hands_off
+from walla.importers.reading import BrokenRecord, Reading
+from walla.importers.records import has_keys, records, short
+from walla.importers.shelf import gather
+
+NAME = "OpenAI-style chats"
+FILTERS: Sequence[str] = ()
+
+_MESSAGES = ("messages", "traj", "conversation", "chat", "turns", "history")
+_IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
+_HANG_UP = "###STOP###"  # How tau-bench's users end a chat.
+
+
+class _Function(msgspec.Struct):
+    name: str
+    arguments: str | dict[str, Any] | None = None
+
+
+class _Call(msgspec.Struct):
+    function: _Function
+    id: str | None = None
+
+
+class _Message(msgspec.Struct):
+    role: str
+    content: Any = None
+    refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+    function_call: _Function | None = None
+    tool_call_id: str | None = None
+
+    @property
+    def text(self) -> str | None:
+        if self.content is None or isinstance(self.content, str):
+            return self.content or self.refusal
+        if isinstance(self.content, list) and all(_is_part(part) for part in self.content):
+            return "\n".join(str(part.get("text", f"[{part['type']}]")) for part in self.content)
+        return msgspec.json.encode(self.content).decode()
+
+
+def recognises(name: str, head: bytes) -> bool:
+    return has_keys(head, "role", "content")
+
+
+def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
+    for name, rows in gather(row for file in files for row in _rows(file, reading)):
+        place, first = rows[0]
+        with reading.record(place):
+            whole = "role" not in first
+            record = first if whole else {"id": name, "messages": [row for _, row in rows]}
+            yield _dialogue(record, place, reading)
+
+
+def _rows(file: File, reading: Reading) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """A record is a whole chat, or one message of the chat that it names or of the file's."""
+    for place, text in records(file, reading):
+        with reading.record(place):
+            record = msgspec.json.decode(text, type=dict[str, Any] | list[Any])
+            if isinstance(record, list):
+                record = {"messages": record}
+            name = next((str(record[key]) for key in _IDS if key in record), file.name)
+            yield name if "role" in record else place, place, record
+
+
+def _is_part(part: object) -> bool:
+    return isinstance(part, dict) and "type" in part
+
+
+def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
+    key = next((key for key in _MESSAGES if isinstance(record.get(key), list)), None)
+    if key is None:
+        raise BrokenRecord('no list of messages. Put them under "messages"')
+    turns = _utterances(msgspec.convert(record.pop(key), list[_Message]), reading)
+    name = next((str(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
+    notes = {key: note for key, note in record.items() if isinstance(note, Value)}
+    outcome: Outcome | None = None
+    if isinstance(reward := notes.get("reward"), int | float):
+        outcome = "success" if reward >= 1 else "wrong_result"
+    return Dialogue(name, turns, outcome=outcome, notes=notes)
+
+
+def _utterances(messages: list[_Message], reading: Reading) -> list[Utterance]:
+    talk = Conversation()
+    waiting: list[_Call] = []
+    for number, message in enumerate(messages, 1):
+        if message.role == "user":
+            user = talk.add("user", message.text)
+            if _HANG_UP in (user.text or ""):
+                user.acts.append(Act("bye"))
+        elif message.role == "assistant":
+            talk.add("bot", message.text)
+            waiting = message.tool_calls or []
+            waiting += [_Call(message.function_call)] if message.function_call else []
+            for call in waiting:
+                talk.add("bot").notes.setdefault("tools", []).append(call.function.name)
+        elif message.role in ("tool", "function"):
+            answered = next((c for c in waiting if message.tool_call_id in (None, c.id)), None)
+            if answered:
+                waiting.remove(answered)
+                if succeeded(message.text or ""):
+                    _note_success(answered.function, talk, reading)
+        elif message.role not in ("system", "developer"):
+            raise BrokenRecord(
+                f"message {number} has the role {message.role!r}. Use user, assistant, tool or "
+                "system"
+            )
+    if not talk.has_user:
+        raise BrokenRecord("no message of the user's")
+    return talk.turns
+
+
+def _note_success(call: _Function, talk: Conversation, reading: Reading) -> None:
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    if isinstance(call.arguments, str):
+        with suppress(msgspec.DecodeError):  # A model may write anything.
+            arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
+    given = {name: value for name, value in arguments.items() if isinstance(value, Value)}
+    acts = []
+    if reading.domain:
+        acts = done.acts() if (done := commit(reading.domain, call.name, arguments)) else []
+    elif commits(call.name):
+        reading.tasks.setdefault(call.name, Task(tool=call.name))
+        acts = [Act("done", "task", call.name), *(Act("done", *item) for item in given.items())]
+    if not acts and hands_off(call.name):
+        acts = [Act("handoff")]
+    talk.add("bot").acts += acts
+    for act in acts:
+        if act.slot and act.slot != "task" and isinstance(act.value, str):
+            _trace(act.slot, act.value, talk)
+
+
+def _trace(slot: str, value: str, talk: Conversation) -> None:
+    """A committed value that a user spelled out, such as a booking code, was given there."""
+    if len(value) < 4 or not re.search(r"\d", value):  # A plain word may be there by chance.
+        return
+    spelled, given = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)"), Act("inform", slot, value)
+    for turn in talk.turns:
+        if turn.speaker == "user" and given not in turn.acts and spelled.search(turn.text or ""):
+            turn.acts.append(given)

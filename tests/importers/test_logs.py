@@ -1,0 +1,119 @@
+"""A team's own logs, which nobody labelled."""
+
+import csv
+import io
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+from log_samples import CSV, chat, rasa_session
+
+from walla import WallaError
+from walla.importers.corpus import import_corpus
+
+BOOKED = [
+    "task(trip)", "request(city)", "inform(city=Oslo)", "confirm", "affirm",
+    "done(task=trip) done(city=Oslo)",
+]  # fmt: skip
+
+
+def words(dialogues):
+    return [[(turn.speaker, turn.text) for turn in dialogue.turns] for dialogue in dialogues]
+
+
+def test_a_rasa_form_gives_its_acts_with_no_configuration(write, read, acts):
+    [dialogue] = read(write("t.json", {"sender_id": "kim", "events": rasa_session()}))
+    assert acts(dialogue) == BOOKED
+
+
+def test_a_rasa_form_that_ends_on_a_no_commits_nothing(write, read, acts):
+    [dialogue] = read(write("t.json", {"sender_id": "kim", "events": rasa_session(answer="deny")}))
+    assert acts(dialogue)[-2:] == ["deny", ""]
+
+
+def test_every_shape_of_rasa_log_gives_the_same_dialogues(write, read):
+    events = {"kim": rasa_session() + rasa_session("Lyon"), "lee": rasa_session("Kiel")}
+    trackers = [{"sender_id": sender, "events": own} for sender, own in events.items()]
+    mixed = sorted((n, sender, e) for sender, own in events.items() for n, e in enumerate(own))
+    rows = [(n, sender, e["event"], json.dumps(e)) for n, (_, sender, e) in enumerate(mixed)]
+    columns = ("id", "sender_id", "type_name", "data")
+    with closing(sqlite3.connect("my store?.db")) as store, store:
+        store.execute(f"CREATE TABLE events ({', '.join(columns)})")
+        store.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+    with zipfile.ZipFile("store.zip", "w") as archive:
+        archive.write("my store?.db")
+    table = io.StringIO()
+    csv.writer(table).writerows([columns, *reversed(rows)])
+    expected = read(write("trackers.json", trackers))
+    assert [dialogue.id for dialogue in expected] == ["kim", "kim/2", "lee"]
+    for source in (
+        "my store?.db",
+        "store.zip",
+        write("rows.csv", table.getvalue()),
+        write("rows.jsonl", [dict(zip(columns, row, strict=True)) for row in rows]),
+        write("broker.jsonl", [event | {"sender_id": sender} for _, sender, event in mixed]),
+    ):
+        assert read(source) == expected, source
+
+
+@pytest.mark.parametrize(
+    ("result", "tool", "expected"),
+    [
+        ('{"ok": true}', "book_trip", "done(task=book_trip) done(to=Oslo)"),
+        ("Error: full", "book_trip", ""),
+        ("[]", "search_trips", ""),
+        ("Transfer successful", "transfer_to_human", "handoff"),
+    ],
+)
+def test_only_a_committing_call_that_succeeded_is_done(result, tool, expected, write, read, acts):
+    messages = chat(result=result, tool=tool)
+    messages[-1]["content"] = "One moment."
+    [dialogue] = read(write("chats.jsonl", [{"messages": messages}]))
+    assert acts(dialogue)[-1] == expected
+    assert dialogue.turns[-1].notes["tools"] == [tool]
+
+
+def test_every_shape_of_chat_gives_the_same_words_and_no_system_prompt(write, read):
+    for source in (
+        write("a.jsonl", [{"messages": chat()}]),
+        write("b.jsonl", [chat(), chat()]),
+        write("c.json", chat()),
+        write("d.json", [{"traj": chat(), "reward": 1.0}]),
+        write("e.jsonl", [message | {"session_id": s} for message in chat() for s in "xy"]),
+    ):
+        for said in words(read(source)):
+            assert said == [("user", "To Oslo, please."), ("bot", "Your trip is booked.")], source
+    assert [dialogue.id for dialogue in read("e.jsonl")] == ["x", "y"]
+    assert read("d.json")[0].notes == {"reward": 1.0}
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        "Export of May\n\nSession ID;Role ;MESSAGE\n1;Agent;Which city?\n;;\n"
+        ";Customer;Łódź, please\n2;Customer;42\n",
+        "time\tchat_id\tfrom\tbody\n2026-05-01 10:02\t1\tuser\tŁódź, please\n"
+        "2026-05-01 10:01\t2\tuser\t42\n2026-05-01 10:00\t1\tbot\tWhich city?\n",
+        'conversation_id,User Message,Bot Response\n1,,Which city?\n1,"Łódź, please",\n2,42,\n',
+    ],
+)
+def test_transcripts_as_people_save_them(saved, write, read):
+    assert words(read(write("t.csv", saved))) == [
+        [("bot", "Which city?"), ("user", "Łódź, please")],
+        [("user", "42")],
+    ]
+
+
+def test_an_unknown_speaker_costs_its_conversation_and_is_named(write):
+    result = import_corpus(write("t.csv", CSV + "2,Kim,hello\n"), "corpus")
+    assert [dialogue.id for dialogue in result.store] == ["1"]
+    assert "t.csv:5 is 'Kim'" in result.skipped[0].places[0]
+
+
+def test_a_transcript_in_another_encoding_is_refused_with_its_line(write, read):
+    with pytest.raises(WallaError, match=r"t\.csv:3: not UTF-8"):
+        read(write("t.csv", CSV.encode("cp1250")))
