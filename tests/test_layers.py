@@ -5,7 +5,7 @@ import walla
 
 LAYERS = [
     {"errors", "kernels", "progress"},
-    {"chance"},
+    {"chance", "network"},
     {"dialogue"},
     {"config"},
     {"state", "language"},

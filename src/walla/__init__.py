@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "run": "workflows.running",
     "load_project": "config.project",
+    "Conversation": "bots.conversation",
+    "train": "workflows.learning",
+    "score": "workflows.learning",
+    "cross_validate": "workflows.learning",
+    "realism": "workflows.learning",
+    "estimate": "users.estimate",
     "Store": "dialogue.store",
     "summarize": "analysis.summary",
 }

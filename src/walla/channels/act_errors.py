@@ -12,7 +12,7 @@ from walla.state.minds import Minds
 from walla.state.tracker import Tracker, gives
 
 SWAP, LOSE, CONFUSE, ADD = range(4)
-MIX = np.array([0.4, 0.3, 0.15, 0.15])  # Of those four, among the acts that are altered.
+MIX = np.array([0.35, 0.35, 0.15, 0.15])  # Of those four, among the acts that are altered.
 
 _ERRORS = label("act errors")
 _BARE = (c.AFFIRM, c.DENY, c.HELP, c.REPEAT, c.SILENCE, c.ALTERNATIVES)

@@ -5,9 +5,10 @@ import hashlib
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,12 +16,13 @@ from typing import Any, TypeAlias
 import msgspec
 
 from walla.config.schema import Config
+from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
 from walla.config.users import BUILT_IN
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain, Entities, Slot, only_task
 from walla.dialogue.store import Manifest
-from walla.dialogue.tables import read_table, read_text
+from walla.dialogue.tables import heading, read_table, read_text
 from walla.errors import WallaError, suggest
 
 MAX_CONFIG_BYTES = 16 << 20
@@ -39,7 +41,9 @@ class Project:
 
     def __post_init__(self) -> None:
         config = self.source.convert(self.data, Config)
-        self.config = msgspec.structs.replace(config, bot=config.bot.checked(self.source))
+        self.config = msgspec.structs.replace(
+            config, bot=config.bot.checked(self.source, config.hooks)
+        )
         for name, population in config.populations.items():
             population.check(name, self.source)
         for name in config.population_names:
@@ -66,10 +70,11 @@ class Project:
     def record(self) -> dict[str, Any]:
         """What a run keeps, so that it can be resumed and replayed."""
         config = self.config
-        names = [config.goals.file, config.users.model, config.channel.model]
+        names = [config.goals.file, config.users.model, getattr(config.bot, "policy", None)]
+        names += [config.channel.model, config.channel.confusions, config.language.phrasebook]
         names.append(config.entities.file if config.entities else None)
         files = {name: _digest(self.path(name)) for name in names if name}
-        return {"config": self.data, "folder": str(self.folder), "files": files}
+        return {"config": redacted(self.data), "folder": str(self.folder), "files": files}
 
     @classmethod
     def recorded(cls, manifest: Manifest) -> "Project":
@@ -81,6 +86,29 @@ class Project:
 
     def path(self, name: str) -> Path:
         return self.folder / Path(name).expanduser()
+
+    def slot_names(self, known: Sequence[str], model: str) -> dict[str, str]:
+        """From a model's slots to the domain's. Refuses a task with a slot that it never met."""
+        renamed = {name: name for name in known} | {
+            name: slot
+            for slot in self.domain.slots
+            for name in known
+            if heading(name) == heading(slot)
+        }
+        for name in self.config.users.slots:
+            self.source.require(name, known, "slot of the model", ("users", "slots"))
+        renamed |= self.config.users.slots
+        for task in self.domain.tasks.values():
+            for slot in task.slots + task.optional + task.requestable:
+                if slot not in renamed.values():
+                    spare = [name for name in known[1:] if renamed[name] not in self.domain.slots]
+                    guess = (get_close_matches(slot, spare, 1, 0) or ["its_slot"])[0]
+                    raise self.source.error(
+                        ("users", "slots"),
+                        f"{model} knows no slot {slot!r}, only {', '.join(known[1:])}. "
+                        f'Map one to it, as in slots = {{ {guess} = "{slot}" }}.',
+                    )
+        return renamed
 
     def load(self, reference: str, keys: Keys) -> Any:
         """The object that "module:name" names, with the project's folder searched first."""

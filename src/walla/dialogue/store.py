@@ -103,10 +103,13 @@ class Store:
             yield from batch
 
     def __getitem__(self, number: int) -> Dialogue:
+        [dialogue] = self.one(number)
+        return dialogue
+
+    def one(self, number: int) -> Batch:
         for part in self.parts():
             if number in part:
-                [dialogue] = self.read(part).take(np.array([number - part.start]))
-                return dialogue
+                return self.read(part).take(np.array([number - part.start]))
         raise WallaError(f"{self.path} has no dialogue {number}. It has {len(self):,}, from 0.")
 
     def batches(self, parts: Iterable[range] | None = None) -> Iterator[Batch]:

@@ -82,7 +82,9 @@ class Simulated(Callers):
 
     def _choose(self, rows: Ints) -> tuple[Turns, Turns]:
         said = self.users.speak(rows)
-        return said, self.stage.channel.alter(self.minds, self.tracker, rows, said)
+        heard = self.stage.channel.alter(self.minds, self.tracker, rows, said)
+        self.users.spoke(rows, heard)
+        return said, heard
 
 
 class Scripted(Callers):

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from walla.bots.line import Line, Watch
+from walla.bots.line import Line, Stopped, Watch
 from walla.bots.python import PythonLine
 from walla.channels.medium import ActMedium
 from walla.dialogue.acts import Act
@@ -47,7 +47,12 @@ class Part:
     numbers: range
 
     def __call__(self, stage: Stage, line: Line, watch: Watch) -> None:
-        write_part(self.store, simulate(stage, line, watch, self.seed, self.numbers))
+        try:
+            write_part(self.store, simulate(stage, line, watch, self.seed, self.numbers))
+        except Stopped as stop:
+            for batch in stop.finished:
+                write_part(self.store, batch)
+            raise
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A run: many dialogues, held in parts by workers, and stored."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -47,7 +48,16 @@ def hold_run(
         book = stage.book
         manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
         store = Store.create(path, manifest, force=force)
-    _complete(supervisor, store)
+    try:
+        _complete(supervisor, store)
+    except (WallaError, OSError) as error:
+        if not len(store):  # So that the corrected command needs no --force.
+            shutil.rmtree(path)
+            raise
+        raise WallaError(
+            f"{error}\nThe {len(store):,} dialogues that were finished are in {path}. "
+            f"To go on, run again with: --resume --out {path}"
+        ) from error
     return store
 
 

@@ -2,8 +2,13 @@
 
 from typing import Any, Protocol
 
+from walla.bots.connect import connect
+from walla.bots.line import Line
+from walla.bots.policies import load_policy
+from walla.bots.policy_line import CodeMedium, PolicyLine
 from walla.channels.act_errors import ActErrors
-from walla.channels.medium import medium_for
+from walla.channels.learned_errors import LearnedErrors
+from walla.channels.medium import Medium, medium_for
 from walla.config.project import Project
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.turns import Turns
@@ -13,6 +18,7 @@ from walla.state.minds import Minds
 from walla.state.tracker import Tracker
 from walla.users.crowd import Crowd
 from walla.users.eckert import Eckert
+from walla.users.learned import BoundModel, Learned
 
 
 class Users(Protocol):
@@ -21,6 +27,7 @@ class Users(Protocol):
     def begin(self, rows: Ints) -> None: ...
     def hear(self, rows: Ints, turns: Turns) -> None: ...
     def speak(self, rows: Ints) -> Turns: ...
+    def spoke(self, rows: Ints, heard: Turns) -> None: ...
 
 
 class Channel(Protocol):
@@ -33,16 +40,33 @@ class Stage:
         self.build()
 
     def build(self) -> None:
-        project = self.project
-        self.book = Codebook(project.domain)
-        self.catalog = Catalog.of(self.book)
-        self.crowd = Crowd(project, self.book, self.catalog)
-        self.channel: Channel = ActErrors(self.config.channel.error_rate)
-        self.medium = medium_for(project, self.book)
+        project, config = self.project, self.config
+        policy = (
+            load_policy(project.path(config.bot.policy))
+            if getattr(config.bot, "policy", None)
+            else None
+        )
+        self.book = book = Codebook(project.domain, policy.roles if policy else None)
+        self.catalog = Catalog.of(book)
+        self.crowd = Crowd(project, book, self.catalog)
+        self.model = BoundModel(project, book, self.crowd) if config.users.model else None
+        self.channel: Channel = ActErrors(config.channel.error_rate)
+        if config.channel.model:
+            self.channel = LearnedErrors(
+                project.path(config.channel.model), book, config.users.slots
+            )
+        self.bots = policy.bots(project, book, self.catalog) if policy else None
+        self.medium: Medium = CodeMedium() if policy else medium_for(project, book)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker that is not forked builds its own."""
         return Stage, (self.project,)
 
     def users(self, minds: Minds, habits: Records) -> Users:
+        if self.model:
+            return Learned(self.model, minds, habits)
         return Eckert(minds, habits, self.crowd.replies)
+
+    def line(self) -> Line:
+        """This imports the team's bot, so it is for workers."""
+        return PolicyLine(self.bots) if self.bots else connect(self.project, self.book)

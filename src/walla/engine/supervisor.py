@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
 
-from walla.bots.line import CALL, FINISHED, IDLE
+from walla.bots.line import CALL, FINISHED, IDLE, SPENT, Patience
 from walla.bots.python import hung
 from walla.engine.jobs import Job, rehearse
 from walla.engine.stage import Stage
@@ -20,7 +20,6 @@ from walla.errors import WallaError
 R = TypeVar("R")
 
 _LOOK_EVERY = 0.05
-_LEAST_PATIENCE = 0.5
 _LOSSES_ALLOWED = 3  # Of workers that die outside the bot, on one job.
 
 
@@ -42,8 +41,8 @@ class Supervisor:
         self.stage, self.jobs = stage, 1 if alone else jobs or _cores()
         self.idle: list[Worker] = []
         self.busy: dict[Worker, _Assignment] = {}
-        self.slowest = 0.0  # Among the calls that were answered.
-        self.has_hung = False
+        self.patience = Patience(stage.config.bot.timeout)
+        self.spent = 0  # Requests made by workers since replaced.
         self.casualties = 0
         rehearse(stage)
 
@@ -79,7 +78,7 @@ class Supervisor:
             for worker in list(self.busy):
                 before, stuck[worker] = stuck.get(worker, 0.0), worker.stuck_for()
                 if stuck[worker] < before:
-                    self.slowest = max(self.slowest, before)
+                    self.patience.slowest = max(self.patience.slowest, before)
                 if (answer := self._answer(worker)) is not None:
                     self.idle.append(worker)
                     job, (result, error) = self.busy.pop(worker).job, answer
@@ -89,21 +88,15 @@ class Supervisor:
                 elif not worker.process.is_alive():
                     code = worker.process.exitcode
                     self._replace(worker, f"The bot ended its process (exit code {code}).")
-                elif stuck[worker] > self._patience():
-                    self.has_hung = True
+                elif stuck[worker] > self.patience.seconds:
+                    self.patience.has_hung = True
                     worker.abort()
                     self._replace(worker, hung(self.stage.config.bot.timeout))
             if progress:
                 progress(sum(worker.pulse[FINISHED] for worker in self.busy))
 
-    def _patience(self) -> float:
-        """Once a call has used the whole time-out, the bot is known to hang. Waiting that long
-        for each of thousands would take hours, so later ones get ten times the slowest answer."""
-        timeout = self.stage.config.bot.timeout
-        return min(timeout, max(_LEAST_PATIENCE, 10 * self.slowest)) if self.has_hung else timeout
-
     def _assign(self, assignment: _Assignment) -> None:
-        worker = self.idle.pop() if self.idle else Worker(self.stage)
+        worker = self.idle.pop() if self.idle else Worker(self.stage, self.spent)
         self.busy[worker] = assignment
         worker.give(assignment.job, assignment.casualties)
 
@@ -117,7 +110,7 @@ class Supervisor:
 
     def _replace(self, worker: Worker, cause: str) -> None:
         assignment, call = self.busy.pop(worker), worker.pulse[CALL]
-        stack = worker.bury()
+        self.spent, stack = worker.pulse[SPENT], worker.bury()
         if call != IDLE:
             assignment.casualties[call] = f"{cause}\n{stack}".strip()
             self.casualties += 1

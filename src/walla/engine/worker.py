@@ -16,8 +16,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from walla.bots.connect import connect
-from walla.bots.line import BEAT, CALL, FINISHED, IDLE, Watch
+from walla.bots.line import BEAT, CALL, FINISHED, IDLE, SPENT, Watch
 from walla.engine.jobs import Job
 from walla.engine.stage import Stage
 from walla.errors import WallaError
@@ -29,8 +28,9 @@ _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" el
 class Worker:
     """One process, with at most one job at a time."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, spent: int) -> None:
         self.pulse = _CONTEXT.RawArray("q", Watch().pulse)
+        self.pulse[SPENT] = spent
         handle, name = tempfile.mkstemp(prefix="walla-", suffix=".stack")
         os.close(handle)
         self.stack = Path(name)
@@ -100,7 +100,7 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
                 line = None
                 stage.build()
             if line is None:
-                line = connect(stage.project, stage.book)
+                line = stage.line()
                 # Each turn makes a few short-lived lists; collecting so often finds nothing.
                 gc.freeze()
                 gc.set_threshold(50_000)

@@ -1,5 +1,7 @@
 """A domain as arrays, for kernels."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from walla.dialogue import codes
 from walla.dialogue.codebook import Codebook, Memo
 from walla.dialogue.codes import ANY, NO_VALUE, meaning, same
+from walla.dialogue.domain import Entities
 from walla.dialogue.turns import Turns, offsets
 from walla.errors import WallaError
 from walla.kernels import Floats, Ints, Records, shared
@@ -40,15 +43,12 @@ class Catalog(NamedTuple):
             uses["requestable"][row, [book.slot[slot] for slot in task.requestable]] = True
 
         pools: list[list[int]] = [[], tasks["value"].tolist() if len(tasks) > 1 else []]
-        size = len(table.columns[table.key]) if table else 0
-        entities = np.zeros((book.width, size), np.int64)
+        entities = entity_values(book, table)
+        size = entities.shape[1]
         for name, slot in domain.slots.items():
             column = table.columns.get(name) if table else None
             slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved
             pools.append([value for value in book.listed_values[name] if not same(value, ANY)])
-            if column is not None:
-                numbered = Memo(lambda cell, name=name: book.value(name, cell))  # type: ignore[misc]
-                entities[book.slot[name]] = np.fromiter(map(numbered.__getitem__, column), np.int64)
         flat = np.array([value for pool in pools for value in pool], np.int64)
         values = Turns(offsets([len(pool) for pool in pools]), flat)
 
@@ -62,6 +62,18 @@ class Catalog(NamedTuple):
                 "Rename one, or set entities.key to a column that tells them apart."
             )
         return cls(slots, tasks, uses, values, entities, named, key)
+
+
+def entity_values(
+    book: Codebook, table: Entities | None, renamed: Mapping[str, str] | None = None
+) -> Ints:
+    """A table's values, by slot and entity."""
+    values = np.zeros((book.width, len(table.columns[table.key]) if table else 0), np.int64)
+    for name, column in table.columns.items() if table else ():
+        if (slot := (renamed or {}).get(name, name)) in book.domain.slots:
+            numbered = Memo(partial(book.value, slot))
+            values[book.slot[slot]] = np.fromiter(map(numbered.__getitem__, column), np.int64)
+    return values
 
 
 @shared

@@ -33,6 +33,9 @@ class Eckert:
     def hear(self, rows: Ints, turns: Turns) -> None:
         """Its mind has already followed the turn."""
 
+    def spoke(self, rows: Ints, heard: Turns) -> None:
+        """Nor does it learn from what arrived."""
+
     def speak(self, rows: Ints) -> Turns:
         minds = self.minds
         said = Turns.empty(len(rows), len(rows) * (2 * len(self.giving) + 2))

@@ -1,0 +1,37 @@
+"""Saved policies. Each kind of header knows how to make the bots that play it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from walla.bots.policy_line import Bots
+from walla.bots.supervised import Supervised
+from walla.config.project import Project
+from walla.dialogue import saved
+from walla.dialogue.acts import Roles
+from walla.dialogue.codebook import Codebook
+from walla.state.catalog import Catalog
+
+KIND = "policy"
+Header = Supervised
+
+
+@dataclass(frozen=True)
+class Policy:
+    header: Header
+    arrays: saved.Arrays
+
+    @property
+    def roles(self) -> Roles:
+        return self.header.roles
+
+    def bots(self, project: Project, book: Codebook, catalog: Catalog) -> Bots:
+        return self.header.bots(self.arrays, project, book, catalog)
+
+    def save(self, path: Path) -> None:
+        saved.save(path, KIND, self.header, self.arrays)
+
+
+def load_policy(path: Path) -> Policy:
+    kinds: Any = Header
+    return Policy(*saved.load(path, KIND, kinds))

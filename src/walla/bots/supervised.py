@@ -1,0 +1,245 @@
+"""The 2006 paper's learned system policy.
+
+It picks one (act, slot) pair after another, until it picks `release_turn` or `end_dialogue`.
+Values come from what it has heard, and from its table.
+"""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from walla import network
+from walla.chance import branch, label, uniform, weighted
+from walla.config.project import Project
+from walla.dialogue import codes as c
+from walla.dialogue.acts import Roles
+from walla.dialogue.batch import Batch
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.codes import NO_VALUE, role_of, slot_of
+from walla.dialogue.domain import Entities
+from walla.dialogue.saved import Arrays
+from walla.dialogue.turns import Turns
+from walla.errors import WallaError
+from walla.kernels import Bools, Floats, Ints, Records, kernel, shared
+from walla.network import Network, Recipe
+from walla.state.catalog import Catalog, entity_values, is_specific, other_value
+from walla.state.features import Features
+from walla.state.minds import Minds
+from walla.state.observer import minds_of
+from walla.state.search import MANY, Search, infer_entities
+from walla.state.vocabulary import Lexicon, Vocabulary, pair_of, plain
+from walla.state.walk import walk
+
+RELEASE_TURN, END_DIALOGUE = -2, -1  # The last two outputs.
+RECIPES = {
+    "linear": Recipe(decay=0.01, rate=1e-2),
+    "neural": Recipe(hidden=(64,), input_dropout=0.05, dropout=0.1, decay=0.1, rate=6e-3),
+}
+_CHOOSE = label("policy")
+
+
+class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
+    """The header of a saved policy."""
+
+    vocabulary: Vocabulary
+    entities: Entities | None
+    doubled: list[bool]  # By pair: it usually comes twice, to put two options.
+    samples: bool  # It draws its acts as often as the real system made them, not the likeliest.
+
+    @property
+    def roles(self) -> Roles:
+        return self.vocabulary.roles
+
+    def bots(
+        self, arrays: Arrays, project: Project, book: Codebook, catalog: Catalog
+    ) -> "SupervisedBots":
+        renamed = project.slot_names(self.vocabulary.slots, str(project.config.bot.policy))
+        return SupervisedBots(self, arrays, book, catalog, renamed)
+
+
+class View(Features):
+    """The information state as the bot has it, then how its search stands."""
+
+    def __init__(self, lexicon: Lexicon, minds: Minds, entities: Ints) -> None:
+        super().__init__(lexicon, minds)
+        self.search, self.first = Search(len(minds.minds), entities), self.width
+        self.width += MANY + 2
+
+    def reset(self, rows: Ints) -> None:
+        super().reset(rows)
+        self.search.reset(rows)
+
+    def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
+        super().user(rows, turns, heard)
+        self.search.update(self.tracker, rows)
+
+    def observe(self, rows: Ints) -> Floats:
+        out = super().observe(rows)
+        _search_features(self.search.found, rows, self.first, out)
+        return out
+
+
+def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
+    """The linear policy takes its most probable action, as published. The neural one samples."""
+    heard = plain(batch.heard)
+    vocabulary = Vocabulary.of(batch, heard)
+    if not vocabulary.bot:
+        raise WallaError(
+            "No bot turn has acts, so there is nothing to learn. Choose another corpus."
+        )
+    book, entities = batch.book, batch.book.domain.entities or infer_entities(batch)
+    lexicon, pairs = Lexicon.of(vocabulary, book), len(vocabulary.bot)
+    view = View(lexicon, minds_of(batch), entity_values(book, entities))
+    replied, uses, turns_used = batch.flags("replied"), np.zeros(pairs), np.zeros(pairs)
+    inputs, targets, groups = [], [], []
+    for step in walk(batch):
+        if step.turn:
+            turns = heard.take(step.places)
+            view.user(step.rows, turns, turns)
+        places = lexicon.bot[c.name_of(step.bot.codes), slot_of(pair_of(step.bot.codes))]
+        owners, choices, done = [], [], []
+        for i, own in enumerate(np.split(places, step.bot.start[1:-1])):
+            if not (step.turn or replied[step.places[i]]):
+                continue  # This bot does not open.
+            distinct = list(dict.fromkeys(own.tolist()))
+            np.add.at(uses, own, 1)
+            turns_used[distinct] += 1
+            last = RELEASE_TURN if replied[step.places[i]] else END_DIALOGUE
+            owners += [i] * (len(distinct) + 1)
+            choices += [*distinct, last % (pairs + 2)]
+            done += [distinct[:k] for k in range(len(distinct) + 1)]
+        so_far = np.zeros((len(done), 2 * pairs), np.float32)
+        for row, earlier in zip(so_far, done, strict=True):
+            row[earlier + [pairs + place for place in earlier[-1:]]] = 1
+        inputs.append(np.hstack([view.observe(step.rows)[owners], so_far]))
+        targets += choices
+        groups.append(step.rows[owners])
+        view.bot(step.rows, step.bot)
+    examples = np.concatenate(inputs), np.array(targets), np.concatenate(groups)
+    fitted = network.fit(*examples, np.zeros((0, pairs + 2)), RECIPES[name])
+    header = Supervised(vocabulary, entities, (uses > 1.5 * turns_used).tolist(), name != "linear")
+    return header, fitted.arrays()
+
+
+class SupervisedBots:
+    """The policy, holding a batch of dialogues."""
+
+    def __init__(
+        self, header: Supervised, arrays: Arrays, book: Codebook, catalog: Catalog,
+        renamed: dict[str, str],
+    ) -> None:  # fmt: skip
+        self.header, self.book, self.catalog = header, book, catalog
+        self.lexicon = Lexicon.of(header.vocabulary, book, renamed)
+        table = book.domain.entities or header.entities
+        self.entities = entity_values(book, table, renamed)
+        self.key = book.slot[renamed.get(table.key, table.key)] if table else c.NO_SLOT
+        self.doubled = np.array(header.doubled)
+        first, self.bias, *rest = Network.from_arrays(arrays).layers
+        self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
+        self.second = rest or [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
+
+    def begin(self, keys: Ints) -> None:
+        self.keys = keys
+        self.view = View(self.lexicon, Minds(len(keys), self.book, self.catalog), self.entities)
+
+    def respond(self, rows: Ints, heard: Turns | None) -> Turns:
+        """`heard` is None at the opening."""
+        view, pairs = self.view, len(self.doubled)
+        if heard is not None:
+            view.user(rows, heard, heard)
+        sums = view.observe(rows) @ self.weights
+        sums += self.bias
+        chosen, scratch = (
+            Turns.empty(len(rows), len(rows) * (pairs + 1)),
+            np.empty(pairs + 2, np.float32),
+        )
+        _choose(
+            sums, self.of_earlier, *self.second, self.header.samples,
+            self.keys, view.tracker.talk, rows, scratch, *chosen,
+        )  # fmt: skip
+        turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
+        _fill(
+            *chosen, self.lexicon.bot_codes, self.doubled, view.tracker.slots, view.search.found,
+            self.entities, self.key, self.catalog.values, rows, *turns,
+        )  # fmt: skip
+        view.bot(rows, turns)
+        return turns.trimmed()
+
+
+@kernel
+def _search_features(found: Records, rows: Ints, first: int, out: Floats) -> None:
+    for i, row in enumerate(rows):
+        for count in range(MANY + 1):
+            out[i, first + count] = found[row].query != 0 and found[row].count == count
+        out[i, first + MANY + 1] = found[row].new
+
+
+@kernel
+def _choose(
+    sums: Floats, of_earlier: Floats, second: NDArray[Any], bias: Floats, samples: bool,
+    keys: Ints, talk: Records, rows: Ints, logits: Floats, start: Ints, out: Ints,
+) -> None:  # fmt: skip
+    """`sums` is the first layer's output, which each pair chosen then adds to."""
+    pairs, at = len(logits) - 2, 0
+    for i, row in enumerate(rows):
+        own, key, choice = sums[i], branch(branch(keys[row], _CHOOSE), talk[row].turn), -1
+        while choice < pairs:
+            for k in range(len(logits)):
+                logits[k] = bias[k] if len(bias) else own[k]
+            for unit in range(len(second)):
+                if own[unit] > 0:
+                    for k in range(len(logits)):
+                        logits[k] += own[unit] * second[unit, k]
+            for earlier in out[start[i] : at]:
+                logits[earlier] = -np.inf
+            if at == start[i]:
+                logits[RELEASE_TURN] = -np.inf  # A turn has at least one act.
+            last, choice = choice, 0
+            for k in range(len(logits)):
+                choice = k if logits[k] > logits[choice] else choice
+            if samples:
+                top = logits[choice]
+                for k in range(len(logits)):
+                    logits[k] = np.exp(logits[k] - top)
+                choice = weighted(logits, uniform(key, at - start[i]))
+            if choice != pairs:
+                out[at], at = choice, at + 1
+            if choice < pairs:
+                for k in range(len(own)):
+                    own[k] += of_earlier[choice, k] + of_earlier[pairs + choice, k]
+                    own[k] -= of_earlier[pairs + last, k] if last >= 0 else 0
+        start[i + 1] = at
+
+
+@shared
+def _value(role: int, slot: int, heard: int, entity: int, entities: Ints, values: Turns) -> int:
+    if role == c.REQUEST:
+        return NO_VALUE
+    if role in (c.CONFIRM, c.IMPLICIT_CONFIRM, c.NO_MATCH) and heard:
+        return heard
+    if entity >= 0 and entities[slot, entity]:
+        return int(entities[slot, entity])
+    return heard if is_specific(heard) else other_value(values, slot, NO_VALUE, 0.0)
+
+
+@kernel
+def _fill(
+    chosen_start: Ints, chosen: Ints, pairs: Ints, doubled: Bools, slots: Records, found: Records,
+    entities: Ints, key: int, values: Turns, rows: Ints, start: Ints, out: Ints,
+) -> None:  # fmt: skip
+    at = 0
+    for i, row in enumerate(rows):
+        entity = found[row].entity if key else -1
+        for place in chosen[chosen_start[i] : chosen_start[i + 1]]:
+            code = pairs[place] if place < len(pairs) else c.act(c.BYE, c.NO_SLOT, NO_VALUE)
+            role, slot, value = role_of(code), slot_of(code), NO_VALUE
+            if c.NO_SLOT < slot < slots.shape[1]:
+                heard = slots[row, slot].value
+                value = _value(role, slot, heard, entity, entities, values)
+                if doubled[place] and role == c.OFFER:
+                    value = heard or value
+                    out[at], at = code + other_value(values, slot, value, 0.0), at + 1
+            out[at], at = code + value, at + 1
+        start[i + 1] = at

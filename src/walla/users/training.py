@@ -1,0 +1,58 @@
+"""Training, saving and loading user models: written once, for all of them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from walla.dialogue import saved
+from walla.dialogue.gather import Sample
+from walla.errors import WallaError, suggest
+from walla.state.observer import before_user_turns, minds_of
+from walla.state.vocabulary import Lexicon, Vocabulary, distinct_actions
+from walla.users.models import MODELS
+from walla.users.models.base import Card, Examples, Model
+
+KIND = "user model"
+MOST_BYTES = 1 << 30  # Of examples. A corpus with more is sampled.
+
+
+def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
+    if name not in MODELS:
+        raise WallaError(f"Unknown model {name!r}. {suggest(name, MODELS)}")
+    kind, batch = MODELS[name], sample.batch
+    users = batch.heard if heard else batch.said
+    vocabulary = Vocabulary.of(batch, users)
+    if not vocabulary.user:
+        raise WallaError(
+            "No user turn has acts, so there is nothing to learn. "
+            "Import the logs with --config, which labels them."
+        )
+    goals = sample.goals if kind.uses_goals else "none"
+    turns = int(batch.lengths.sum())
+    card = Card(name, vocabulary, heard, goals, len(batch), turns)
+    observer = kind.observer(card)(Lexicon.of(vocabulary, batch.book), minds_of(batch))
+    shape = observer.observe(np.arange(1))
+    if (share := MOST_BYTES / (shape.nbytes * turns)) < 1:
+        picks = np.random.default_rng(0).permutation(len(batch))[: int(0.9 * share * len(batch))]
+        return fit_model(sample.take(np.sort(picks)), name, heard=heard)
+
+    actions, which = distinct_actions(batch.book, users)
+    place = {action: k for k, action in enumerate(vocabulary.actions)}
+    targets = np.array([place.get(action, -1) for action in actions])[which]
+    seen = np.empty((turns, shape.shape[1]), shape.dtype)
+    for rows, places, observed in before_user_turns(batch, observer, users):
+        seen[places - rows - 1] = observed  # Each dialogue's opening has no user turn.
+    dialogues = np.repeat(np.arange(len(batch)), batch.lengths)
+    examples = Examples(seen, np.delete(targets, batch.start[:-1]), dialogues)
+    return kind(card, kind.fit(card, examples))
+
+
+def save_model(model: Model, path: Path) -> None:
+    saved.save(path, KIND, model.card, model.arrays)
+
+
+def load_model(path: str | Path) -> Model:
+    card, arrays = saved.load(Path(path), KIND, Card)
+    if card.name not in MODELS:
+        raise WallaError(f"{path}: a {card.name!r} model, which this Walla lacks. Upgrade it.")
+    return MODELS[card.name](card, arrays)
