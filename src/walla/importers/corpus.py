@@ -113,6 +113,8 @@ def _recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[Fo
 
 
 def _why_unread(file: File, head: bytes) -> str:
+    if not head.strip():
+        return "empty files"
     if file.path.suffix.lower() in WORKBOOKS:
         return "workbooks, to be saved as CSV"
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -120,7 +122,7 @@ def _why_unread(file: File, head: bytes) -> str:
     if head.startswith(ARCHIVES):
         return "archives within archives, to be unpacked first"
     if file.path.suffix.lower() in (".csv", ".tsv"):
-        return "tables without the columns speaker and text, or user and bot"
+        return "tables with no rows under the columns speaker and text, or user and bot"
     return "files in no known format"
 
 

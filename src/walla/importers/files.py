@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
@@ -23,6 +23,7 @@ MAX_EXPANSION = 200  # Logs compress 5 to 50 times.
 ALWAYS_ALLOWED = 64 << 20  # An archive may expand to this, however small it is.
 MAX_MEMBERS = 500_000
 
+_HELD = 64 << 20  # The largest member that is kept in memory.
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -129,12 +130,21 @@ def _zip_members(name: str, archive: zipfile.ZipFile, limit: int) -> Iterator[Fi
 
 
 def _tar_members(name: str, archive: tarfile.TarFile) -> Iterator[File]:
+    extract = cast(Callable[[tarfile.TarInfo], IO[bytes]], archive.extractfile)
+
+    @lru_cache(maxsize=1)  # Readers open a file several times running, and going back is slow.
+    def content(member: tarfile.TarInfo) -> bytes:
+        return extract(member).read()
+
+    def opened(member: tarfile.TarInfo) -> IO[bytes]:
+        return io.BytesIO(content(member)) if member.size <= _HELD else extract(member)
+
     for count, member in enumerate(archive):
         if count == MAX_MEMBERS or member.issparse():
             raise _too_large(name)
         if member.isfile() and not _hidden(member.name):
-            opened = cast(Callable[[], io.BufferedReader], partial(archive.extractfile, member))
-            yield File(f"{name}/{member.name.removeprefix('./')}", member.size, opened)
+            path = f"{name}/{member.name.removeprefix('./')}"
+            yield File(path, member.size, partial(opened, member))
 
 
 def _hidden(name: str) -> bool:

@@ -9,6 +9,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Outcome, Value
 from walla.dialogue.domain import Task
+from walla.dialogue.kinds import fold
 from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.conversation import Conversation
@@ -44,12 +45,15 @@ class _Message(msgspec.Struct):
     function_call: _Function | None = None
     tool_call_id: str | None = None
 
+    def __post_init__(self) -> None:
+        self.role = fold(self.role)
+
     @property
     def text(self) -> str | None:
         if self.content is None or isinstance(self.content, str):
             return self.content or self.refusal
         if isinstance(self.content, list) and all(_is_part(part) for part in self.content):
-            return "\n".join(str(part.get("text", f"[{part['type']}]")) for part in self.content)
+            return "\n".join(str(part.get("text") or f"[{part['type']}]") for part in self.content)
         return msgspec.json.encode(self.content).decode()
 
 

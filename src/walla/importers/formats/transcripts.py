@@ -52,7 +52,7 @@ _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")  # What keeps a spreadsheet from runn
 
 
 def recognises(name: str, head: bytes) -> bool:
-    return b"\0" not in head and bool(_choose(columns_of(head, _EXPECTED)))
+    return bool(_choose(columns_of(head, _EXPECTED)))
 
 
 def _choose(present: set[str]) -> dict[str, str]:
@@ -110,7 +110,7 @@ def _add(row: dict[str, str], place: str, talk: Conversation) -> None:
     said: dict[Speaker, str | None] = {who: row[who] for who in ("user", "bot") if who in row}
     if "speaker" in row or "text" in row:
         given = row.get("speaker", "")
-        if (speaker := _SPEAKERS.get(heading(given).removesuffix(":"))) is None:
+        if (speaker := _SPEAKERS.get(heading(given).rstrip(":."))) is None:
             raise BrokenRecord(f"the speaker at {short(place)} is {given!r}. Write user or bot")
         said = {speaker: row.get("text")}
     for speaker, text in said.items():
