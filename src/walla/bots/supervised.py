@@ -136,6 +136,10 @@ class SupervisedBots:
         self.entities = entity_values(book, table, renamed)
         self.key = book.slot[renamed.get(table.key, table.key)] if table else c.NO_SLOT
         self.doubled = np.array(header.doubled)
+        # Pairs that would go against its own table: first with nothing found, then with something.
+        roles, slots = role_of(self.lexicon.bot_codes), slot_of(self.lexicon.bot_codes)
+        offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == self.key))
+        self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
         self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
         self.second = rest or [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
@@ -157,7 +161,7 @@ class SupervisedBots:
         )
         _choose(
             sums, self.of_earlier, *self.second, self.header.samples,
-            self.keys, view.tracker.talk, rows, scratch, *chosen,
+            self.keys, view.tracker.talk, view.search.found, self.untrue, rows, scratch, *chosen,
         )  # fmt: skip
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(
@@ -179,7 +183,8 @@ def _search_features(found: Records, rows: Ints, first: int, out: Floats) -> Non
 @kernel
 def _choose(
     sums: Floats, of_earlier: Floats, second: NDArray[Any], bias: Floats, samples: bool,
-    keys: Ints, talk: Records, rows: Ints, logits: Floats, start: Ints, out: Ints,
+    keys: Ints, talk: Records, found: Records, untrue: Bools, rows: Ints, logits: Floats,
+    start: Ints, out: Ints,
 ) -> None:  # fmt: skip
     """`sums` is the first layer's output, which each pair chosen then adds to."""
     pairs, at = len(logits) - 2, 0
@@ -194,6 +199,8 @@ def _choose(
                         logits[k] += own[unit] * second[unit, k]
             for earlier in out[start[i] : at]:
                 logits[earlier] = -np.inf
+            for k in range(pairs):
+                logits[k] = -np.inf if untrue[min(found[row].count, 1), k] else logits[k]
             if at == start[i]:
                 logits[RELEASE_TURN] = -np.inf  # A turn has at least one act.
             last, choice = choice, 0
@@ -240,6 +247,6 @@ def _fill(
                 value = _value(role, slot, heard, entity, entities, values)
                 if doubled[place] and role == c.OFFER:
                     value = heard or value
-                    out[at], at = code + other_value(values, slot, value, 0.0), at + 1
+                    out[at], at = code + other_value(values, slot, value, uniform(value, 0)), at + 1
             out[at], at = code + value, at + 1
         start[i + 1] = at

@@ -153,6 +153,7 @@ class LearnedErrors:
                 Act(act.name, renamed.get(act.slot or "", act.slot), act.value)
             ]
             known = slot_of(code) < book.width and c.meaning(value_of(code)) < book.listed
+            known &= slot_of(code) != c.NO_SLOT or act.value is None
             return code - code % c.MAX_SPELLINGS if known else None
 
         found = {code: entry for entry in model.entries if (code := encode(entry.said)) is not None}

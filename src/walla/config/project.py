@@ -70,7 +70,7 @@ class Project:
     def record(self) -> dict[str, Any]:
         """What a run keeps, so that it can be resumed and replayed."""
         config = self.config
-        names = [config.goals.file, config.users.model, getattr(config.bot, "policy", None)]
+        names = [config.goals.file, config.users.model, config.bot.policy]
         names += [config.channel.model, config.channel.confusions, config.language.phrasebook]
         names.append(config.entities.file if config.entities else None)
         files = {name: _digest(self.path(name)) for name in names if name}

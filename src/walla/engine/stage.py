@@ -41,11 +41,7 @@ class Stage:
 
     def build(self) -> None:
         project, config = self.project, self.config
-        policy = (
-            load_policy(project.path(config.bot.policy))
-            if getattr(config.bot, "policy", None)
-            else None
-        )
+        policy = load_policy(project.path(config.bot.policy)) if config.bot.policy else None
         self.book = book = Codebook(project.domain, policy.roles if policy else None)
         self.catalog = Catalog.of(book)
         self.crowd = Crowd(project, book, self.catalog)

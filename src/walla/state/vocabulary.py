@@ -41,8 +41,7 @@ class Vocabulary(msgspec.Struct, frozen=True):
         counts = np.bincount(which).tolist()
         order = sorted(range(len(actions)), key=lambda k: (-counts[k], str(actions[k])))
         bot, user = _pairs(book, batch.bot), _pairs(book, users)
-        used = {slot for _, slot in bot + user}
-        slots = ["task", *(slot for slot in book.domain.slots if slot in used and slot != "task")]
+        slots = list(dict.fromkeys(["task", *book.domain.slots]))
         return cls(slots, book.roles, bot, user, [actions[k] for k in order])
 
     def members(self) -> Turns:

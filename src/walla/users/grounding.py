@@ -11,10 +11,11 @@ from walla.state import prompts as p
 from walla.state.catalog import OPTIONAL, UNUSED, is_specific
 from walla.state.outcomes import satisfied
 from walla.state.prompts import wanted
+from walla.state.tracker import roles_in
 from walla.users.eckert import may_leave, second_choice
 
 _SAMPLE = label("learned reply")
-_TRIES = 3  # Plain draws, before the slower pass over every action.
+_TRIES = 4  # Plain draws, before the slower pass over every action.
 _ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.RESTART | 1 << c.SILENCE
 _CORRECTS = 1 << 40  # Beside the roles, in a set of what an action does.
 _VOLUNTEERS, _DIGRESSES = range(2)  # The columns of `tilts`.
@@ -81,7 +82,7 @@ def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, us
 def _duty(mind: Record, wishes: Records) -> int:
     """What a reply must do at least one of, as bits; 0 if it is free."""
     if mind.prompt == p.RIGHT_CONFIRM:
-        return 1 << c.AFFIRM | _ASIDES
+        return 1 << c.AFFIRM
     if mind.prompt == p.WRONG_CONFIRM:
         return 1 << c.DENY
     if mind.prompt == p.WRONG_ECHO:
@@ -99,11 +100,17 @@ def _duty(mind: Record, wishes: Records) -> int:
 
 
 @shared
+def is_aside(pairs: Ints) -> bool:
+    """Whether an action is a subdialogue, or has no act that means anything."""
+    roles = roles_in(pairs) & ~(1 << c.OTHER)
+    return roles == 0 or roles & _ASIDES != 0
+
+
+@shared
 def _weight(
-    pairs: Ints, mind: Record, wishes: Records, uses: Records, relaxing: int, duty: int,
-    tilts: Floats,
-) -> float:  # fmt: skip
-    """What an action's probability is multiplied by: 0 against the goal, else its population's
+    pairs: Ints, mind: Record, wishes: Records, uses: Records, relaxing: int, duty: int, tilt: float
+) -> float:
+    """What a reply's probability is multiplied by: 0 against the goal, else the population's
     leaning to it."""
     does, unasked, answers = 0, 0, False
     for code in pairs:
@@ -115,18 +122,15 @@ def _weight(
         does |= 1 << role | (_CORRECTS if wish.wrong and role in (c.INFORM, c.DENY) else 0)
         answers |= role == c.INFORM and (wish.asked or wish.wrong)
         unasked += role == c.INFORM and not (wish.asked or wish.wrong or wish.told)
-    does &= ~(1 << c.OTHER)
-    does = does or 1 << c.SILENCE
-    if duty and not does & duty:
+    if is_aside(pairs) or (duty and not does & duty):
         return 0.0
     unasked -= unasked > 0 and not answers and mind.prompt != p.REQUEST  # One value is due.
-    digresses = tilts[_DIGRESSES] if does & _ASIDES else 1.0
-    return float(tilts[_VOLUNTEERS] ** unasked * digresses)
+    return float(tilt**unasked)
 
 
 @kernel
 def ground(
-    table: Floats, which: Ints, first_pair: Ints, pairs: Ints,
+    table: Floats, which: Ints, first_pair: Ints, pairs: Ints, asides: Ints,
     minds: Records, wishes: Records, habits: Records, uses: Records, rows: Ints,
     replies: Floats, tilts: Floats, grounded: bool, scratch: Floats,
     stumped: Ints, start: Ints, out: Ints,
@@ -141,11 +145,18 @@ def ground(
             moves = replies[population, p.NO_MATCH]
             if weighted(moves, uniform(key, 0)) == 0 or (mind.no_matches > 1 and moves[0] > 0):
                 relaxing = second_choice(own, branch(key, 1), False)
-        use, tilt, duty = uses[mind.task], tilts[population], _duty(mind, own)
+        use, tilt, duty = uses[mind.task], tilts[population, _VOLUNTEERS], _duty(mind, own)
 
+        # Asides come first, so that ruling out replies does not make them any likelier.
+        action, chance = -1, uniform(key, 3 + 2 * _TRIES)
+        if grounded and mind.prompt not in (p.WRONG_CONFIRM, p.WRONG_ECHO):
+            for aside in asides:
+                chance -= chances[aside] * tilts[population, _DIGRESSES]
+                if chance < 0:
+                    action = aside
+                    break
         # Rejection sampling is exact while no weight is over 1.
-        action = -1
-        for attempt in range(1 if not grounded else _TRIES if max(tilt[0], tilt[1]) <= 1 else 0):
+        for attempt in range(_TRIES if action < 0 and (tilt <= 1 or not grounded) else 0):
             drawn, left = 0, uniform(key, 2 + 2 * attempt) - chances[0]
             while left >= 0 and drawn < len(chances) - 1:
                 drawn += 1

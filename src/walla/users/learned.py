@@ -10,7 +10,7 @@ from walla.state.minds import Minds
 from walla.state.vocabulary import Lexicon, plain
 from walla.users.crowd import Crowd
 from walla.users.eckert import Eckert
-from walla.users.grounding import ground
+from walla.users.grounding import ground, is_aside
 from walla.users.models.base import Model
 from walla.users.populations import REFERENCE
 from walla.users.training import load_model
@@ -26,6 +26,10 @@ class BoundModel:
         self.lexicon = Lexicon.of(vocabulary, book, project.slot_names(vocabulary.slots, name))
         members = vocabulary.members()
         self.actions = Turns(members.start, self.lexicon.user_codes[members.codes])
+        actions = enumerate(np.split(self.actions.codes, members.start[1:-1]))
+        self.asides = np.array(
+            [k for k, pairs in actions if is_aside(pairs) and len(pairs) < 2], int
+        )
         self.grounded, self.replies = project.config.users.grounded, crowd.replies
         # The model stands for the reference population. Others lean from it as their habits do.
         self.tilts = np.array([
@@ -57,7 +61,7 @@ class Learned:
         bound, minds = self.bound, self.minds
         said, stumped = Turns.empty(len(rows), len(rows) * self.longest), np.empty_like(rows)
         count = ground(
-            *bound.model.forecast(self.observer.observe(rows)), *bound.actions,
+            *bound.model.forecast(self.observer.observe(rows)), *bound.actions, bound.asides,
             minds.minds, minds.wishes, self.habits, minds.catalog.uses, rows,
             bound.replies, bound.tilts, bound.grounded, self.scratch, stumped, *said,
         )  # fmt: skip
