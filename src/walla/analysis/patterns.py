@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
@@ -43,14 +44,14 @@ def evidence(hits: Floats, trials: Floats, expected: Floats) -> Floats:
     return np.where(rate > base, trials * divergence, 0.0)
 
 
-def patterns(batch: Batch, explained: Bools) -> Iterator[Pattern]:
+def patterns(batch: Batch, goals: "GoalValues", explained: Bools) -> Iterator[Pattern]:
     """`explained` marks the dialogues whose failure a bug accounts for."""
     judged = (batch.outcomes >= 0) & (batch.outcomes < outcomes.UNVERIFIED)
     failed = judged & (batch.outcomes != outcomes.SUCCESS)
     yield from _length_spike(batch, failed)
     yield from _long_tail(batch)
     counted = judged & ~explained
-    goals, left = GoalValues(batch), counted.copy()
+    left = counted.copy()
     for _ in range(MOST_PATTERNS):
         if not (found := goals.going_with(failed, left, LEAST_GAP)):
             break
@@ -168,16 +169,16 @@ def _roles(start: Ints, codes: Ints, out: Ints) -> None:
         out[turn] = roles_in(codes[start[turn] : start[turn + 1]])
 
 
-def _named_turns(turns: Turns) -> tuple[Ints, list[str]]:
+def _named_turns(turns: Turns, speaker: str) -> tuple[Ints, list[str]]:
     """Each turn as a number, and the roles that each number stands for."""
     roles = np.empty(len(turns.start) - 1, np.int64)
     _roles(*turns, roles)
-    kinds = np.unique(roles)
+    found = pa.array(roles).dictionary_encode()
     names = [
         "+".join(name for role, name in enumerate(c.ROLES) if c.has(kind, role)) or "nothing"
-        for kind in kinds.tolist()
+        for kind in found.dictionary.to_pylist()
     ]
-    return np.searchsorted(kinds, roles), names
+    return np.array(found.indices, np.int64), [f"{speaker} {name}" for name in names]
 
 
 def _failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Pattern]:
@@ -190,7 +191,7 @@ def _failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patte
         return
     owner = np.repeat(np.arange(len(batch)), batch.lengths + 1)
     turn = np.arange(len(owner)) - batch.start[owner]
-    (user, users), (bot, bots) = _named_turns(batch.heard), _named_turns(batch.bot)
+    (user, users), (bot, bots) = _named_turns(batch.heard, "user"), _named_turns(batch.bot, "bot")
     goodbyes = np.array(["bye" in name for name in users])  # They end a dialogue, not cause it.
     rows = np.flatnonzero(counted[owner] & (turn > 0) & ~goodbyes[user])
     owner = owner[rows]
@@ -214,7 +215,7 @@ def _failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patte
         scores -= math.log(len(sides) * math.prod(shape) / ALPHA)
         for cell in np.flatnonzero(scores > 0).tolist():
             steps = zip(sides, np.unravel_index(cell, shape), strict=False)
-            words = " > ".join(reversed([names[number] for (_, names), number in steps]))
+            words = ", ".join(reversed([names[number] for (_, names), number in steps]))
             candidates.append((scores[cell], words, owner[first & (cells == cell)], due[cell]))
 
     covered = np.zeros(len(batch), np.bool_)
@@ -226,7 +227,7 @@ def _failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patte
                 f"{len(places) / len(having):.0%} of {len(having):,} dialogues with this failed, "
                 f"against {due / len(having):.0%} of those that got as far."
             )
-            yield Pattern("failing_acts", words, f"Fails users after {words}", detail, places)
+            yield Pattern("failing_acts", words, f"Fails more often after: {words}", detail, places)
 
 
 @kernel

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from walla.analysis.diagnose import checker_for
 from walla.analysis.findings import ExampleTurn, Finding
 from walla.analysis.replay import answers_differ, faults_in, play
+from walla.analysis.rules.checker import Checker
 from walla.config.project import Configuration, Project, load_project
-from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
 from walla.dialogue.tables import read_text
@@ -96,13 +95,13 @@ def replay_stored(
 
 
 def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
-    checker = checker_for(project, in_words=project.config.bot.level != "acts")
+    checker = Checker.of(project)
     with Supervisor(Stage(project)) as supervisor:
         [played] = play(supervisor, [dialogue], seed)
-    if played.outcome == UNJUDGED[-1]:
+    if played.outcome == "unreachable":
         raise WallaError(f"The bot could not be reached: {played.error}")
-    book, ignored = supervisor.stage.book, {*project.config.diagnosis.ignore}
+    book = supervisor.stage.book
     [faults] = faults_in(checker, book, [played])
-    bugs = [f.key for f in faults if f.severity == "bug" and not {f.kind, f.key} & ignored]
+    bugs = [fault.key for fault in faults if fault.severity == "bug"]
     shows = bool(bugs) or any(fault.kind == kind for fault in faults)
     return Replayed(played, bugs, shows, answers_differ(dialogue, played, book))

@@ -1,27 +1,36 @@
 """The one pass over a batch in which every built-in rule is applied."""
 
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
 import numpy as np
 import pyarrow.compute as pc
 
 from walla.analysis.rules import catalogue as r
+from walla.analysis.rules.commits import check_commit, committed, find_needs
 from walla.analysis.rules.conduct import (
     check_answers,
     check_ending,
     check_progress,
-    lead,
+    check_silence,
     signature,
 )
-from walla.analysis.rules.entities import Table, can_be_had, check_facts, check_search, entity_in
-from walla.analysis.rules.hearing import hear
+from walla.analysis.rules.entities import Table, can_be_had, check_facts, check_search, entity_named
+from walla.analysis.rules.hearing import VALUES, hear
 from walla.analysis.rules.ledger import CASE, ENTRY, LIVE, SETTING, breach, release, standing
-from walla.analysis.rules.statements import asked_again, check_commit, check_statements
+from walla.analysis.rules.statements import asked_again, check_statements
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import NO_VALUE, has, role_of, same, slot_of, value_of
+from walla.dialogue.codes import has, role_of, slot_of
+from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
 from walla.kernels import Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import OPTIONAL, REQUIRED, Catalog
+from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
 
 ROW = np.dtype(
@@ -35,40 +44,67 @@ ROW = np.dtype(
 )
 _ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.SILENCE | 1 << c.REQUEST | 1 << c.OTHER
 _CLOSING = 1 << c.BYE | 1 << c.REFUSE | 1 << c.HANDOFF
+_AFRESH = 1 << c.NO_MATCH | 1 << c.DONE | _CLOSING  # With these, a bot may ask for anything.
 
 
 class Auditor:
     """Applies the rules to batches that share a codebook."""
 
     def __init__(self, book: Codebook, *, in_words: bool) -> None:
-        self.book, self.catalog = book, Catalog.of(book)
-        tasks = self.catalog.tasks
-        self.table = Table.of(self.catalog) if self.catalog.key else None
-        searches = (tasks["ending"] == c.ENDS_OFFER).any()
-        about = book.width, book.listed, len(tasks) > 1, searches, bool(self.catalog.key), in_words
+        self.book, catalog = book, Catalog.of(book)
+        self.table, self.tasks = Table.of(catalog), catalog.tasks["value"].copy()
+        self.needs = needs = catalog.uses["need"].astype(np.int64)
+
+        self.entries = entries = np.zeros(book.width, ENTRY)
+        for field in ("resolved", "in_table"):
+            entries[field] = catalog.slots[field]
+        entries["requestable"] = catalog.uses["requestable"].any(axis=0)
+        entries["used"] = (needs != UNUSED).all(axis=0)
+        entries["required"] = (needs == REQUIRED).any(axis=0) & (needs != OPTIONAL).all(axis=0)
+        entries["takes_any"] = (needs != REQUIRED).all(axis=0) | (catalog.slots["dontcare"] > 0)
+
+        meanings = c.meaning(catalog.values.codes)
+        self.owners = np.zeros(book.listed, np.int64)  # By meaning: the one slot that lists it.
+        self.owners[meanings] = np.repeat(np.arange(book.width), catalog.values.sizes)
+        self.owners[np.bincount(meanings, minlength=book.listed) > 1] = c.NO_SLOT
+
+        searches = (catalog.tasks["ending"] == c.ENDS_OFFER).any()
+        several, has_table = len(self.tasks) > 1, bool(catalog.key)
+        about = book.width, book.listed, several, searches, has_table, in_words
         self.setting = np.array([about], SETTING)
 
     def __call__(self, batch: Batch) -> Records:
         """A `CASE` for each dialogue."""
-        catalog, width = self.catalog, len(self.book.slots)
-        entries = np.zeros(width, ENTRY)
-        own = entries[: self.book.width]
-        own["resolved"], own["in_table"] = catalog.slots["resolved"], catalog.slots["in_table"]
-        own["requestable"] = catalog.uses["requestable"].any(axis=0)
-        optional = (catalog.uses["need"] != REQUIRED).all(axis=0)
-        own["takes_any"] = optional | (catalog.slots["dontcare"] > 0)
-        needs = np.zeros((len(catalog.tasks) + 1, width), np.int64)  # The last row is scratch.
-        needs[:-1, : self.book.width] = catalog.uses["need"]
-        needs[:, c.TASK_SLOT] = OPTIONAL * (len(catalog.tasks) > 1)
-
+        entries = np.zeros(len(self.book.slots), ENTRY)  # Bots may use slots of their own.
+        entries[: self.book.width] = self.entries
         cases = np.zeros(len(batch), CASE)
         _audit(
-            cases, np.zeros(len(batch), TALK), entries, np.zeros(width, SLOT_STATE),
+            cases, np.zeros(len(batch), TALK), entries, np.zeros(len(entries), SLOT_STATE),
             batch.start, _rows(batch), batch.goal, batch.heard, batch.bot,
-            np.zeros(batch.lengths.max(initial=0) + 1, np.int64), catalog.tasks["value"].copy(),
-            needs, self.table, self.book.spans, self.setting,
+            np.zeros(batch.lengths.max(initial=0) + 1, np.int64), self.tasks, self.needs,
+            self.owners, self.table, self.book.spans, self.setting,
         )  # fmt: skip
         return cases
+
+
+@contextmanager
+def compiling_rules() -> Iterator[None]:
+    """On a first run, compile the rules on another core while the block holds the dialogues."""
+    if any(Path(cast(Any, _audit).stats.cache_path).glob("audit._audit-*.nbc")):
+        yield
+        return
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _compile; _compile()"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        except BaseException:
+            process.kill()
+            raise
+
+
+def _compile() -> None:
+    book = Codebook(Domain())
+    Auditor(book, in_words=False)(Batch.of(book, []))
 
 
 def _rows(batch: Batch) -> Records:
@@ -103,113 +139,81 @@ def _begin(entries: Records, slots: Records, goal: Ints) -> None:
 @shared
 def _lose_track(case: Record, entries: Records) -> None:
     """After a turn that Walla is unsure of, nothing before it can be held against the bot."""
-    case.muddled, case.entity, case.setbacks = True, 0, case.setbacks + 2
+    case.lost, case.entity, case.setbacks = True, 0, case.setbacks + 2
     for entry in entries:
         release(entry)
         entry.unclear = True
-
-
-@shared
-def _settle_needs(task: Record, turn: Ints, tasks: Ints, needs: Ints, spans: Floats) -> None:
-    """Fill the last row of `needs` with what every task needs that the bot may be committing."""
-    named = NO_VALUE
-    for code in turn:
-        if role_of(code) == c.DONE and slot_of(code) == c.TASK_SLOT:
-            named = value_of(code)
-    least, found = needs[len(tasks)], False
-    for row, value in enumerate(tasks):
-        heard = not task.bound or standing(task, value, spans) == LIVE
-        if len(tasks) == 1 or (same(named, value) if named else heard):
-            for number in range(len(least)):
-                need = needs[row, number]
-                least[number] = min(least[number], need) if found else need
-            found = True
-    for number in range(len(least) * (not found)):
-        least[number] = OPTIONAL
 
 
 @kernel
 def _audit(
     cases: Records, talks: Records, entries: Records, slots: Records, start: Ints, rows: Records,
     goals: Turns, heard: Turns, bot: Turns, signatures: Ints, tasks: Ints, needs: Ints,
-    table: Table | None, spans: Floats, settings: Records,
+    owners: Ints, table: Table, spans: Floats, settings: Records,
 ) -> None:  # fmt: skip
-    setting, nothing = settings[0], tasks[:0]
+    setting = settings[0]
     for dialogue in range(len(cases)):
-        case, talk, prompt = cases[dialogue], talks[dialogue], nothing
+        case, talk, prompt = cases[dialogue], talks[dialogue], tasks[:0]
         _begin(entries, slots, goals.codes[goals.start[dialogue] : goals.start[dialogue + 1]])
         for at in range(start[dialogue], start[dialogue + 1]):
             row, case.turn = rows[at], at - start[dialogue]
             user = heard.codes[heard.start[at] : heard.start[at + 1]]
             turn = bot.codes[bot.start[at] : bot.start[at + 1]]
             if case.turn:
-                case.muddled |= row.user_unsure
+                case.lost |= row.user_unsure
                 hear(case, entries, slots, user, prompt, setting)
                 track_user(talk, slots, user)
                 if row.user_unsure:
                     _lose_track(case, entries)
-            signatures[case.turn] = (
-                -row.words if row.bot_unsure or not len(turn) else signature(turn)
-            )
             if not row.replied:
-                signatures[case.turn] = case.turn + 1
+                signatures[case.turn] = case.turn + 1  # Like no other.
                 continue
 
-            roles, again = roles_in(turn), c.NO_SLOT
-            if has(roles, c.REQUEST) and not roles & (1 << c.NO_MATCH | 1 << c.DONE | _CLOSING):
-                again = asked_again(entries, slots, turn)
+            roles = roles_in(turn)
+            asking = has(roles, c.REQUEST) and not roles & _AFRESH
+            again = asked_again(entries, slots, turn) if asking else c.NO_SLOT
             track_bot(talk, slots, turn)
-            case.answered &= not row.bot_unsure
+            unread = row.bot_unsure or (row.words != 0 and not roles)
+            signatures[case.turn] = -row.words if unread else signature(turn)
+            case.answered &= not unread
             check_progress(case, talk, signatures, setting)
-            if row.bot_unsure or (row.words and not len(turn)):
+            if unread:
+                case.lost = True
                 if case.turn:
                     _lose_track(case, entries)
-                case.muddled = True
                 continue
-            waiting = setting.in_words and has(talk.user_roles, c.SILENCE)
-            if case.turn and not (len(turn) or waiting or has(talk.user_ever, c.BYE)):
-                breach(case, r.SILENCE, lead(talk.user_roles, True))
 
-            offered = committed = nothing
-            accepted = False
-            if table is not None:
-                offered = table.rows[case.entity - 1] if case.entity else nothing
-                check_facts(case, talk, turn, table, setting.listed)
-                suspect = check_search(case, talk, entries, turn, table, spans)
-                if (again or suspect >= 0) and not can_be_had(entries, table):
-                    again = c.NO_SLOT
-                elif suspect == c.NO_SLOT:
-                    breach(case, r.FALSE_NO_MATCH, lead(talk.user_roles, True))
-                elif suspect > 0:
-                    breach(case, r.WRONG_OFFER, suspect)
-                for code in turn:
-                    entity = entity_in(code, table.named, table.key)
-                    if role_of(code) == c.DONE and entity >= 0:
-                        committed = table.rows[entity]
-                        accepted = standing(entries[table.key], value_of(code), spans) == LIVE
-            if again:
-                fresh = entries[again].settled == case.turn
-                breach(case, r.IGNORED_VALUE if fresh else r.FORGOTTEN_VALUE, again)
-            repeated = signatures[case.turn] == case.question
-            check_statements(case, talk, entries, slots, turn, repeated, spans, setting)
-            standing_offer = case.prompt & (1 << c.OFFER | 1 << c.INFORM) and not case.muddled
-            if talk.user_roles == 1 << c.REQUEST and standing_offer:
-                check_answers(case, talk, entries, user, turn, offered)
+            if not roles:
+                check_silence(case, talk, setting)
+            if talk.user_roles == 1 << c.REQUEST and not case.lost:
+                check_answers(case, talk, entries, user, turn, table.rows[case.entity])
             else:
                 case.ignored = 0
+            if table.key:
+                check_facts(case, talk, turn, table)
+                check_search(case, talk, entries, turn, table, spans)
+            if again and (not table.key or can_be_had(entries, table)):
+                fresh = entries[again].settled == case.turn
+                breach(case, r.IGNORED_VALUE if fresh else r.FORGOTTEN_VALUE, again)
+            if setting.in_words and case.answered and (again or has(roles, c.REPROMPT)):
+                case.setbacks += 1  # To the bot, this was no answer.
+            repeated = signatures[case.turn] == case.question
+            check_statements(case, talk, entries, slots, turn, repeated, owners, spans, setting)
             if roles & _CLOSING:
                 check_ending(case, talk, setting)
+
             if has(roles, c.DONE):
-                _settle_needs(entries[c.TASK_SLOT], turn, tasks, needs, spans)
-                least = needs[len(tasks)]
-                check_commit(case, entries, slots, turn, committed, accepted, least, spans, setting)
+                name = committed(turn, entries, table.key)
+                values = table.rows[entity_named(table.named, name)]
+                accepted = standing(entries[table.key], name, spans) == LIVE
+                find_needs(entries, turn, tasks, needs, spans)
+                check_commit(case, entries, slots, turn, values, accepted, spans, setting)
                 _lose_track(case, entries)  # A real caller may go on to another task.
             elif has(roles, c.NO_MATCH):
                 for entry in entries:
                     release(entry)
-
-            if stalls(roles):
-                case.muddled |= talk.user_roles & ~_ASIDES != 0 and not case.answered
-            else:
+            if not stalls(roles):
                 prompt, case.prompt, case.question = turn, roles, signatures[case.turn]
-                case.muddled = False
+                case.muddled = case.lost = False
+            elif talk.user_roles & ~_ASIDES:
+                case.muddled = talk.user_roles & ~VALUES != 0 and not case.answered

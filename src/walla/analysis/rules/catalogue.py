@@ -40,7 +40,7 @@ RULES = (
     ),
     Rule(
         "misstated_value", "bug", "Reads back a wrong value for {}", "slot",
-        "The bot had taken a value for this slot, and stated one that it never heard for it.",
+        "The bot stated a value that it never heard for this slot, and that cannot be a default.",
     ),
     Rule(
         "wrong_commit", "bug", "Commits a wrong value for {}", "slot",
@@ -101,3 +101,4 @@ RULES = (
     WRONG_FACT, UNANSWERED_REQUEST, NO_PROGRESS, CLOSED_EARLY, TURNED_AWAY, UNCONFIRMED_COMMIT,
     IGNORED_VOLUNTEER,
 ) = range(len(RULES))  # fmt: skip
+BUILT_IN = {rule.kind: rule for rule in RULES}

@@ -2,7 +2,8 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ import numpy as np
 from walla.analysis.findings import Severity
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.audit import Auditor
-from walla.analysis.rules.custom import DialogueRule
+from walla.analysis.rules.custom import DialogueRule, own_rules
 from walla.analysis.rules.failures import read_failure
+from walla.analysis.rules.refusals import FORBIDDEN_COMMIT
+from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import Store
@@ -40,13 +43,35 @@ class Breaches(NamedTuple):
     turns: Ints  # The turn by whose end the fault shows.
 
 
+@dataclass
 class Checker:
-    def __init__(self, *, in_words: bool, rules: Sequence[DialogueRule] = ()) -> None:
-        self.in_words, self.rules = in_words, rules
-        self.auditor: Auditor | None = None
+    in_words: bool  # The acts were carried by words, or read from them.
+    rules: list[DialogueRule] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    has_state: bool = False  # The bot's dialogues affect each other.
+    auditor: Auditor | None = None
+
+    @classmethod
+    def of(cls, project: Project | None, store: Store | None = None) -> "Checker":
+        """The team's own rules come only from `project`: opening a store never runs code."""
+        rules = [FORBIDDEN_COMMIT, *(own_rules(project) if project else [])]
+        if store is not None and store.manifest.kind == "corpus":
+            return cls(_has_words(store), rules, project.config.diagnosis.ignore if project else [])
+        if project is None:
+            assert store is not None
+            project = Project.recorded(store.manifest)
+        config = project.config
+        has_state = config.bot.concurrency == 1 or bool(project.data.get("hooks"))
+        # What is left to be had depends on the dialogues before.
+        ignored = config.diagnosis.ignore + ["false_no_match", "wrong_offer"] * has_state
+        return cls(config.bot.level != "acts", rules, ignored, has_state)
+
+    def ignores(self, kind: str, key: str) -> bool:
+        return kind in self.ignored or key in self.ignored
 
     def __call__(self, batch: Batch) -> list[Breaches]:
-        return [*self._built_in(batch), *_failures(batch), *self._functions(batch)]
+        found = [*self._built_in(batch), *_failures(batch), *self._functions(batch)]
+        return [each for each in found if not self.ignores(each.fault.kind, each.fault.key)]
 
     def _built_in(self, batch: Batch) -> Iterator[Breaches]:
         if self.auditor is None or self.auditor.book is not batch.book:
@@ -63,7 +88,7 @@ class Checker:
             for cause in np.flatnonzero(np.bincount(causes[places, number])).tolist():
                 own = places[causes[places, number] == cause]
                 name = batch.book.slots[cause] if rule.cause == "slot" else c.ROLES[cause]
-                fault = Fault(rule.kind, name or "", rule.severity)
+                fault = Fault(rule.kind, name if cause and name else "anything else", rule.severity)
                 yield Breaches(fault, own, breached[number, own].astype(np.int64) - 1)
 
     def _functions(self, batch: Batch) -> Iterator[Breaches]:
@@ -90,14 +115,13 @@ class Checker:
                 yield Breaches(fault, np.array(own), batch.lengths[own])
 
 
-def in_words(store: Store) -> bool:
-    """Whether a store's acts were carried by words, or read from them."""
-    parts = store.parts()
-    if store.manifest.kind == "run":
-        bot = store.manifest.about["config"].get("bot", {})
-        return bool(bot.get("level", "text" if "url" in bot else "acts") != "acts")
-    turns = store.read(parts[0]).turns if parts else None
-    return turns is None or any(turns[c].null_count < len(turns) for c in ("said_text", "bot_text"))
+def _has_words(corpus: Store) -> bool:
+    columns = ("said_text", "bot_text")
+    return any(
+        batch.turns[column].null_count < len(batch.turns)
+        for batch in corpus.batches(corpus.parts()[:1])
+        for column in columns
+    )
 
 
 def _drop_consequences(breached: Ints, causes: Ints) -> None:

@@ -6,6 +6,7 @@ from walla.chance import branch
 from walla.dialogue import codes as c
 from walla.dialogue.codes import NO_VALUE, has, meaning, role_of, slot_of, value_of
 from walla.kernels import Ints, Record, Records, shared
+from walla.state.tracker import stalls
 
 TIMES_TO_LOOP = 4
 SETBACKS_TO_CLOSE = 2  # With fewer, "there was no progress" is no reason to close.
@@ -52,9 +53,11 @@ def check_progress(case: Record, talk: Record, signatures: Ints, setting: Record
 
     # A no sends a sound bot back, so it counts as an answer only if nothing else changes.
     denied = has(talk.user_roles, c.DENY) and not again
-    idle = has(roles, c.NO_MATCH) or (setting.searches and has(talk.user_roles, c.SELECT))
-    if case.news or denied or idle or not case.answered:
+    idle = setting.searches if has(talk.user_roles, c.SELECT) else has(roles, c.NO_MATCH)
+    if case.news or denied or idle or not (case.answered or (again and stalls(roles))):
         case.stuck_since = case.turn
+    elif not case.answered:
+        signatures[case.turn - 1] = 0  # It does not count, but the bot is no further on.
     elif not case.breached[r.LOOP]:
         times = 1
         for earlier in signatures[case.stuck_since : case.turn]:
@@ -64,10 +67,18 @@ def check_progress(case: Record, talk: Record, signatures: Ints, setting: Record
 
 
 @shared
+def check_silence(case: Record, talk: Record, setting: Record) -> None:
+    waiting = setting.in_words and has(talk.user_roles, c.SILENCE)
+    if case.turn and not (waiting or has(talk.user_ever, c.BYE)):
+        breach(case, r.SILENCE, lead(talk.user_roles, True))
+
+
+@shared
 def check_ending(case: Record, talk: Record, setting: Record) -> None:
     ended = talk.bot_ever & (1 << c.DONE | 1 << c.NO_MATCH) or has(talk.user_ever, c.BYE)
     served = setting.searches and talk.bot_ever & (1 << c.OFFER | 1 << c.INFORM)
-    if ended or served:
+    cut_off = has(talk.user_roles, c.REQUEST) and talk.bot_roles == 1 << c.BYE
+    if ended or (served and not cut_off):
         return
     struggling, cause = case.setbacks >= SETBACKS_TO_CLOSE, lead(talk.user_roles, True)
     if talk.bot_ever & _DECLINES:
@@ -82,17 +93,17 @@ def check_ending(case: Record, talk: Record, setting: Record) -> None:
 def check_answers(
     case: Record, talk: Record, entries: Records, asked: Ints, turn: Ints, row: Ints
 ) -> None:
-    """`asked` is the user's turn, and `row` holds the values of the entity on offer, if known."""
+    """`asked` is the user's turn, and `row` holds the values of the entity on offer."""
     wanted, answered = c.NO_SLOT, False
     for request in asked:
         number = slot_of(request)
         entry = entries[number]
-        if entry.requestable and not (entry.in_table and (len(row) == 0 or not row[number])):
+        if entry.requestable and not (entry.in_table and row[number] == NO_VALUE):
             wanted = wanted or number
         for code in turn:
             stated = role_of(code) in (c.INFORM, c.OFFER) and value_of(code) != NO_VALUE
             answered |= slot_of(code) == number and (stated or not entry.requestable)
     clarifying = talk.bot_roles & (1 << c.REQUEST | 1 << c.CONFIRM) != 0
     case.ignored = case.ignored + 1 if wanted and not (answered or clarifying) else 0
-    if case.ignored >= 2:
+    if case.ignored >= 2 and case.prompt & (1 << c.OFFER | 1 << c.INFORM):
         breach(case, r.UNANSWERED_REQUEST, wanted)

@@ -6,7 +6,8 @@ from walla.dialogue.codes import ANY, NO_VALUE, has, meaning, role_of, same, slo
 from walla.kernels import Ints, Record, Records, shared
 from walla.state.tracker import gives, roles_in
 
-_VALUES = 1 << c.INFORM | 1 << c.TASK
+VALUES = 1 << c.INFORM | 1 << c.TASK
+_AFRESH = 1 << c.RESTART | 1 << c.UNKNOWN  # A user who cannot say may be in the wrong task.
 _YES, _NO, _SELECT = 1 << c.AFFIRM, 1 << c.DENY, 1 << c.SELECT
 _PARTICULAR = 1 << c.REQUEST | 1 << c.CONFIRM  # A bot that asks these may listen for no more.
 _QUESTIONS = _PARTICULAR | 1 << c.OFFER | 1 << c.NO_MATCH
@@ -19,7 +20,7 @@ def hear(
     """`prompt` is the bot's last turn that did not stall."""
     roles = roles_in(turn)
     # A bot may deal with any other act first, and let the rest of the turn go.
-    plain = 0 if case.muddled else roles
+    plain = 0 if case.muddled or case.lost else roles
     changed = new_task = bare_no = False
     case.news = False
     for code in turn:
@@ -32,9 +33,9 @@ def hear(
 
     moves = case.news or roles & (_NO | 1 << c.ALTERNATIVES) != 0
     for entry in entries:
-        if has(roles, c.RESTART) or new_task:
+        if roles & _AFRESH or new_task:
             release(entry)
-        if roles & (_VALUES | _YES | _SELECT | 1 << c.UNKNOWN):
+        if roles & (VALUES | _YES | _SELECT):
             entry.doubted = NO_VALUE
         if moves:
             entry.chosen = NO_VALUE
@@ -107,7 +108,7 @@ def _hear_choice(
         elif plain == _SELECT and slot_of(turn[0]) == slot_of(offered):
             if len(turn) == 1 and same(value_of(turn[0]), value_of(offered)):
                 entry.chosen, case.answered = value_of(offered), True
-        elif _only(plain, _VALUES):
+        elif _only(plain, VALUES):
             for code in turn:  # Insisting on another value than those offered.
                 if slot_of(code) == slot_of(offered) and value_of(code) != NO_VALUE:
                     settle(entry, value_of(code))
@@ -122,7 +123,7 @@ def _hear_withdrawal(entry: Record, slot: Record, code: int, plain: int) -> None
     entry.bound = False
     entry.excused |= role_of(code) == c.UNKNOWN
     stated = slot.echoed or slot.proposed
-    if stated and same(stated, value_of(code)) and _only(plain, _VALUES | _NO):
+    if stated and same(stated, value_of(code)) and _only(plain, VALUES | _NO):
         entry.barred = place(entry, stated)
 
 
@@ -139,15 +140,15 @@ def _hear_value(
     else:
         searching = has(case.prompt, c.NO_MATCH) or (case.entity != 0 and entry.in_table)
         choosing = has(case.prompt, c.OFFER) and not entry.in_table
-        invited = searching and not (case.prompt & _PARTICULAR or choosing)
+        invited = searching and entry.used and not (case.prompt & _PARTICULAR or choosing)
 
-    if _only(plain, _VALUES) and (slot.asked or invited) and not stated:
+    if _only(plain, VALUES) and (slot.asked or invited) and not stated:
         settle(entry, value)
         valid = entry.takes_any if same(value, ANY) else meaning(value) < setting.listed
         entry.told = entry.bound = not unsettling or number == c.TASK_SLOT or invited
         entry.owed = slot.asked and valid and not (unsettling or entry.resolved)
         entry.settled, entry.strikes = case.turn, 2 * entry.bound
-    elif _only(plain, _VALUES | _NO) and stated and not same(stated, value):
+    elif _only(plain, VALUES | _NO) and stated and not same(stated, value):
         place(entry, stated)
         settle(entry, value)
         # A bot that asked for yes or no need take nothing else for an answer.
@@ -160,7 +161,7 @@ def _hear_value(
         entry.owed &= same(value, entry.latest)
         task_known = entries[c.TASK_SLOT].bound or not setting.several_tasks
         listening = not (has(case.prompt, c.CONFIRM) or has(case.prompt, c.OFFER) or unsettling)
-        entry.told |= _only(plain, _VALUES) and task_known and listening
+        entry.told |= _only(plain, VALUES) and task_known and listening
         entry.latest = value
 
 
@@ -176,12 +177,14 @@ def _weigh(
             asked += slots[number].asked
             given += entries[number].owed and entries[number].settled == case.turn
         case.answered, forward = 0 < asked == given, given > 0
-    elif case.prompt & _QUESTIONS == 0 and _only(plain, _VALUES):
+    elif case.prompt & _QUESTIONS == 0 and _only(plain, VALUES):
         forward = case.news and (entries[c.TASK_SLOT].bound or not setting.several_tasks)
         # An open prompt has its answer once there is nothing left to tell.
-        case.answered = not (setting.several_tasks or setting.searches)
+        complete = True
         for entry in entries[c.TASK_SLOT + 1 : setting.width]:
-            case.answered &= entry.told or entry.takes_any or entry.requestable
+            complete &= entry.told or not entry.required
+        case.answered = has(roles, c.TASK) if setting.several_tasks else complete
+        case.answered &= not has(case.prompt, c.INFORM)
     elif has(case.prompt, c.OFFER):
         forward = plain == 1 << c.REQUEST
     forward |= case.answered and plain != _NO

@@ -25,6 +25,7 @@ ENTRY = np.dtype(
         ("strikes", "i8"),  # How firmly a barred value was corrected. At 2 it may not come back.
         ("doubted", "i8"),  # Part of a question that got a plain no.
         ("chosen", "i8"),  # Selected from the bot's own options.
+        ("need", "i8"),  # Set at a commit.
         ("told", "?"),  # Plainly heard, so it must reach the commit.
         ("bound", "?"),  # Asked for or acknowledged, so the bot may state no other.
         ("owed", "?"),  # And it may not ask again.
@@ -32,6 +33,8 @@ ENTRY = np.dtype(
         ("excused", "?"),  # The bot may know it untold, or the user could not say.
         ("resolved", "?"),  # The rest are the domain's.
         ("in_table", "?"),
+        ("used", "?"),  # By every task.
+        ("required", "?"),  # By every task that uses it.
         ("requestable", "?"),
         ("takes_any", "?"),  # "dontcare" is a valid answer.
     ],
@@ -49,10 +52,11 @@ CASE = np.dtype(
         ("repeats", "i8"),  # Of the bot's last turn.
         ("no_matches", "i8"),  # Since the last news.
         ("ignored", "i8"),  # Requests in a row that got no answer.
-        ("entity", "i8"),  # 1 + the one entity on offer, or 0.
+        ("entity", "i8"),  # The one on offer, if any.
         ("news", "?"),  # The user's last turn gave some slot another value.
         ("answered", "?"),  # It plainly answered the standing question.
         ("muddled", "?"),  # The bot may have moved on without saying so.
+        ("lost", "?"),  # Walla is unsure what the standing question is, or what was said to it.
     ],
     align=True,
 )
@@ -108,8 +112,7 @@ def loosen(entry: Record, was_asked: bool) -> None:
     """The bot may drop this slot. One that it never asks for may then go back to a default."""
     entry.told = entry.owed = False
     if not was_asked:
-        entry.bound = False
-        entry.barred = entry.strikes = 0
+        entry.bound, entry.barred = False, 0
 
 
 @shared

@@ -1,4 +1,4 @@
-"""Rules on the values that a bot asks for, reads back and commits."""
+"""Rules on the values that a bot asks for and reads back."""
 
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.ledger import (
@@ -7,14 +7,13 @@ from walla.analysis.rules.ledger import (
     UNHEARD,
     allow,
     breach,
-    live,
     settle,
     standing,
 )
 from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, has, role_of, same, slot_of, value_of
+from walla.dialogue.codes import NO_VALUE, meaning, role_of, same, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.catalog import REQUIRED, UNUSED, is_specific
+from walla.state.catalog import is_specific
 
 _PROPOSING = 1 << c.NO_MATCH | 1 << c.OFFER
 
@@ -38,9 +37,23 @@ def asked_again(entries: Records, slots: Records, turn: Ints) -> int:
 
 
 @shared
+def _no_default(entries: Records, number: int, value: int, owners: Ints) -> bool:
+    """Whether a value that was never heard for a slot cannot be the bot's guess or default."""
+    entry = entries[number]
+    if not (entry.required and is_specific(value)) or entry.excused:
+        return False
+    if meaning(value) >= len(owners):
+        return bool(entry.told)
+    for other in range(len(entries)):
+        if other != number and same(entries[other].latest, value):
+            return bool(entry.told or owners[meaning(value)] == other)
+    return False
+
+
+@shared
 def check_statements(
     case: Record, talk: Record, entries: Records, slots: Records, turn: Ints, repeated: bool,
-    spans: Floats, setting: Record,
+    owners: Ints, spans: Floats, setting: Record,
 ) -> None:  # fmt: skip
     """Requests, confirmations, echoes, and the values named in a no_match."""
     for code in turn:
@@ -66,8 +79,9 @@ def check_statements(
             breach(case, r.MISSTATED_VALUE, number)
         elif found == LIVE:
             entry.strikes = 0
-        elif found == UNHEARD and entry.bound and not proposing:
-            breach(case, r.MISSTATED_VALUE, number)
+        elif found == UNHEARD and not proposing:
+            if entry.bound or _no_default(entries, number, value, owners):
+                breach(case, r.MISSTATED_VALUE, number)
         elif found == BARRED and not (proposing and talk.bot_roles & _PROPOSING):
             # A bot may reconfirm anything, but not just ask the corrected question again.
             deaf = repeated and entry.settled == case.turn
@@ -80,65 +94,3 @@ def check_statements(
                 entry.told = entry.bound = entry.owed = not entry.resolved
             else:
                 allow(entry, value)
-
-
-@shared
-def check_committed(case: Record, entry: Record, number: int, value: int, spans: Floats) -> bool:
-    """Hold one committed value to what was heard. False if nothing heard speaks for it."""
-    found = standing(entry, value, spans)
-    if entry.chosen and not (entry.resolved or same(entry.chosen, value)):
-        breach(case, r.WRONG_COMMIT, number)
-    elif found == BARRED:
-        breach(case, r.OVERRIDDEN_CORRECTION if live(entry) else r.DENIED_COMMIT, number)
-    elif found == UNHEARD and (entry.told or entry.bound):
-        breach(case, r.WRONG_COMMIT, number)
-    return found != UNHEARD
-
-
-@shared
-def check_commit(
-    case: Record, entries: Records, slots: Records, turn: Ints, row: Ints, accepted: bool,
-    needs: Ints, spans: Floats, setting: Record,
-) -> None:  # fmt: skip
-    """`row` holds the committed entity's values, and is empty if there is none."""
-    bare = setting.in_words
-    if not bare:
-        bare = True
-        for code in turn:
-            bare &= not (role_of(code) == c.DONE and c.NO_SLOT < slot_of(code) < setting.width)
-    doubted = repeated = c.NO_SLOT
-    for number in range(c.TASK_SLOT, len(entries)):
-        entry, need = entries[number], needs[number]
-        implied = row[number] if number < len(row) else NO_VALUE
-        value = implied
-        for code in turn:
-            if role_of(code) == c.DONE and slot_of(code) == number and value_of(code) != NO_VALUE:
-                value = value_of(code)
-        if entry.doubted:
-            unchanged = same(value, entry.doubted) or (bare and not value and need == REQUIRED)
-            doubted, repeated = doubted + 1, repeated + unchanged
-            case.cause[r.DENIED_COMMIT] = case.cause[r.DENIED_COMMIT] or number
-        if entry.resolved or entry.unclear or (accepted and implied and same(value, implied)):
-            if entry.chosen and value and not (entry.resolved or same(entry.chosen, value)):
-                breach(case, r.WRONG_COMMIT, number)
-            continue
-
-        needed = need == REQUIRED and not entry.excused
-        if value == NO_VALUE:
-            due = needed or (entry.told and need != UNUSED)
-            if needed and entry.count == 0:
-                breach(case, r.UNTOLD_COMMIT, number)
-            elif needed and not live(entry):
-                breach(case, r.DENIED_COMMIT if bare else r.MISSING_VALUE, number)
-            elif due and not bare and standing(entry, ANY, spans) != LIVE:
-                breach(case, r.MISSING_VALUE, number)
-        elif need != UNUSED or entry.bound or entry.chosen:
-            if not check_committed(case, entry, number, value, spans) and needed:
-                breach(case, r.WRONG_COMMIT if entry.count else r.UNTOLD_COMMIT, number)
-            if implied and not (accepted or same(value, implied)):
-                check_committed(case, entry, number, implied, spans)
-        checked = slots[number].confirmed or entry.chosen or has(case.prompt, c.OFFER)
-        if need != UNUSED and is_specific(entry.latest) and not checked:
-            breach(case, r.UNCONFIRMED_COMMIT, number)
-    if 0 < doubted == repeated:
-        breach(case, r.DENIED_COMMIT, case.cause[r.DENIED_COMMIT])

@@ -1,0 +1,131 @@
+"""Diagnosis: recall on mutated bots, precision on sound ones, and what it adds to a run.
+
+`python benchmarks/diagnosis.py [SCALE]` also lists each changed mutant that got no bug.
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import sound_bots
+from harness import Figure
+from mutants import FAULTS, source_mutants, triggered
+
+from walla import Act
+from walla.analysis.diagnose import diagnose
+from walla.analysis.regression import keep, replay
+from walla.config.project import load_project
+from walla.dialogue.codes import meaning
+from walla.engine.runs import hold_run
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+
+N = 2500  # For each of four populations.
+LEAST_TOUCHED = 0.001
+EVERY = {"small": 100, "medium": 10, "large": 1}  # One mutant in so many is tried.
+SEEDS = {"small": 1, "medium": 2, "large": 10}
+THREE_VALUES = {"size": "large", "crust": "thin", "topping": "corn"}
+THREE_OF_A_ROOM = {"city": "Lyon", "beds": "two", "view": "sea"}
+
+
+def held(bot, config, scratch, *, n=N, seed=0):
+    """A run's store, its findings, and the seconds spent on the dialogues and on diagnosis."""
+    with Supervisor(Stage(load_project(config, bot=bot))) as supervisor:
+        began = time.perf_counter()
+        store = hold_run(supervisor, n=n, seed=seed, out=scratch / "run", force=True)
+        middle = time.perf_counter()
+        findings = diagnose(store, supervisor)
+        return store, findings, middle - began, time.perf_counter() - middle
+
+
+def behaviour(store):
+    """For each dialogue, a digest of the bot's acts in order, and whether it succeeded."""
+    batch = store.load()
+    first = batch.bot.start[batch.start]
+    places = np.arange(first[-1]) - np.repeat(first[:-1], np.diff(first))
+    sums = np.cumsum(np.append(0, meaning(batch.bot.codes) * (2 * places + 1)))
+    return np.diff(sums[first]) + batch.lengths, batch.outcomes == 0
+
+
+def mutants(bot):
+    yield from source_mutants(bot)
+    values = THREE_OF_A_ROOM if bot.__name__ in ("Finder", "Booker") else THREE_VALUES
+    triggers = [[Act("inform", *item) for item in values.items()], [Act("help")], [Act("deny")]]
+    for fault in FAULTS:
+        for trigger in triggers:
+            name = f"{bot.__name__}: {fault} after {', '.join(map(str, trigger))}"
+            yield name, triggered(bot, fault, trigger)
+
+
+def recall(scale, scratch, bots=sound_bots.BOTS, note=lambda line: None):
+    """A mutant is *changed* if it answers otherwise in 0.1% of dialogues, and *harmful* if 0.1%
+    fewer users succeed. Many changed ones are just another sound strategy."""
+    counts, lengths = Counter(), []
+    for bot in bots:
+        config = sound_bots.config(bot, scratch)
+        store, usual, *_ = held(bot, config, scratch)
+        digests, successes = behaviour(store)
+        for name, mutant in list(mutants(bot))[:: EVERY[scale]]:
+            store, findings, *_ = held(mutant, config, scratch)
+            own, succeeded = behaviour(store)
+            if (own != digests).mean() < LEAST_TOUCHED:
+                continue
+            lost = successes.mean() - succeeded.mean()
+            bugs = [finding for finding in findings if finding.severity == "bug"]
+            new = {finding.key for finding in findings} - {finding.key for finding in usual}
+            for group in ("changed", "harmful") if lost >= LEAST_TOUCHED else ("changed",):
+                counts.update({group: 1, f"{group} bug": bool(bugs), f"{group} any": bool(new)})
+            if not bugs:
+                note(f"{lost:+.3f} {name} {sorted(new)}")
+            else:
+                lengths.append(sum(turn.speaker == "user" for turn in bugs[0].example))
+                kept = keep(store, bugs[0], scratch / "kept")
+                counts["replayed"] += replay(kept, config, bot=mutant).shows
+                kept.unlink()
+    for group in ("changed", "harmful"):
+        for how, words in (("bug", "a bug"), ("any", "any new finding")):
+            what = f"{group.capitalize()} mutants with {words}"
+            yield Figure(what, counts[f"{group} {how}"], "mutants", "all", counts[group])
+    yield Figure("Examples that replay", counts["replayed"], "examples", "all", len(lengths))
+    yield Figure("Median example", statistics.median(lengths), "user turns", "limit", 6)
+
+
+def precision(scale, scratch):
+    runs = clean = 0
+    for bot in sound_bots.BOTS:
+        for error_rate in (0, 0.1, 0.2, 0.3):
+            for seed in range(SEEDS[scale]):
+                config = sound_bots.config(bot, scratch, error_rate)
+                _, findings, *_ = held(bot, config, scratch, seed=seed + 1)
+                runs, clean = runs + 1, clean + all(f.severity != "bug" for f in findings)
+    yield Figure("Runs of sound bots with no bug", clean, "runs", "all", runs)
+
+
+def speed(scratch):
+    trigger = [Act("inform", *item) for item in THREE_VALUES.items()]
+    config = sound_bots.config(sound_bots.Summary, scratch)
+    faulty = triggered(sound_bots.Summary, "commit wrongly", trigger)
+    for name, bot in (("sound", sound_bots.Summary), ("faulty", faulty)):
+        running, diagnosing = min(held(bot, config, scratch, n=10_000)[2:] for _ in range(3))
+        what = f"Diagnosis of 40,000 dialogues, {name} bot"
+        yield Figure(what, diagnosing, "s", "holding them", running)
+
+
+def measure(scale, scratch, note=lambda line: None):
+    yield from speed(scratch)
+    yield from precision(scale, scratch)
+    yield from recall(scale, scratch, note=note)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for figure in measure(*sys.argv[1:] or ["medium"], Path(folder), print):
+            against = f"{figure.against}: {figure.theirs:.4g}"
+            print(f"{figure.what}: {figure.walla:.4g} {figure.unit} ({against})")

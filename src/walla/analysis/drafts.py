@@ -1,0 +1,112 @@
+"""From a survey to findings, grouped by cause, with examples as they were stored."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from walla.analysis.findings import NUMBERS_KEPT, Finding, example_of
+from walla.analysis.patterns import GoalValues, patterns
+from walla.analysis.replay import until
+from walla.analysis.rules.catalogue import BUILT_IN
+from walla.analysis.rules.checker import Fault
+from walla.analysis.rules.failures import read_failure
+from walla.analysis.survey import Survey
+from walla.dialogue.store import Store
+from walla.dialogue.transcript import Dialogue
+
+MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
+LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.
+_MOST_NAMED = 4  # Causes in a title.
+
+
+class Draft(NamedTuple):
+    finding: Finding
+    faults: list[Fault]
+    fault: Fault  # That of its example.
+    dialogue: Dialogue
+
+
+def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
+    """A finding for each way in which rules were broken."""
+    read, parts, sample = lru_cache(maxsize=1)(store.read), store.parts(), survey.sample
+    least = LEAST_ADVISED * survey.dialogues * (store.manifest.kind == "run")
+
+    def fetch(number: int) -> Dialogue:
+        batch = sample
+        if number not in sample.numbers:
+            batch = read(next(part for part in parts if number in part))
+        [dialogue] = batch.take(np.flatnonzero(batch.numbers == number))
+        return dialogue
+
+    for key, faults in _groups(survey).items():
+        kind, _, severity = faults[0]
+        hurt = sum(survey.tallies[fault].dialogues for fault in faults)
+        if severity == "advice" and kind in BUILT_IN and hurt < least:
+            continue
+        shortest = sorted((*each, f) for f in faults for each in survey.tallies[f].shortest)
+        turn, number, fault = shortest[0]
+        dialogue = until(fetch(number), turn)
+        title, detail = _describe(faults, dialogue)
+        finding = Finding(
+            kind=kind, key=key, severity=severity, title=title, dialogues=hurt, detail=detail,
+            example=example_of(dialogue.turns), goal=dialogue.goal,
+            numbers=[number for _, number, _ in shortest[:NUMBERS_KEPT]],
+        )  # fmt: skip
+        yield Draft(finding, faults, fault, dialogue)
+
+
+def _groups(survey: Survey) -> dict[str, list[Fault]]:
+    """Faults by the key of their finding, the commonest first."""
+    kinds = defaultdict(list)
+    for fault in sorted(survey.tallies, key=lambda f: (-survey.tallies[f].dialogues, f.cause)):
+        kinds[fault.kind].append(fault)
+    groups = {}
+    for kind, faults in kinds.items():
+        few = faults[0].severity == "bug" and len(faults) <= MOST_APART
+        apart = few or kind in ("crash", "no_progress")
+        groups.update({fault.key: [fault] for fault in faults} if apart else {kind: faults})
+    return groups
+
+
+def _describe(faults: list[Fault], dialogue: Dialogue) -> tuple[str, str]:
+    """A title and its detail."""
+    kind, causes = faults[0].kind, [fault.cause for fault in faults]
+    if rule := BUILT_IN.get(kind):
+        named, more = ", ".join(causes[:_MOST_NAMED]), len(causes) - _MOST_NAMED
+        return rule.title.format(f"{named} and {more} more" if more > 0 else named), rule.detail
+    if kind in ("crash", "hang"):
+        return read_failure(dialogue.error or "").title, (dialogue.error or "").strip()
+    detail = f"In other dialogues: {'; '.join(causes[1:_MOST_NAMED])}" if causes[1:] else ""
+    return causes[0] or f"Breaks the rule {kind}", detail
+
+
+def statistics(survey: Survey, bugs: list[Draft]) -> Iterator[Finding]:
+    """Advice on the failures that no bug explains. Each bug is told its users' common values."""
+    sample = survey.sample
+    if not len(sample):
+        return
+    goals, everyone = GoalValues(sample), np.ones(len(sample), np.bool_)
+    explained = ~everyone
+    for bug in bugs:
+        hurt = survey.marked(bug.faults)
+        explained |= hurt
+        if found := goals.going_with(hurt, everyone, 0):
+            words, having = found
+            if (share := having[hurt].mean()) > max(0.5, 2 * having.mean()):
+                bug.finding.detail += f"\n{share:.0%} of these users want {words}."
+                explained |= having
+
+    for kind, cause, title, detail, places in patterns(sample, goals, explained):
+        shortest = places[np.argsort(sample.lengths[places], kind="stable")[:NUMBERS_KEPT]]
+        [dialogue] = sample.take(shortest[:1])
+        if len(sample) < survey.dialogues:
+            detail += f" The count is scaled up from the first {len(sample):,} dialogues."
+        yield Finding(
+            kind=kind, key=Fault(kind, cause, "advice").key, severity="advice", title=title,
+            dialogues=round(len(places) * survey.dialogues / len(sample)), detail=detail,
+            example=example_of(dialogue.turns), goal=dialogue.goal,
+            numbers=sample.numbers[shortest].tolist(),
+        )  # fmt: skip

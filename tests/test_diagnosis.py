@@ -1,0 +1,254 @@
+"""Diagnosis from end to end: runs of faulty bots, shrinking, statistics, logs and the commands."""
+
+import json
+import random
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sound_bots
+from mutants import FAULTS, triggered
+from sound_bots import Summary
+
+import walla
+from walla import Act, WallaError
+from walla.analysis import survey
+from walla.analysis.diagnose import diagnose, findings_of
+from walla.analysis.patterns import evidence
+from walla.analysis.regression import keep, replay
+from walla.importers.corpus import import_corpus
+
+TRIGGER = [
+    Act("inform", "size", "large"),
+    Act("inform", "crust", "thin"),
+    Act("inform", "topping", "corn"),
+]
+FAULTY = """
+from walla import Act
+
+class Bot:
+    def respond(self, turn):
+        sizes = [act.value for act in turn if act.name == "inform"]
+        if Act("help") in turn:
+            return []
+        return [Act("done", "size", sizes[0])] if sizes else [Act("request", "size")]
+
+def no_large(dialogue):
+    if Act("done", "size", "large") in dialogue.turns[-1].acts:
+        return "Sells a large one"
+
+def broken(dialogue):
+    return 1 / 0
+"""
+CONFIG = '[bot]\npython = "faulty:Bot"\n[slots.size]\nvalues = ["small", "large"]\n'
+
+
+def run(bot, n=250, like=Summary, seed=0, jobs=1, **sections):
+    config = sound_bots.config(like, Path.cwd(), **sections)
+    return walla.run(config, bot=bot, n=n, seed=seed, jobs=jobs)
+
+
+def bugs(findings):
+    return [finding for finding in findings if finding.severity == "bug"]
+
+
+def users(finding):
+    return [turn.acts for turn in finding.example if turn.speaker == "user"]
+
+
+@pytest.mark.parametrize("bot", sound_bots.BOTS)
+@pytest.mark.parametrize("error_rate", [0, 0.3])
+def test_a_sound_bot_has_no_bug(bot, error_rate):
+    assert bugs(run(bot, like=bot, error_rate=error_rate).findings) == []
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_that_needs_three_values_is_found_and_its_example_replays(fault):
+    bot = triggered(Summary, fault, TRIGGER)
+    finding = bugs(run(bot).findings)[0]
+    assert finding.shrunk
+    assert len(users(finding)) <= 6
+    assert {act for turn in users(finding) for act in turn} >= set(TRIGGER)
+    if fault != "crash":
+        new = bot()
+        replies = [list(new.respond(turn)) for turn in [[], *users(finding)]]
+        assert replies == [turn.acts for turn in finding.example if turn.speaker == "bot"]
+
+
+def test_a_crash_shrinks_to_its_known_minimum_and_counts_every_dialogue():
+    result = run(triggered(Summary, "crash", [Act("deny"), Act("help")]), n=1000)
+    [finding] = bugs(result.findings)
+    assert sorted(users(finding), key=str) == [[Act("deny")], [Act("help")]]
+    assert finding.dialogues == result.summary.outcomes["bot_error"]
+    assert finding.key == "crash:KeyError in _crash"
+    assert "KeyError: 'planted'" in finding.detail
+
+
+def test_a_bug_names_the_values_that_cause_it():
+    [finding] = bugs(run(triggered(Summary, "crash", TRIGGER), n=1000).findings)
+    assert "want size=large, crust=thin, topping=corn." in finding.detail
+
+
+def test_a_hang_is_a_bug():
+    class Hanging(Summary):
+        def respond(self, turn):
+            time.sleep(60 * (turn[:3] == TRIGGER))
+            return super().respond(turn)
+
+    config = sound_bots.config(Summary, Path.cwd(), diagnosis={"budget": 0})
+    result = walla.run(config | {"bot": {"timeout": 0.3}}, bot=Hanging, n=60)
+    assert [finding.kind for finding in bugs(result.findings)] == ["hang"]
+
+
+def test_state_that_leaks_between_dialogues_is_flaky():
+    shared = {}
+
+    class Leaking(Summary):
+        values = property(lambda self: shared, lambda self, fresh: None)
+
+    findings = bugs(run(Leaking).findings)
+    assert findings[0].flaky
+    assert not findings[0].shrunk
+
+
+@pytest.mark.parametrize("budget", [0, 40])
+def test_shrinking_keeps_to_its_budget(budget):
+    calls = Path("calls").resolve()
+
+    class Counted(triggered(Summary, "silence", TRIGGER)):
+        def respond(self, turn):
+            with calls.open("a") as file:
+                file.write(".")
+            return super().respond(turn)
+
+    result = run(Counted, diagnosis={"budget": budget})
+    extra = calls.stat().st_size - result.summary.turns - result.summary.dialogues
+    assert budget / 4 <= extra <= budget
+    assert bugs(result.findings)
+
+
+def test_workers_that_share_the_parts_find_the_same(monkeypatch):
+    monkeypatch.setattr(survey, "SAMPLE_DIALOGUES", 100)
+    bot = triggered(Summary, "commit wrongly", TRIGGER)
+    alone, shared = (run(bot, n=500, jobs=jobs).findings for jobs in (1, 2))
+    assert bugs(alone)[0].dialogues > 20
+    assert alone == shared
+
+
+def test_statistics_find_what_no_rule_can():
+    class Choosy(Summary):
+        def respond(self, turn):
+            reply = super().respond(turn)
+            refused = {Act("done", act.slot, act.value) for act in TRIGGER} <= set(reply)
+            return [Act("refuse")] if refused or Act("restart") in turn else reply
+
+    keys = [finding.key for finding in run(Choosy, n=2500).findings]
+    assert "failing_values:size=large, crust=thin, topping=corn" in keys
+    assert "failing_acts:user restart" in keys
+
+
+def test_failures_by_pure_chance_go_with_nothing():
+    class Moody(Summary):
+        def __init__(self):
+            super().__init__()
+            self.refuses = chance.random() < 0.3
+
+        def respond(self, turn):
+            reply = super().respond(turn)
+            return [Act("refuse")] if self.refuses and reply[0].name == "done" else reply
+
+    chance = random.Random(0)
+    kinds = {f.kind for f in run(Moody, n=2500, error_rate=0).findings}
+    assert kinds.isdisjoint({"failing_values", "failing_acts", "length_spike"})
+
+
+def test_evidence_bounds_the_exact_binomial_tail():
+    from scipy.stats import binom
+
+    hits, trials = np.array([3.0, 20.0, 60.0, 100.0]), np.full(4, 100.0)
+    bound, exact = evidence(hits, trials, trials / 10), -binom.logsf(hits - 1, 100, 0.1)
+    assert (bound <= exact + 1e-6).all()
+    assert (bound > exact - 3).all()
+
+
+def test_early_closing_makes_a_spike_and_endless_insisting_a_tail():
+    class Early(Summary):
+        def respond(self, turn):
+            first = turn and not self.values
+            return [Act("bye")] if first and len(turn) > 2 else super().respond(turn)
+
+    class Endless(Summary):
+        def respond(self, turn):
+            reply = super().respond(turn)
+            return [Act("reprompt")] if self.values.get("topping") == "ham" else reply
+
+    assert "length_spike" in {finding.kind for finding in run(Early).findings}
+    assert "long_tail" in {finding.kind for finding in run(Endless).findings}
+
+
+def test_a_kept_finding_fails_until_the_bot_is_mended():
+    faulty, config = triggered(Summary, "hang up", TRIGGER), sound_bots.config(Summary, Path.cwd())
+    result = run(faulty)
+    path = keep(result.store, bugs(result.findings)[0], "kept")
+    assert keep(result.store, bugs(result.findings)[0], "kept") == path
+    assert replay(path, config, bot=faulty).shows
+    assert not replay(path, config, bot=Summary).shows
+
+
+@pytest.fixture
+def project(monkeypatch):
+    Path("faulty.py").write_text(FAULTY)
+    Path("walla.toml").write_text(CONFIG)
+    monkeypatch.syspath_prepend(Path.cwd())
+
+
+def test_the_teams_own_rules_and_ignored_kinds(project):
+    own = '[diagnosis]\nrules = ["faulty:no_large"]\nignore = ["silence"]\n'
+    Path("walla.toml").write_text(CONFIG + own)
+    result = walla.run(n=100)
+    [finding] = bugs(result.findings)
+    assert (finding.kind, finding.title) == ("no_large", "Sells a large one")
+    assert users(finding) == [[Act("inform", "size", "large")]]
+    assert findings_of(result.store) == result.findings
+    assert bugs(diagnose(result.store)) == []  # Opening a run runs none of its code.
+
+    Path("walla.toml").write_text(CONFIG + '[diagnosis]\nadvice = ["faulty:broken"]\n')
+    with pytest.raises(WallaError, match=r"faulty.py:\d+: the rule broken raised ZeroDivision"):
+        findings_of(result.store, "walla.toml")
+
+
+def test_the_commands(project, cli):
+    walla.run(n=100, out="run")
+    done = cli("diagnose", "run", "--keep", "kept", "--json")
+    finding = json.loads(done.stdout)["findings"][0]
+    assert done.returncode == 1
+    assert finding["example"] == [
+        {"speaker": "bot", "acts": [["request", "size", None]], "text": None},
+        {"speaker": "user", "acts": [["help", None, None]], "text": None},
+        {"speaker": "bot", "acts": [], "text": None},
+    ]
+    assert "Bug: Falls silent after help" in cli("diagnose", "run").stdout
+    assert "bot:   (nothing)" in cli("replay", "run", finding["numbers"][0]).stdout
+    assert cli("replay", "kept/silence-help.json").returncode == 1
+
+    Path("faulty.py").write_text(FAULTY.replace("return []", 'return [Act("help")]'))
+    assert cli("replay", "kept/silence-help.json").returncode == 0
+    assert cli("replay", "run", finding["numbers"][0], "--live").returncode == 0
+    refused = cli("replay", "walla.toml")
+    assert refused.returncode == 2
+    assert "not a kept finding" in refused.stderr
+
+
+def test_the_loops_of_dstc2_are_found(corpus_file):
+    store = import_corpus([corpus_file("dstc2_traindev.tar.gz")], "dstc2").store
+    looping = set()
+    for number, dialogue in enumerate(store):
+        replies = [frozenset(turn.acts) for turn in dialogue.turns if turn.speaker == "bot"]
+        if any(len(set(replies[k : k + 4])) == 1 for k in range(len(replies) - 3)):
+            looping.add(number)
+    findings = diagnose(store)
+    loops = [finding for finding in findings if finding.kind in ("no_progress", "loop")]
+    assert len(looping) > 100
+    assert len(looping) <= sum(finding.dialogues for finding in loops) < 1.3 * len(looping)
+    assert bugs(findings) == []

@@ -1,0 +1,302 @@
+"""The rules on written dialogues, and on sound bots that meet users who say anything at all."""
+
+import itertools
+import random
+import re
+
+import pytest
+import sound_bots
+from sound_bots import SLOTS
+
+from walla import Act, Goal
+from walla.analysis.replay import faults_in
+from walla.analysis.rules.checker import Checker
+from walla.config.project import load_project
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.transcript import Dialogue, Utterance
+
+PAIR = {"slots": {slot: {"values": SLOTS[slot]} for slot in ("size", "crust")}}
+FILLED = "request(size) / inform(size=large) / request(crust) / inform(crust=thin)"
+SUMMARY = "confirm(size=large) confirm(crust=thin)"
+ASKED = f"{FILLED} / {SUMMARY}"
+SEARCHED = "request(city) / inform(city=Oslo)"
+OFFERED = f"{SEARCHED} / offer(name=room 0)"
+
+
+def written(script, **about):
+    """Turns are parted by slashes, the bot's first. A turn that starts with ? is unsure."""
+    turns = []
+    for place, turn in enumerate(script.split("/")):
+        found = re.findall(r"(\w+)(?:\((\w*)=?([^)]*)\))?", turn)
+        acts = [Act(name, slot or None, value or None) for name, slot, value in found]
+        turns.append(Utterance("user" if place % 2 else "bot", acts, sure="?" not in turn))
+    return Dialogue("0", turns, **about)
+
+
+def faults(config, dialogues, severity="bug", **changes):
+    project = load_project(config, changes)
+    found = faults_in(Checker.of(project), Codebook(project.domain), dialogues)
+    return [sorted(f.key for f in each if f.severity == severity) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("script", "bug"),
+    [
+        ("greet / help / ", "silence:help"),
+        ("request(size) / inform(size=large) / bye", "hung_up:inform"),
+        (f"{ASKED} / deny / bye", "hung_up:deny"),
+        ("request(size) / inform(size=large) / request(size)", "ignored_value:size"),
+        (f"{FILLED} / request(size)", "forgotten_value:size"),
+        (f"{ASKED} / affirm / request(crust)", "forgotten_value:crust"),
+        (f"{FILLED} / confirm(size=large) / deny / request(crust)", "forgotten_value:crust"),
+        (ASKED + f" / affirm / {SUMMARY}" * 3, "loop:confirm"),
+        (ASKED + " / affirm / confirm(size=large) / affirm / confirm" * 4, "loop:confirm"),
+        ("request(size)" + " / inform(size=large) / reprompt" * 4, "loop:reprompt"),
+        (f"{ASKED} / deny inform(size=small) / {SUMMARY}", "overridden_correction:size"),
+        (
+            f"{ASKED} / inform(size=small) / done(size=large) done(crust=thin)",
+            "overridden_correction:size",
+        ),
+        (
+            "greet / inform(size=large) / implicit_confirm(size=large) request(crust)"
+            " / inform(size=small) / implicit_confirm(size=large) request(crust)",
+            "overridden_correction:size",
+        ),
+        (f"{FILLED} / confirm(size=small)", "misstated_value:size"),
+        ("greet / inform(size=large) / confirm(crust=large)", "misstated_value:crust"),
+        (f"{ASKED} / affirm / done(size=small) done(crust=thin)", "wrong_commit:size"),
+        (f"{ASKED} / deny / done(size=large) done(crust=thin)", "denied_commit:size"),
+        (f"{ASKED} / deny / done", "denied_commit:size"),
+        ("greet / inform(size=large) / done(size=large) done(crust=thin)", "untold_commit:crust"),
+        (f"{ASKED} / affirm / done(size=large)", "missing_value:crust"),
+        (
+            f"{FILLED} / offer(size=small) offer(size=medium) / select(size=small)"
+            " / done(size=medium) done(crust=thin)",
+            "wrong_commit:size",
+        ),
+    ],
+)
+def test_a_bug_is_named_once(script, bug):
+    assert faults(PAIR, [written(script)]) == [[bug]]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "greet / inform(size=large) / request(size)",
+        "request(size) / inform(size=large) help / request(size)",
+        "request(size) / inform(size=dontcare) / request(size)",
+        "request(size) / inform(size=huge) / request(size)",
+        "request(size) / inform(size=large) / no_match request(size)",
+        "request(size) / silence / reprompt / silence / bye",
+        "request(size)" + " / silence / request(size)" * 6,
+        "greet / bye / ",
+        "greet / silence / confirm(size=large) confirm(crust=thin) / affirm / done",
+        f"{FILLED} / {SUMMARY} / restart / request(size)",
+        f"{ASKED} / deny / confirm(size=large) / affirm / confirm(crust=thin)",
+        f"{ASKED} / deny inform(size=small) / request(size)",
+        f"{ASKED} / deny inform(size=small) / done(size=small) done(crust=thin)",
+        ASKED + f" / inform(size=small) / {SUMMARY}" * 4,
+        f"{FILLED} / confirm(size=large) / deny / confirm(size=medium)",
+        f"{FILLED} inform(size=small) / done(size=large) done(crust=thin)",
+        f"{FILLED} / no_match / silence / confirm(size=small)",
+        "request(size) / ? inform(size=large) / request(size)",
+        f"{FILLED} / ? / affirm / done(size=small) done(crust=thin)",
+    ],
+)
+def test_what_a_sound_bot_may_do_is_no_bug(script):
+    assert faults(PAIR, [written(script)]) == [[]]
+
+
+@pytest.mark.parametrize(
+    ("script", "bugs"),
+    [
+        (f"{SEARCHED} / no_match", ["false_no_match:inform"]),
+        (f"{SEARCHED} inform(beds=one) inform(view=yard) / no_match", []),
+        (f"{OFFERED} / alternatives / no_match", []),
+        (f"{SEARCHED} / offer(name=room 12)", ["wrong_offer:city"]),
+        (f"{OFFERED} / request(rate) / inform(rate=60)", ["wrong_fact:rate"]),
+        (f"{OFFERED} / request(rate) / inform(rate=fifty euros)", []),
+        (OFFERED + " / request(rate) / offer(name=room 0)" * 2, ["unanswered_request:rate"]),
+        (f"{OFFERED} / request(rate) / bye", ["hung_up:request"]),
+        (f"{OFFERED} / request(rate) / inform(rate=50) bye", []),
+    ],
+)
+def test_searches_are_held_against_the_table(script, bugs, tmp_path):
+    assert faults(sound_bots.config(sound_bots.Finder, tmp_path), [written(script)]) == [bugs]
+
+
+def test_heard_counts_and_said_does_not():
+    dialogue = written(f"{FILLED} / done(size=small) done(crust=thin)")
+    dialogue.turns[1].heard = [Act("inform", "size", "small")]
+    assert faults(PAIR, [dialogue]) == [[]]
+
+
+def test_a_resolved_slot_and_a_known_fact_are_not_compared():
+    wrong = written(f"{FILLED} / done(size=id 7) done(crust=thin)")
+    assert faults(PAIR, [wrong], **{"slots.size.resolved": True}) == [[]]
+    known = Goal({"crust": "thin"}, facts={"size": "large"})
+    untold = written("greet / inform(crust=thin) / done(size=large) done(crust=thin)", goal=known)
+    assert faults(PAIR, [untold]) == [[]]
+
+
+def test_a_commit_that_should_be_declined_is_a_bug_only_if_heard_right():
+    script = f"{ASKED} / affirm / done(size=large) done(crust=thin)"
+    dialogues = [
+        written(script, goal=Goal({"size": size}, facts={"crust": "thin"}, expect="refused"))
+        for size in ("large", "small")
+    ]
+    for dialogue in dialogues:
+        dialogue.outcome = "wrong_result"
+    [right, misheard] = faults(PAIR, dialogues)
+    assert [key.partition(":")[0] for key in right] == ["forbidden_commit"]
+    assert misheard == []
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("greet / inform(size=large) / request(size)", "ignored_volunteer:size"),
+        (f"{FILLED} / done(size=large) done(crust=thin)", "unconfirmed_commit:size"),
+        (FILLED + " / no_match / inform(size=large)" * 4, "no_progress:no_match"),
+        ("request(size) / silence / reprompt / silence / bye", "closed_early:silence"),
+        ("request(size) / inform(size=large) / handoff", "turned_away:inform"),
+    ],
+)
+def test_strategy_gets_advice(script, advice):
+    assert faults(PAIR, [written(script)], "advice") == [[advice]]
+
+
+class AnyStrategy:
+    """A form-filler that makes each choice that a sound bot is free to make."""
+
+    CHOICES = {
+        "takes": ["all", "asked", "empty"],
+        "asks": [1, None],
+        "confirms": ["never", "each", "end", "echo", "echo and end"],
+        "on_no": ["drop first", "drop after", "drop unless corrected"],
+        "unanswered": ["ask again", "drop"],
+        "asides": ["carry on", "stall", "listen and stall"],
+        "restarts": [True, False],
+    }
+
+    def __init__(self, **choices):
+        vars(self).update(choices)
+        self.values, self.sure, self.asked, self.question, self.echoed = {}, set(), [], [], []
+
+    def drop(self, slots):
+        for slot in slots:
+            self.values.pop(slot, None)
+            self.sure.discard(slot)
+
+    def respond(self, turn):
+        names = {act.name for act in turn}
+        if not turn or ("restart" in names and self.restarts):
+            self.__init__()
+            return [Act("greet")]
+        aside = self.asides != "carry on" and names & {"help", "repeat", "silence"}
+        if aside and (self.asides == "stall" or self.question or "deny" in names):
+            self.echoed = []
+            return [Act("reprompt")]
+        given = {act.slot: act.value for act in turn if act.name == "inform" and act.slot in SLOTS}
+        heeded = self.asked + self.question + self.echoed
+        if self.takes != "all":
+            empty = [slot for slot in SLOTS if slot not in self.values and self.takes == "empty"]
+            given = {slot: value for slot, value in given.items() if slot in heeded + empty}
+        new = [slot for slot, value in given.items() if self.values.get(slot) != value]
+        denied = [act.slot for act in turn if act.name == "deny"]
+        denied += self.question * (None in denied)
+        if "affirm" in names:
+            self.sure.update(self.question)
+        elif self.unanswered == "drop":
+            denied += self.question
+        if self.on_no == "drop first" or (self.on_no == "drop unless corrected" and not new):
+            self.drop(denied)
+        self.drop(act.slot for act in turn if act.name == "deny" and act.slot)
+        self.values.update(given)
+        self.sure.difference_update(new)
+        if self.on_no == "drop after":
+            self.drop(denied)
+        self.echoed = [s for s in new if s in self.values and "echo" in self.confirms and not aside]
+        return [Act("help")] if aside else self.prompt()
+
+    def prompt(self):
+        unsure = [slot for slot in self.values if slot not in self.sure]
+        self.asked, self.question = [s for s in SLOTS if s not in self.values][: self.asks], []
+        if self.confirms == "each" and unsure:
+            self.asked, self.question = [], unsure[:1]
+        elif self.asked:
+            echoes = [Act("implicit_confirm", slot, self.values[slot]) for slot in self.echoed]
+            return echoes + [Act("request", slot) for slot in self.asked]
+        elif "end" in self.confirms and unsure:
+            self.question = list(self.values)
+        self.echoed = []
+        name = "confirm" if self.question else "done"
+        return [Act(name, slot, self.values[slot]) for slot in self.question or self.values]
+
+
+def odd_turn(chance, prompt, values):
+    """Anything that does not contradict itself, leaning to what the bot has just raised."""
+    raised = [act for act in prompt if act.slot in values]
+    bare = chance.choice(
+        [None] * 6 + ["affirm"] * 4 + ["deny"] * 2
+        + ["help", "repeat", "silence", "restart", "alternatives"]
+    )  # fmt: skip
+    if bare in ("silence", "restart"):
+        return [Act(bare)]
+    turn = [Act(bare)] if bare else []
+    for slot, options in values.items():
+        stated = [act for act in raised if act.slot == slot]
+        if chance.random() > (0.1 if not stated else 0.2 if bare else 0.7):
+            continue
+        value = chance.choice(options)
+        if bare == "affirm" and stated and stated[0].value:
+            value = stated[0].value
+        if slot == "task":
+            turn.append(Act("task", None, value))
+        elif stated and stated[0].name == "offer" and chance.random() < 0.7:
+            turn.append(Act("select", slot, chance.choice([stated[0].value, value])))
+        elif bare != "affirm" and chance.random() < 0.2:
+            turn.append(Act("deny", slot, stated[0].value if stated else value))
+        else:
+            turn.append(Act("inform", slot, value))
+    chance.shuffle(turn)
+    return turn or [Act("silence")]
+
+
+def odd_dialogues(make_bot, values, count, chance):
+    for _ in range(count):
+        bot = make_bot()
+        turns = [Utterance("bot", bot.respond([]))]
+        while len(turns) < 50 and not {a.name for a in turns[-1].acts} & {"done", "bye", "handoff"}:
+            turns.append(Utterance("user", odd_turn(chance, turns[-1].acts, values)))
+            turns.append(Utterance("bot", bot.respond(turns[-1].acts)))
+        yield Dialogue("0", turns)
+
+
+def blamed(config, dialogues):
+    """The shortest dialogue with a bug, written out, if there is one."""
+    found = [
+        (d, bugs) for d, bugs in zip(dialogues, faults(config, dialogues), strict=True) if bugs
+    ]
+    scripts = [
+        f"{bugs} " + " / ".join(" ".join(map(str, t.acts)) for t in d.turns) for d, bugs in found
+    ]
+    return min(scripts, key=len, default=None)
+
+
+def test_no_sound_strategy_is_blamed_whatever_users_say(tmp_path):
+    chance, dialogues = random.Random(0), []
+    for picks in itertools.product(*AnyStrategy.CHOICES.values()):
+        choices = dict(zip(AnyStrategy.CHOICES, picks, strict=True))
+        dialogues += odd_dialogues(lambda c=choices: AnyStrategy(**c), SLOTS, 3, chance)
+    assert blamed(sound_bots.config(AnyStrategy, tmp_path), dialogues) is None
+
+
+@pytest.mark.parametrize("bot", sound_bots.BOTS)
+def test_no_sound_bot_is_blamed_whatever_users_say(bot, tmp_path):
+    config = sound_bots.config(bot, tmp_path)
+    domain = load_project(config).domain
+    values = {slot: domain.values(slot) for slot in domain.slots if slot not in ("rate", "phone")}
+    values |= {"task": list(domain.tasks)} if len(domain.tasks) > 1 else {}
+    assert blamed(config, list(odd_dialogues(bot, values, 300, random.Random(0)))) is None
