@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,10 +12,10 @@ from walla.analysis.intervals import wilson
 from walla.dialogue.acts import OUTCOMES, UNJUDGED
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import Store
-from walla.kernels import Floats, Ints
+from walla.kernels import Bools, Floats, Ints
 from walla.state.walk import final_state
 
-MOST_UNJUDGED = 0.2  # Past this share of dialogues, a run says too little about the bot.
+EVERYONE = "all"  # Stands for the population of dialogues that have none.
 
 
 class Figures(msgspec.Struct):
@@ -37,6 +38,19 @@ class Summary(msgspec.Struct):
     @property
     def success_rate(self) -> float:
         return self.outcomes.get("success", 0) / max(sum(self.outcomes.values()), 1)
+
+    @property
+    def success_interval(self) -> tuple[float, float]:
+        return wilson(self.outcomes.get("success", 0), sum(self.outcomes.values()))
+
+    @property
+    def mean_turns(self) -> float:
+        return self.turns / max(self.dialogues, 1)
+
+    @property
+    def mean_score(self) -> float:
+        total = sum(each.mean_score * each.dialogues for each in self.populations.values())
+        return total / max(self.dialogues, 1)
 
     @property
     def unjudged(self) -> int:
@@ -79,15 +93,20 @@ def task_scores(batch: Batch) -> Floats:
     return np.where(missing, final_state(batch).scores(np.ones(batch.book.width, bool)), stored)
 
 
+def by_population(batch: Batch) -> Iterator[tuple[str, Bools]]:
+    """Each population in a batch, and which dialogues are its own."""
+    names = batch.dialogues["population"].combine_chunks().dictionary.to_pylist()
+    places = batch.labels("population", names)
+    for place in np.unique(places).tolist():
+        yield names[place] if place >= 0 else EVERYONE, places == place
+
+
 def summarize(store: Store) -> Summary:
-    """Dialogues without a population are counted under "all"."""
     tallies = {name: _Tally() for name in store.manifest.about.get("populations", [])}
     for batch in store.batches():
-        names = batch.dialogues["population"].combine_chunks().dictionary.to_pylist()
-        places, scores = batch.labels("population", names), task_scores(batch)
-        for place in np.unique(places).tolist():
-            own = places == place
-            tally = tallies.setdefault(names[place] if place >= 0 else "all", _Tally())
+        scores = task_scores(batch)
+        for name, own in by_population(batch):
+            tally = tallies.setdefault(name, _Tally())
             tally.add(batch.lengths[own], batch.outcomes[own], scores[own])
     populations = {name: tally.figures() for name, tally in tallies.items() if tally.lengths}
     outcomes = sum((Counter(each.outcomes) for each in populations.values()), Counter[str]())

@@ -1,12 +1,18 @@
 """The pieces that a report is composed of, apart from charts. Every string is plain text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from walla.dialogue.transcript import Utterance
 
 Tone: TypeAlias = Literal["plain", "good", "warn", "bad"]
+
+_HEAD, _TAIL = 30, 10  # Of a long transcript, the utterances that are shown.
+
+
+def clipped(text: str, most: int = 500) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
 
 
 class Block:
@@ -80,6 +86,31 @@ class Transcript(Block):
     title: str = ""
     audio: Mapping[int, bytes] = field(default_factory=dict)
     marked: int | None = None
+
+    def shown(self) -> Iterator[tuple[int, Utterance | str]]:
+        """Each utterance with its place. A remark stands for the middle of a long dialogue."""
+        start = max(_HEAD, (self.marked or 0) + _TAIL)
+        gap = range(start, len(self.turns) - _TAIL)
+        for place, turn in enumerate(self.turns):
+            if place not in gap or len(gap) < _TAIL:
+                yield place, turn
+            elif place == start:
+                yield place, f"… {len(gap):,} more …"
+
+    def lines(self) -> Iterator[str]:
+        """As plain text, for where there is no layout."""
+        for place, turn in self.shown():
+            if isinstance(turn, str):
+                yield turn
+                continue
+            said, heard = _gist(turn), _gist(turn.received)
+            line = f"{'>' if place == self.marked else ' '} {turn.speaker + ':':<5} {said}"
+            yield line if said == heard else f"{line}  (heard: {heard})"
+
+
+def _gist(turn: Utterance) -> str:
+    words = turn.text or " ".join(map(str, turn.acts)) or "(nothing)"
+    return " ".join(clipped(words).splitlines())
 
 
 @dataclass

@@ -5,14 +5,16 @@ size. `form` is a format specification for the values, such as ".1%".
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from walla.analysis.flow import Flow, Stop
 from walla.report.blocks import Block, Tone
 
 _MOST_BINS = 60
+_RAREST_MOVE = 0.005  # As a share of dialogues.
 
 
 class Axis:
@@ -160,3 +162,32 @@ class Matrix(Block):
     @cached_property
     def shade(self) -> Axis:
         return Axis((value for row in self.values for value in row), widen=False)
+
+
+@dataclass
+class FlowMap(Block):
+    """A row for each stop, joined by arcs: onward on the left, and back on the right."""
+
+    flow: Flow
+    ROW = 46  # Pixels, as in the style sheet.
+
+    def arcs(self) -> Iterator[tuple[str, float, bool, str]]:
+        """Each common move's path, width, whether it goes onward, and its description."""
+        stops = self.flow.stops
+        for (source, target), dialogues in self.flow.moves.items():
+            if (share := dialogues / self.flow.dialogues) < _RAREST_MOVE:
+                continue
+            start, end = ((place + 0.5) * self.ROW for place in (source, target))
+            reach = 22 + 50 * math.sqrt(abs(target - source) / len(stops))
+            x, bow = (-reach, 0) if target > source else (reach, 20 * (source == target))
+            x = 30 if bow else round(x)
+            path = f"M0 {start}C{x} {start - bow} {x} {end + bow} 0 {end}"
+            about = f"{stops[source].name} to {stops[target].name}: {share:.1%} of dialogues"
+            yield path, round(0.8 + 11 * share, 1), target > source, about
+
+    def shares(self, stop: Stop) -> tuple[float, float, float]:
+        """Of all dialogues: those that reach a stop, end well there, and fail there."""
+        well = stop.endings["success"]
+        failed = stop.endings.total() - well - stop.endings["unknown"]
+        total = self.flow.dialogues
+        return stop.dialogues / total, well / total, failed / total

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from walla.report.blocks import Block, Heading
+from walla.report.blocks import Block, Heading, clipped
 from walla.report.files import MARK, write_report
 from walla.report.terminal import visible
 
@@ -58,5 +58,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(base64=_base64, figure=format, kind=lambda it: type(it).__name__)
+    environment.filters.update(
+        base64=_base64, clipped=clipped, figure=format, kind=lambda block: type(block).__name__
+    )
     return environment.get_template("page.html")

@@ -3,38 +3,33 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from walla.analysis.findings import Finding
-from walla.analysis.summary import MOST_UNJUDGED, Summary, summarize
-from walla.config.project import Configuration, load_project
-from walla.dialogue.store import Store
-from walla.engine.runs import hold_run
+from walla.analysis.assessment import MEASURE, Assessment
+from walla.analysis.diagnose import diagnose
+from walla.analysis.quality import QualityMeasure
+from walla.config.project import Configuration, Project, load_project
+from walla.config.users import BUILT_IN
+from walla.engine.runs import RUNS, hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
+from walla.report.files import check_free
+from walla.workflows.reporting import REPORT, File, write_reports
 
 
-@dataclass(frozen=True)
-class Run:
-    store: Store
-    summary: Summary
-    findings: list[Finding]
-    seconds: float
+@dataclass
+class Run(Assessment):
+    seconds: float = 0.0
 
     @property
-    def exit_code(self) -> int:
-        """0: passed. 1: the bot has a bug. 2: too few dialogues could be judged."""
-        if self.summary.unjudged > MOST_UNJUDGED * self.summary.dialogues:
-            return 2
-        return int("bot_error" in self.summary.outcomes)
+    def report(self) -> Path:
+        """The HTML page."""
+        return self.store.path / REPORT
 
     def json(self) -> dict[str, Any]:
-        about = {"path": str(self.store.path), "seed": self.store.manifest.about["seed"]}
-        figures: dict[str, Any] = msgspec.to_builtins(self.summary)
-        return about | figures | {"findings": self.findings, "seconds": self.seconds}
+        return super().json() | {"report": str(self.report), "seconds": self.seconds}
 
 
 def run(
@@ -47,13 +42,42 @@ def run(
     resume: bool = False,
     force: bool = False,
     bot: Callable[[], Any] | None = None,
+    junit: File = None,
+    markdown: File = None,
 ) -> Run:
-    """Hold `n` dialogues for each population, and store them in `out`.
+    """Hold `n` dialogues for each population, diagnose them, and write the report into `out`.
 
     `bot` stands in for the configuration's. `force` replaces an earlier run in `out`, and
     `resume` completes it.
     """
     began = time.perf_counter()
-    with Supervisor(Stage(load_project(config, bot=bot)), jobs) as supervisor:
+    project = load_project(config, bot=bot)
+    check_free(junit, markdown, force=force)
+    measure = _check_gates(project)
+    with Supervisor(Stage(project), jobs) as supervisor:
         store = hold_run(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
-    return Run(store, summarize(store), [], time.perf_counter() - began)
+        result = Run(store, diagnose(store, supervisor))
+    if measure:
+        measure.save(store.path / MEASURE)
+    write_reports(result, junit=junit, markdown=markdown, force=force)
+    result.seconds = time.perf_counter() - began
+    return result
+
+
+def free_folder(prefix: str = "") -> Path:
+    """Where a run goes by default."""
+    return next(path for k in count(1) if not (path := RUNS / f"{prefix}{k}").exists())
+
+
+def _check_gates(project: Project) -> QualityMeasure | None:
+    """Refuse, before any dialogue, a gate that could not be checked. Returns their measure."""
+    gates, source = project.config.gates, project.source
+    for name in gates.populations:
+        known = [*BUILT_IN, *project.config.populations, *project.config.population_names]
+        source.require(name, known, "population", ("gates", "populations", name))
+    if gates.quality:
+        return QualityMeasure.load(project.path(gates.quality))
+    if any(limits.min_quality is not None for limits in (gates, *gates.populations.values())):
+        problem = 'min_quality needs quality = "FILE". Make one with `walla quality fit`.'
+        raise source.error(("gates",), problem)
+    return None

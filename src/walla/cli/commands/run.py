@@ -1,3 +1,5 @@
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,25 +10,45 @@ from walla.cli.app import Dialogues, Force, Jobs, Json, Seed, app, print_json
 if TYPE_CHECKING:
     from walla.workflows.running import Run
 
+Config = Annotated[Path, typer.Argument(help="The configuration.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default, under walla-runs.")]
+Junit = Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")]
+Markdown = Annotated[Path | None, typer.Option(help="Also write a pull request's summary here.")]
+
+_INTERRUPTED = 130  # What shells expect after Ctrl-C.
 
 
 @app.command()
 def run(
-    config: Annotated[Path, typer.Argument(help="The configuration.")] = Path("walla.toml"),
+    config: Config = Path("walla.toml"),
     n: Dialogues = None,
     seed: Seed = None,
     out: Out = None,
     jobs: Jobs = None,
     resume: Annotated[bool, typer.Option("--resume", help="Complete the run at --out.")] = False,
     force: Force = False,
+    junit: Junit = None,
+    markdown: Markdown = None,
     json: Json = False,
 ) -> None:
-    """Hold dialogues with a bot, and say how they went."""
+    """Test a bot: hold dialogues, find its bugs, check its gates and write a report."""
+    from walla.dialogue.store import MANIFEST
     from walla.workflows import running
 
-    result = running.run(config, n=n, seed=seed, out=out, jobs=jobs, resume=resume, force=force)
+    out = out if out or resume else running.free_folder()
+    try:
+        result = running.run(
+            config, n=n, seed=seed, out=out, jobs=jobs, resume=resume, force=force,
+            junit=junit, markdown=markdown,
+        )  # fmt: skip
+    except KeyboardInterrupt:
+        if out and (out / MANIFEST).exists():
+            again = shlex.join(["walla", "run", str(config), "--out", str(out), "--resume"])
+            print(f"\nStopped. What was finished is kept. Go on with: {again}", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
     _show(result, json)
+    if result.unjudged and json:
+        print(f"walla: {result.unjudged}", file=sys.stderr)
     raise typer.Exit(result.exit_code)
 
 
@@ -39,23 +61,28 @@ def demo(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Test a built-in flight bot. Needs no files."""
+    """Find the faults planted in a built-in flight bot. Needs no files."""
+    from walla.config.project import load_project
     from walla.demo import FLIGHTS
+    from walla.demo.faulty import PLANTED
     from walla.workflows import running
 
-    _show(running.run(FLIGHTS, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
+    project = load_project(FLIGHTS, PLANTED)
+    _show(running.run(project, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
+    if not json:
+        print("\nThis bot's two faults are planted. To test your own, start with: walla init")
 
 
 def _show(result: "Run", json: bool) -> None:
     if json:
         print_json(result.json())
         return
-    from walla.report.summary import show_summary
+    from walla.report.assessment import show_assessment
     from walla.report.terminal import say
 
+    show_assessment(result)
     summary, seed = result.summary, result.store.manifest.about["seed"]
-    show_summary(summary)
     say(
-        f"\n{summary.dialogues:,} dialogues and {summary.turns:,} turns in {result.seconds:.1f} s, "
-        f"with seed {seed}. Stored in {result.store.path}"
+        f"{summary.dialogues:,} dialogues and {summary.turns:,} turns in {result.seconds:.1f} s, "
+        f"with seed {seed}.\nReport: {result.report}"
     )

@@ -1,0 +1,204 @@
+"""Whether a change made a bot worse."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import NormalDist
+from typing import Literal
+
+import msgspec
+
+from walla.analysis.assessment import Assessment
+from walla.analysis.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
+from walla.analysis.findings import Finding
+from walla.analysis.gates import accepted
+from walla.dialogue.store import Store
+from walla.dialogue.transcript import Dialogue
+from walla.errors import WallaError
+
+# The chance of a false alarm that each kind of test may spend. Together they stay under 1%.
+ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001, 0.001
+WORTH_CATCHING = 0.02  # Runs that could miss a drop of this size are too small to tell.
+POWER = 0.8  # How surely a drop must be caught, to count as detectable.
+_SHAPE_NO_USER = ("bot", "gates", "diagnosis", "hooks")
+
+
+class Changes(msgspec.Struct):
+    """One population's, or those of all."""
+
+    dialogues: tuple[int, int]
+    success: Change | None
+    turns: Change | None
+    score: Change | None
+    verdict: Literal["worse", "better", "unclear", "unchanged"]  # By success.
+
+
+class Comparison(msgspec.Struct, kw_only=True):
+    before: str
+    after: str
+    paired: bool
+    regression: bool
+    reasons: list[str]  # Why it is a regression.
+    unjudged: list[str]  # Why nothing can be concluded.
+    notes: list[str]
+    too_small: bool
+    detectable_drop: float | None
+    overall: Changes
+    populations: dict[str, Changes]
+    new_findings: list[Finding]
+    fixed_findings: list[Finding]
+    example: tuple[Dialogue, Dialogue] | None  # One user, before and after.
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.unjudged else int(self.regression)
+
+
+def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
+    """The limits are those of the later run's `[gates]`."""
+    for store in (before.store, after.store):
+        if not len(store):
+            raise WallaError(f"{store.path} holds no dialogues. Complete it with --resume.")
+    old, new = (each.store.manifest.about for each in (before, after))
+    names = [name for name in new.get("populations", []) if name in old.get("populations", [])]
+    obstacle = _obstacle(before.store, after.store, names)
+    counted = tally(before.store, after.store, names, paired=not obstacle)
+    overall = _changes(counted, None, ALARM_SUCCESS)
+    populations = {
+        name: _changes(counted, place, ALARM_POPULATIONS / len(names))
+        for place, name in enumerate(names)
+    }
+    differences = list(_differences(before.store, after.store))
+    same_users = not obstacle and not differences and len(before.store) == len(after.store)
+    drops = list(_drops(overall, populations, after.config.max_success_drop))
+    doubts = [f"{each.store.path}: {why}" for each in (before, after) if (why := each.unjudged)]
+    doubts = doubts or list(_explained_away(before, after) if drops else ())
+    reasons = [*drops, *_longer(overall, after), *_bugs(before, after, same_users=same_users)]
+
+    notes = [f"These cannot be paired: {obstacle}"] if obstacle else []
+    if differences:
+        notes.append(f"The runs also differ in {', '.join(differences)}, which may be the cause.")
+    if (used := overall.dialogues) != (len(before.store), len(after.store)):
+        notes.append(
+            f"Only what both runs hold is compared: {used[0]:,} and {used[1]:,} dialogues."
+        )
+    detectable = _detectable(overall)
+    old_keys, new_keys = ({finding.key for finding in each.findings} for each in (before, after))
+    return Comparison(
+        before=str(before.store.path),
+        after=str(after.store.path),
+        paired=not obstacle,
+        regression=bool(reasons) and not doubts,
+        reasons=[] if doubts else reasons,
+        unjudged=doubts,
+        notes=notes,
+        too_small=not reasons and (detectable or 0) > WORTH_CATCHING,
+        detectable_drop=detectable,
+        overall=overall,
+        populations=populations,
+        new_findings=[finding for finding in after.findings if finding.key not in old_keys],
+        fixed_findings=[finding for finding in before.findings if finding.key not in new_keys],
+        example=_example(before.store, after.store, names, counted),
+    )
+
+
+def _obstacle(before: Store, after: Store, names: Sequence[str]) -> str | None:
+    if "corpus" in (before.manifest.kind, after.manifest.kind):
+        return "a corpus has users of its own."
+    if not names:
+        return "they share no population."
+    old, new = before.manifest.about["seed"], after.manifest.about["seed"]
+    if old != new:
+        return f"the seeds are {old} and {new}. With one seed, smaller changes show."
+    return None
+
+
+def _differences(before: Store, after: Store) -> Iterator[str]:
+    """The sections and files, other than the bot's, in which two runs differ."""
+    if before.manifest.kind == after.manifest.kind == "run":
+        for part, form in (("config", "[{}]"), ("files", "{}")):
+            old, new = before.manifest.about[part], after.manifest.about[part]
+            for name in old | new:
+                if name not in _SHAPE_NO_USER and old.get(name) != new.get(name):
+                    yield form.format(name)
+
+
+def _changes(counted: Tally, population: int | None, alarm: float) -> Changes:
+    success, turns, score = (counted.change(population, k) for k in (SUCCESS, TURNS, SCORE))
+    changes = Changes(counted.dialogues(population), success, turns, score, "unclear")
+    if success and success.p_down <= alarm:
+        changes.verdict = "worse"
+    elif success and success.p_up <= alarm:
+        changes.verdict = "better"
+    elif success and not success.change:
+        changes.verdict = "unchanged"
+    return changes
+
+
+def _drops(overall: Changes, populations: dict[str, Changes], allowed: float) -> Iterator[str]:
+    """A population is named only where the whole does not show the drop."""
+    for name, each in [(None, overall), *populations.items()]:
+        if (rate := each.success) and each.verdict == "worse" and -rate.change > allowed:
+            among = f" among {name} users" if name else ""
+            yield f"Success fell from {rate.before:.1%} to {rate.after:.1%}{among}."
+            if name is None:
+                return
+
+
+def _explained_away(before: Assessment, after: Assessment) -> Iterator[str]:
+    """Network trouble and replies that Walla did not understand lower success too."""
+    old, new = (each.summary.unjudged / each.summary.dialogues for each in (before, after))
+    if 0 < new - old >= (before.summary.success_rate - after.summary.success_rate) / 2:
+        yield (
+            f"Success fell, but dialogues that could not be judged rose from {old:.1%} to "
+            f"{new:.1%}, so the bot may not be at fault. See: walla report {after.store.path}"
+        )
+
+
+def _longer(overall: Changes, after: Assessment) -> Iterator[str]:
+    """Length counts only when asked to: mending an early hang-up makes dialogues longer."""
+    allowed, turns = after.config.max_added_turns, overall.turns
+    if turns and allowed is not None and turns.p_up <= ALARM_TURNS and turns.change > allowed:
+        yield f"Dialogues grew from {turns.before:.2f} to {turns.after:.2f} turns."
+
+
+def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterator[str]:
+    """Other users may stumble on a rare bug that was always there, so its count is tested."""
+    from scipy.special import bdtrc
+
+    share = len(after.store) / (len(before.store) + len(after.store))
+    bugs = [f for f in after.findings if f.severity == "bug" and not accepted(f, after.config)]
+    for bug in bugs:
+        # By kind, since a cause may be put differently when it rests on other dialogues.
+        earlier = [finding for finding in before.findings if finding.kind == bug.kind]
+        was = sum(finding.dialogues for finding in earlier)
+        now = sum(finding.dialogues for finding in after.findings if finding.kind == bug.kind)
+        is_new = all(finding.key != bug.key for finding in earlier)
+        certain = same_users and is_new and now > was and not bug.flaky
+        chance = bdtrc(bug.dialogues - 1, bug.dialogues + was, share)
+        if certain or chance <= ALARM_BUGS / len(bugs):
+            state = "New bug" if is_new else "A bug hurts more users"
+            yield f"{state}: {bug.title} ({bug.dialogues:,} of {len(after.store):,} dialogues)."
+
+
+def _detectable(overall: Changes) -> float | None:
+    """The smallest drop in success that runs like these would catch with `POWER`."""
+    if overall.success is None:
+        return None
+    spread = NormalDist().inv_cdf(1 - ALARM_SUCCESS) + NormalDist().inv_cdf(POWER)
+    # However alike the runs are, an exact test needs so many users to fare worse.
+    fewest = -math.log2(ALARM_SUCCESS) / POWER
+    return min(max(spread * overall.success.error, fewest / min(overall.dialogues)), 1.0)
+
+
+def _example(
+    before: Store, after: Store, names: Sequence[str], counted: Tally
+) -> tuple[Dialogue, Dialogue] | None:
+    if counted.example is None:
+        return None
+    _, place, user = counted.example
+
+    def find(store: Store) -> Dialogue:
+        populations = store.manifest.about["populations"]
+        return store[user * len(populations) + populations.index(names[place])]
+
+    return find(before), find(after)

@@ -1,0 +1,64 @@
+"""The experiments of Eckert, Levin and Pieraccini (1997), on the flight bot with their faults."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from walla.analysis.summary import by_population, summarize
+from walla.config.project import Project, load_project
+from walla.config.users import HABITS
+from walla.demo import FLIGHTS
+from walla.demo.faulty import PLANTED
+from walla.demo.paper_1997_report import STAGES, Measured, Nudge, Reproduction, page
+from walla.dialogue import codes as c
+from walla.engine.runs import hold_run
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+from walla.progress import progress
+from walla.report.files import check_free
+from walla.users.populations import REFERENCE
+from walla.workflows.sweeping import changes_for
+
+FACTORS = (0.5, 0.9, 1.1, 1.5)  # By which a habit's mean is changed.
+
+
+def reproduce_1997(
+    out: str | Path | None = None, *, n: int = 10_000, seed: int | None = None,
+    jobs: int | None = None, force: bool = False,
+) -> Reproduction:  # fmt: skip
+    """As in the paper, there are no channel errors, and success means being told of a flight."""
+    check_free(out, force=force)
+    faulty = load_project(FLIGHTS, PLANTED | {"channel.error_rate": 0})
+    alone = faulty.changed({"users.populations": ["reference"]})
+    stages, nudges = {}, []
+    with progress("Runs", len(STAGES) + len(HABITS) * len(FACTORS)) as show:
+        for stage, faults in STAGES.items():
+            stages[stage] = _measure(faulty.changed({"bot.options": faults}), n, seed, jobs)
+            show(len(stages))
+        for habit in HABITS:
+            for factor in FACTORS:
+                changes = changes_for(alone, habit, factor * getattr(REFERENCE, habit).mean)
+                [measured] = _measure(alone.changed(changes), n, seed, jobs).values()
+                nudges.append(Nudge(habit, factor, measured.success_rate, measured.mean_turns))
+                show(len(stages) + len(nudges))
+    result = Reproduction(stages, nudges)
+    if out:
+        page(result).write(out, force=force)
+    return result
+
+
+def _measure(project: Project, n: int, seed: int | None, jobs: int | None) -> dict[str, Measured]:
+    with TemporaryDirectory() as folder, Supervisor(Stage(project), jobs) as supervisor:
+        store = hold_run(supervisor, n=n, seed=seed, out=folder)
+        populations = summarize(store).populations
+        told = dict.fromkeys(populations, 0)
+        for batch in store.batches():
+            offers = np.append(0, np.cumsum(c.role_of(batch.bot.codes) == c.OFFER))
+            offered = np.diff(offers[batch.bot.start[batch.start]]) > 0
+            for name, own in by_population(batch):
+                told[name] += int(offered[own].sum())
+    return {
+        name: Measured(n, told[name] / n, each.mean_turns, each.sd_turns, each.lengths)
+        for name, each in populations.items()
+    }

@@ -1,0 +1,199 @@
+"""The report on a run or a corpus: as a page, in the terminal, and for a pull request."""
+
+from collections.abc import Iterator
+
+from walla.analysis.assessment import Assessment
+from walla.analysis.flow import Flow, trace_flow
+from walla.analysis.gates import accepted
+from walla.analysis.intervals import wilson
+from walla.analysis.sampling import first_batches, pick_dialogues
+from walla.analysis.summary import Summary
+from walla.report import blocks as b
+from walla.report.cards import counted, dialogue_card, finding_card, finding_text, outcome_tone
+from walla.report.charts import Bar, Bars, FlowMap, Histogram
+from walla.report.findings import show_findings
+from walla.report.markdown import markdown
+from walla.report.page import Page
+from walla.report.plain import show
+from walla.report.summary import between, outcome_table, population_table, show_summary
+from walla.report.terminal import say, visible
+from walla.report.transcript import show_dialogue
+
+MOST_BYTES = 4_500_000
+MOST_DIALOGUES = 240  # In the browser.
+MAPPED = 100_000  # The map and the browser draw on a store's first so many dialogues.
+_MOST_HISTOGRAMS = 12
+_OPEN_FINDINGS, _MARKDOWN_FINDINGS = 3, 10
+
+
+def verdict(assessment: Assessment) -> b.Verdict:
+    if why := assessment.unjudged:
+        return b.Verdict("Cannot judge", "warn", [why])
+    bugs, failed = assessment.bugs, [gate for gate in assessment.gates if not gate.passed]
+    if not (bugs or failed):
+        known = sum(finding.severity == "bug" for finding in assessment.findings)
+        text = f"no bugs but {known:,} accepted" if known else "no bugs"
+        gates = f", {counted(len(assessment.gates), 'gate')} met" if assessment.gates else ""
+        return b.Verdict(f"Passed: {text}{gates}", "good")
+    faults = [counted(len(bugs), "bug")] * bool(bugs)
+    faults += [f"{counted(len(failed), 'gate')} not met"] * bool(failed)
+    return b.Verdict(f"Failed: {', '.join(faults)}", "bad", list(map(str, failed)))
+
+
+def measures(assessment: Assessment) -> list[tuple[str, str, str]]:
+    """The figures that only some runs have, as tiles."""
+    tiles = []
+    if quality := assessment.quality:
+        tiles.append(("Quality", f"{quality.overall:.1%}", "would say it went well"))
+    if words := assessment.word_errors:
+        keywords = words.keyword_error_rate
+        remark = "" if keywords is None else f"{keywords:.1%} of keywords"
+        tiles.append(("Word errors", f"{words.word_error_rate:.1%}", remark))
+    if took := assessment.latency:
+        others = f"p95 {_duration(took.p95)}, p99 {_duration(took.p99)}"
+        tiles.append(("Median reply", _duration(took.p50), others))
+    return tiles
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def _tiles(assessment: Assessment) -> b.Tiles:
+    summary = assessment.summary
+    success = ("Success", f"{summary.success_rate:.1%}", between(summary.success_interval))
+    return b.Tiles([
+        success if summary.outcomes else ("Success", "unknown", "the logs do not say"),
+        ("Dialogues", f"{summary.dialogues:,}", counted(summary.turns, "turn")),
+        ("Mean length", f"{summary.mean_turns:.1f}", "turns"),
+        ("Task score", f"{summary.mean_score:.0f}", "mean"),
+        *measures(assessment),
+    ])  # fmt: skip
+
+
+def gate_table(assessment: Assessment) -> list[b.Block]:
+    rows = [
+        [
+            gate.name.removeprefix("gates."), gate.shown(gate.limit), gate.shown(gate.value),
+            b.Cell("met", "good") if gate.passed else b.Cell("not met", "bad"),
+        ]
+        for gate in assessment.gates
+    ]  # fmt: skip
+    return [b.Table(["Gate", "Limit", "This run", ""], rows)] if rows else []
+
+
+def _findings(assessment: Assessment, most: int) -> Iterator[b.Block]:
+    findings = assessment.findings
+    if findings:
+        yield b.Heading("Findings")
+    for place, finding in enumerate(findings[:most]):
+        known = finding.severity == "bug" and accepted(finding, assessment.config)
+        shown = place < _OPEN_FINDINGS and not known and finding.severity == findings[0].severity
+        yield finding_card(finding, assessment.store, badge="accepted" * known, open=shown)
+    if len(findings) > most:
+        yield b.Note(f"`walla diagnose` lists {len(findings) - most:,} more.")
+
+
+def _figures(summary: Summary) -> Iterator[b.Block]:
+    populations = dict(list(summary.populations.items())[:_MOST_HISTOGRAMS])
+    yield b.Heading("Populations")
+    yield population_table(summary)
+    yield b.Columns([
+        Histogram(f"Length: {name}", {name: each.lengths}) for name, each in populations.items()
+    ])  # fmt: skip
+    if total := sum(summary.outcomes.values()):
+        bars = [
+            Bar(outcome, count / total, wilson(count, total), outcome_tone(outcome))
+            for outcome, count in summary.outcomes.items()
+        ]
+        yield b.Heading("Outcomes")
+        yield b.Columns([Bars("Share of dialogues", bars, ".1%"), outcome_table(summary)])
+
+
+def _words(assessment: Assessment) -> Iterator[b.Block]:
+    confused = assessment.word_errors.confused if assessment.word_errors else []
+    if confused or assessment.not_understood:
+        yield b.Heading("Words")
+    if confused:
+        rows = [
+            [b.clipped(str(said), 80), b.clipped(str(heard), 80), n] for said, heard, n in confused
+        ]
+        yield b.Table(["Value", "Heard as", "Times"], rows, left=2)
+    if phrases := assessment.not_understood:
+        yield b.Note("Walla did not understand these. Give their acts under [language.bot].")
+        lines = (f"{b.clipped(it.line)}  # {counted(it.turns, 'turn')}" for it in phrases)
+        yield b.Code("\n".join(lines))
+
+
+def _map(flow: Flow, total: int) -> Iterator[b.Block]:
+    if flow.stops:
+        sampled = f", in the first {flow.dialogues:,}" if flow.dialogues < total else ""
+        yield b.Heading("Map")
+        yield b.Note(
+            f"Each kind of bot turn, with the dialogues that reach it or end there{sampled}."
+        )
+        yield FlowMap(flow)
+
+
+def assessment_html(assessment: Assessment) -> str:
+    """Under `MOST_BYTES`: it shows fewer dialogues and findings until it fits."""
+    store, summary = assessment.store, assessment.summary
+    middle = [
+        *gate_table(assessment),
+        *_figures(summary),
+        *_map(trace_flow(first_batches(store, MAPPED)), summary.dialogues),
+        *_words(assessment),
+    ]
+    picked = pick_dialogues(store, assessment.findings, MOST_DIALOGUES, among=MAPPED)
+    cards = [dialogue_card(*each, assessment.findings) for each in picked.items()]
+    most = MOST_DIALOGUES
+    while True:
+        shown = cards[:most]
+        sample = (
+            f"{len(shown):,} of {summary.dialogues:,}, picked to show each outcome and finding."
+        )
+        blocks = [
+            verdict(assessment), _tiles(assessment), *_findings(assessment, most), *middle,
+            b.Heading("Dialogues"), b.Note(sample), b.Browser(shown),
+        ]  # fmt: skip
+        html = Page(*_titles(assessment), blocks).html()
+        if (size := len(html.encode(errors="backslashreplace"))) <= MOST_BYTES or not most:
+            return html
+        most = int(0.8 * min(most, max(len(shown), len(assessment.findings))) * MOST_BYTES / size)
+
+
+def _titles(assessment: Assessment) -> tuple[str, str]:
+    """Never the bot's address, which may hold a secret."""
+    store = assessment.store
+    about, name = store.manifest.about, store.path.resolve().name
+    if store.manifest.kind == "corpus":
+        return name, "A corpus of logged dialogues"
+    bot = about["config"].get("bot", {}).get("python", "").rpartition(":")[2]
+    return bot or "Your bot", f"Run {name}, seed {about['seed']}, {store.domain.now:%Y-%m-%d}"
+
+
+def assessment_markdown(assessment: Assessment) -> str:
+    return markdown([
+        verdict(assessment), _tiles(assessment), population_table(assessment.summary),
+        *gate_table(assessment), *_findings(assessment, _MARKDOWN_FINDINGS),
+    ])  # fmt: skip
+
+
+def failure_text(assessment: Assessment) -> str:
+    said = verdict(assessment)
+    bugs = (finding_text(bug, assessment.store) for bug in assessment.bugs)
+    return visible("\n\n".join([said.text, *said.reasons, *bugs]))
+
+
+def show_assessment(assessment: Assessment) -> None:
+    """The verdict comes last, where a long log is read from. With `-n 1`, every turn is shown."""
+    if assessment.store.manifest.about.get("n") == 1:
+        for dialogue in assessment.store:
+            show_dialogue(dialogue)
+            say()
+    show_summary(assessment.summary)
+    tiles = measures(assessment)
+    show([*[b.Tiles(tiles)] * bool(tiles), *_words(assessment)])
+    show_findings(assessment.findings, assessment.store)
+    say()
+    show([*gate_table(assessment), verdict(assessment)])

@@ -1,0 +1,123 @@
+"""A comparison as blocks: the same in the terminal, on a pull request and on a page."""
+
+import math
+from collections.abc import Iterator
+
+from walla.analysis.changes import Change
+from walla.analysis.comparison import WORTH_CATCHING, Changes, Comparison
+from walla.analysis.summary import EVERYONE, Summary
+from walla.dialogue.store import Store
+from walla.dialogue.transcript import Dialogue
+from walla.report import blocks as b
+from walla.report.cards import finding_card, goal_text
+from walla.report.charts import Bar, Bars, Histogram
+from walla.report.page import Page
+from walla.report.summary import between
+
+_TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good"}
+_MOST_FINDINGS = 10  # Of the new, and of the fixed.
+
+
+def comparison_blocks(comparison: Comparison) -> list[b.Block]:
+    return [*_figures(comparison), *_findings(comparison), *_example(comparison)]
+
+
+def comparison_page(comparison: Comparison, before: Summary, after: Summary) -> Page:
+    bars = [
+        Bar(name, it.success.change, it.success.interval, _TONES.get(it.verdict, "plain"))
+        for name, it in _rows(comparison)
+        if it.success
+    ]
+    lengths = [
+        Histogram(
+            f"Length: {name}", {"before": before.populations[name].lengths, "after": it.lengths}
+        )
+        for name, it in after.populations.items()
+        if name in before.populations
+    ]
+    blocks = [*_figures(comparison), *[Bars("Change in success", bars, "+.1%")] * bool(bars)]
+    blocks += [*_findings(comparison), *_example(comparison)]
+    blocks += [b.Heading("Lengths"), b.Columns(lengths)] * bool(lengths)
+    return Page("Before and after", f"{comparison.before} against {comparison.after}", blocks)
+
+
+def _verdict(comparison: Comparison) -> b.Verdict:
+    if comparison.unjudged:
+        return b.Verdict("Cannot judge", "warn", comparison.unjudged)
+    if comparison.regression:
+        return b.Verdict("Regression", "bad", list(map(b.clipped, comparison.reasons)))
+    rate, drop = comparison.overall.success, comparison.detectable_drop
+    if rate is None or drop is None:
+        return b.Verdict("No new bugs", "warn", ["The logs do not say which dialogues succeeded."])
+    if comparison.overall.verdict == "better":
+        return b.Verdict(
+            "Better", "good", [f"Success rose from {rate.before:.1%} to {rate.after:.1%}."]
+        )
+    reach = f"These runs can be relied on to show a drop in success of {100 * drop:.1f} points."
+    if not comparison.too_small:
+        return b.Verdict("No regression", "good", [reach])
+    times = math.ceil((drop / WORTH_CATCHING) ** 2)
+    remedy = f"For {100 * WORTH_CATCHING:.0f} points, run up to {times:,} times the dialogues."
+    return b.Verdict("Too small to tell", "warn", [reach, remedy])
+
+
+def _rows(comparison: Comparison) -> list[tuple[str, Changes]]:
+    several = len(comparison.populations) > 1
+    return [(EVERYONE, comparison.overall), *list(comparison.populations.items()) * several]
+
+
+def _figures(comparison: Comparison) -> Iterator[b.Block]:
+    def cells(change: Change | None, form: str) -> list[str]:
+        if change is None:
+            return ["unknown", "", "", ""]
+        levels = [format(level, form) for level in (change.before, change.after)]
+        return [*levels, format(change.change, f"+{form}"), between(change.interval, f"+{form}")]
+
+    yield _verdict(comparison)
+    yield from (b.Note(note, "warn") for note in comparison.notes)
+    if comparison.paired:
+        yield b.Note(f"Paired: the same {comparison.overall.dialogues[0]:,} users met both bots.")
+    header, rows = ["Before", "After", "Change", "95% interval"], _rows(comparison)
+    yield b.Table(
+        ["Success", *header, "Verdict"],
+        [
+            [name, *cells(it.success, ".1%"), b.Cell(it.verdict, _TONES.get(it.verdict, "plain"))]
+            for name, it in rows
+        ],
+    )
+    yield b.Columns([
+        b.Table(["Turns", *header], [[name, *cells(it.turns, ".2f")] for name, it in rows]),
+        b.Table(["Score", *header], [[name, *cells(it.score, ".1f")] for name, it in rows]),
+    ])  # fmt: skip
+
+
+def _findings(comparison: Comparison) -> Iterator[b.Block]:
+    if comparison.new_findings or comparison.fixed_findings:
+        yield b.Heading("Findings")
+    for finding in comparison.new_findings[:_MOST_FINDINGS]:
+        badge, is_bug = f"new {finding.severity}", finding.severity == "bug"
+        yield finding_card(finding, Store(comparison.after), badge=badge, open=is_bug)
+    for finding in comparison.fixed_findings[:_MOST_FINDINGS]:
+        badge = f"fixed {finding.severity}" if comparison.paired else "not seen again"
+        card = finding_card(finding, Store(comparison.before), badge=badge, open=False)
+        card.tone = "good"
+        yield card
+    for what, findings in (("new", comparison.new_findings), ("fixed", comparison.fixed_findings)):
+        if len(findings) > _MOST_FINDINGS:
+            yield b.Note(f"--json lists {len(findings) - _MOST_FINDINGS:,} more {what} findings.")
+
+
+def _example(comparison: Comparison) -> Iterator[b.Block]:
+    if comparison.example is None:
+        return
+    before, after = comparison.example
+    pairs = enumerate(zip(before.turns, after.turns, strict=False))
+    parting = next((k for k, (old, new) in pairs if old.received != new.received), None)
+
+    def side(when: str, dialogue: Dialogue) -> b.Transcript:
+        title = f"{when}: {dialogue.outcome} (dialogue {dialogue.id})"
+        return b.Transcript(dialogue.turns, title, marked=parting)
+
+    yield b.Heading("A dialogue that went differently")
+    yield b.Note(f"Population: {after.population}. Goal: {goal_text(after)}")
+    yield b.Columns([side("Before", before), side("After", after)])
