@@ -1,0 +1,62 @@
+"""What every connector to a deployed bot starts from."""
+
+import reprlib
+from typing import Any
+
+from walla.bots.conversation import Conversation
+from walla.bots.line import Failure
+from walla.bots.template import Given, Templates
+from walla.bots.wire import Request, Wire
+from walla.config.project import Project
+
+_brief = reprlib.Repr()
+_brief.maxdict, _brief.maxstring = 12, 80
+
+
+class Misconfigured(Failure):
+    """JSON of the wrong shape. Until some reply has had the right one, the fault is ours."""
+
+    def __init__(self, problem: str, data: Any) -> None:
+        super().__init__("bot_error", f"{problem}\n{_brief.repr(data)}")
+
+
+class Connector:
+    """Speaks one protocol for all of a run's dialogues. A subclass writes `respond`."""
+
+    levels: tuple[str, ...] = ("text",)
+    given: tuple[str, ...] = ()  # The placeholders that it offers, besides the common ones.
+
+    def __init__(self, project: Project, wire: Wire) -> None:
+        self.project, self.wire, self.config = project, wire, wire.config
+        if self.config.level not in self.levels:
+            problem = f"{self.config.protocol} carries {' or '.join(self.levels)}. Choose that."
+            raise project.source.error(("bot", "level"), problem)
+        self.templates = Templates(project, self.given)
+        self.url = self.templates.address(self.endpoint(str(self.config.url)))
+        self.body = self.templates.data(self.config.request or self.default_request(), "request")
+        self._headers = {
+            name.lower(): self.templates.text(value, "headers")
+            for name, value in self.config.headers.items()
+        }
+
+    async def respond(self, conversation: Conversation, message: Any) -> Any:
+        """The bot's reply to a turn, both in the form that a Python bot of this level uses."""
+        raise NotImplementedError
+
+    def endpoint(self, url: str) -> str:
+        """Where turns go, given `bot.url`."""
+        return url
+
+    def default_request(self) -> dict[str, Any]:
+        return {}
+
+    def headers(self, conversation: Conversation, given: Given) -> dict[str, str]:
+        return {name: fill(conversation, given) for name, fill in self._headers.items()}
+
+    async def post(self, conversation: Conversation, given: Given, **fields: Any) -> Any:
+        """Send `bot.request` with these fields added, and return the reply's JSON."""
+        request = Request.json(
+            self.url(conversation, given), self.headers(conversation, given),
+            self.body(conversation, given) | fields, self.config.method,
+        )  # fmt: skip
+        return self.wire.decode(await self.wire.exchange(conversation, request))

@@ -1,0 +1,105 @@
+"""Any JSON endpoint, by a request template and a path to the reply."""
+
+from typing import Any
+
+import msgspec
+from yarl import URL
+
+from walla.bots.connector import Connector, Misconfigured
+from walla.bots.conversation import Conversation
+from walla.bots.messages import BUTTON_KEYS, TEXT_KEYS, read_messages
+from walla.bots.template import Given
+from walla.bots.wire import Request, Wire
+from walla.config.project import Project
+from walla.dialogue.acts import Act
+from walla.dialogue.paths import dig
+from walla.language.reply import Reply
+
+_ACT_KEYS = ("acts", *TEXT_KEYS)
+
+
+class Endpoint(Connector):
+    levels = ("text", "acts")
+
+    def __init__(self, project: Project, wire: Wire) -> None:
+        self.given = ("acts",) if wire.config.level == "acts" else ("text", "history")
+        super().__init__(project, wire)
+        if self.templates.used.isdisjoint(self.given):
+            problem = f'nothing carries the user\'s turn. Put "{{{self.given[0]}}}" in it.'
+            raise project.source.error(("bot", "request"), problem)
+
+    def default_request(self) -> dict[str, Any]:
+        if self.config.method == "GET" and "{text}" in str(self.config.url):
+            return {}
+        turn = {"acts": "{acts}"} if self.config.level == "acts" else {"message": "{text}"}
+        return {"session_id": "{id}", **turn}
+
+    async def respond(self, conversation: Conversation, message: Any) -> Reply | list[Act]:
+        if self.config.level == "acts":
+            return self._acts(await self._send(conversation, {"acts": message}))
+        history = conversation.history
+        if message:
+            history.append({"role": "user", "content": message})
+        reply = self._words(await self._send(conversation, {"text": message, "history": history}))
+        history.append({"role": "assistant", "content": "\n".join(reply.messages)})
+        return reply
+
+    async def _send(self, conversation: Conversation, given: Given) -> Any:
+        if self.config.method == "GET":
+            query = {name: str(value) for name, value in self.body(conversation, given).items()}
+            url = str(URL(self.url(conversation, given)).extend_query(query))
+            request = Request(url, self.headers(conversation, given), method="GET")
+            conversation.reply = self.wire.decode(await self.wire.exchange(conversation, request))
+        else:
+            conversation.reply = await self.post(conversation, given)
+        return conversation.reply
+
+    def _words(self, data: Any) -> Reply:
+        path, buttons = self.config.reply, self.config.buttons
+        choices = dig(data, buttons) if buttons else []
+        if path:
+            found = dig(data, path)
+            there = found or choices or _runs_out(data, path)
+        else:
+            found = data
+            there = (
+                choices or not isinstance(data, dict) or data.keys() & {*TEXT_KEYS, *BUTTON_KEYS}
+            )
+        try:
+            if there:
+                return read_messages(found, choices)
+        except (TypeError, RecursionError):
+            pass
+        raise self._lost("text", data)
+
+    def _acts(self, data: Any) -> list[Act]:
+        found = data or []
+        if self.config.reply:
+            found = next(iter(dig(data, self.config.reply)), None)
+        elif isinstance(data, dict):
+            found = next((data[key] for key in _ACT_KEYS if key in data), None)
+        try:
+            return [
+                msgspec.convert(act, Act) if isinstance(act, list) else Act(**act) for act in found
+            ]
+        except (TypeError, msgspec.ValidationError):
+            raise self._lost("list of [name, slot, value]", data) from None
+
+    def _lost(self, what: str, data: Any) -> Misconfigured:
+        where = f" at {self.config.reply}" if self.config.reply else ""
+        remedy = "If it is elsewhere, give its path as bot.reply."
+        return Misconfigured(f"The bot's reply has no {what}{where}. {remedy}", data)
+
+
+def _runs_out(data: Any, path: str) -> bool:
+    """Whether a path ends early because the bot is silent: at null, or in a list without text."""
+    while path:
+        path = path[: max(path.rfind("."), path.rfind("["), 0)]
+        if found := dig(data, path):
+            return all(item is None or isinstance(item, list) for item in found) and bool(
+                path or not data
+            )
+    return False
+
+
+CONNECTOR = Endpoint

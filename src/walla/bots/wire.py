@@ -1,0 +1,205 @@
+"""HTTP requests to a deployed bot: limited, and retried only where the bot cannot have acted."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from walla.bots.conversation import Conversation
+from walla.bots.limits import Limits
+from walla.bots.line import Failure, Patience, Stopped
+from walla.bots.python import hung
+from walla.config.bot import BotConfig, host_of, is_local
+from walla.config.secrets import Secrets
+
+MAX_REPLY_BYTES = 16 << 20
+LONGEST_PAUSE = 300.0  # Seconds, as asked for by Retry-After.
+_FIRST_PAUSE = 0.25  # It doubles with each try.
+_TRIES, _TRIES_AT_FIRST_CONTACT = 8, 3
+_CONNECT_SECONDS = 8.0
+_KEEP_ALIVE = 1.5  # Less than servers' own, so that no turn is sent as a connection closes.
+_GATEWAY = (502, 503, 504)
+
+
+class Request(NamedTuple):
+    url: str
+    headers: Mapping[str, str]
+    body: Any = None  # Bytes, or whatever else aiohttp takes as `data`.
+    method: str = "POST"
+
+    @classmethod
+    def json(
+        cls, url: str, headers: Mapping[str, str], data: Any, method: str = "POST"
+    ) -> "Request":
+        body = msgspec.json.encode(data, enc_hook=str)
+        return cls(url, {"content-type": "application/json", **headers}, body, method)
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Unavailable(Failure):
+    """A failure that says nothing of the dialogue. Several in a row mean that the bot is down."""
+
+    def __init__(self, reason: str, *, hang: bool = False) -> None:
+        super().__init__("bot_error" if hang else "unreachable", reason)
+
+
+class Wire:
+    """The connections to one bot. `config` has its secrets filled in."""
+
+    def __init__(self, config: BotConfig, secrets: Secrets) -> None:
+        self.config, self.secrets = config, secrets
+        self.limits = Limits(config.rate, config.max_requests)
+        self.patience = Patience(config.timeout, least=_CONNECT_SECONDS + 2)
+        self.answered = False
+        self._session: aiohttp.ClientSession | None = None
+
+    async def exchange(self, conversation: Conversation, request: Request) -> Response:
+        """A successful response, or else a `Failure`."""
+        for attempt in range(1, _TRIES + 1):
+            await self.limits.admit()
+            pause = _FIRST_PAUSE * 2 ** (attempt - 1)
+            try:
+                response = await self._deliver(conversation, request)
+            except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+                cause = getattr(error, "os_error", "the connection timed out")
+                problem = f"Cannot connect to {_origin(request.url)}: {cause}."
+                if not self.answered and attempt == _TRIES_AT_FIRST_CONTACT:
+                    raise Stopped(f"{problem} Start the bot, or correct bot.url.") from None
+            else:
+                if 200 <= response.status < 300:
+                    self.answered = True
+                    return response
+                problem, asked = self._status(response), _retry_after(response)
+                if address := _redirection(request, response):
+                    request, pause = request._replace(url=address), 0.0
+                # A bare 503 may come from a gateway that did deliver the turn.
+                elif response.status == 429 or (response.status == 503 and asked is not None):
+                    pause = max(pause / 8, asked) if asked is not None else pause
+                else:
+                    raise self._refusal(response.status, problem)
+            if pause > LONGEST_PAUSE:
+                raise Stopped(f"{problem} It asks for a pause of {pause:,.0f} s. Try again then.")
+            if attempt < _TRIES:
+                self.limits.pause(pause)
+        raise Unavailable(f"{problem} Walla tried {_TRIES} times.")
+
+    def decode(self, response: Response) -> Any:
+        """A response's JSON, without secrets. An empty body is None."""
+        try:
+            return self.secrets.scrub(msgspec.json.decode(response.body)) if response.body else None
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            reason = f"The bot's reply is not JSON.\n{self._excerpt(response)}"
+            raise Failure("bot_error", reason) from None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def _deliver(self, conversation: Conversation, request: Request) -> Response:
+        """One try. Only a failure to connect is left to the caller, since nothing was sent."""
+        session, patience = self._session or self._open(), self.patience
+        began = time.perf_counter()
+        try:
+            async with (
+                asyncio.timeout(patience.seconds),
+                session.request(
+                    request.method, request.url, data=request.body, headers=request.headers,
+                    cookies=conversation.cookies or None, allow_redirects=False,
+                ) as response,
+            ):  # fmt: skip
+                body = await _read(response.content)
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise
+        except TimeoutError:
+            patience.has_hung = True
+            raise Unavailable(hung(patience.timeout), hang=True) from None
+        except (aiohttp.ClientError, OSError) as error:
+            # The error's own text may hold the address, and so a token.
+            raise Unavailable(
+                f"The connection to {_origin(request.url)} broke ({type(error).__name__}). "
+                "The turn may have arrived, so it was not sent again."
+            ) from None
+        except ValueError as error:
+            raise Stopped(f"Cannot send the request: {error}. Check [bot].") from None
+        seconds = time.perf_counter() - began
+        if response.status < 300:
+            conversation.seconds += seconds
+            patience.slowest = max(patience.slowest, seconds)
+        if "Set-Cookie" in response.headers:
+            conversation.cookies |= {name: got.value for name, got in response.cookies.items()}
+        return Response(response.status, response.headers, body)
+
+    def _open(self) -> aiohttp.ClientSession:
+        config = self.config
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE),
+            timeout=aiohttp.ClientTimeout(connect=min(_CONNECT_SECONDS, config.timeout * 0.9)),
+            cookie_jar=aiohttp.DummyCookieJar(),  # A shared jar would join the dialogues.
+            headers={"User-Agent": "walla"},
+            trust_env=not is_local(host_of(str(config.url)) or ""),  # For a company's proxy.
+        )
+        # aiohttp would send a GET or a PUT again after a lost connection, and has no public switch.
+        self._session._retry_connection = False
+        return self._session
+
+    def _refusal(self, status: int, problem: str) -> Exception:
+        if status >= 500 and status not in _GATEWAY:
+            return Failure("bot_error", problem)
+        if status == 401 and not self.answered:
+            return Stopped(f"The bot refuses our key. {problem}\nCheck bot.headers and bot.url.")
+        if status in (401, 403):
+            return Unavailable(f"The bot refuses our key. {problem}")
+        return Unavailable(problem)  # By HTTP's own terms, the fault is the network's or ours.
+
+    def _status(self, response: Response) -> str:
+        detail = self._excerpt(response)
+        if 300 <= response.status < 400:
+            detail = "Walla follows only a 307 or 308 on the same server. Give the final address."
+        return f"The bot answered with status {response.status}.\n{detail}".strip()
+
+    def _excerpt(self, response: Response) -> str:
+        # Cut only after redacting, or half of a secret could remain.
+        text: str = self.secrets.scrub(response.body[: 1 << 16].decode(errors="replace"))
+        return " ".join(text.split())[:500]
+
+
+async def _read(content: aiohttp.StreamReader) -> bytes:
+    chunks, size = [], 0
+    while chunk := await content.readany():
+        if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+            raise Failure("bot_error", f"The bot's reply is over {MAX_REPLY_BYTES >> 20} MB.")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _origin(url: str) -> str:
+    return str(URL(url).origin())
+
+
+def _redirection(request: Request, response: Response) -> str | None:
+    """Where the same server wants the same request."""
+    if response.status in (307, 308):
+        with suppress(KeyError, ValueError):
+            address = str(URL(request.url).join(URL(response.headers["Location"])))
+            return address if _origin(address) == _origin(request.url) else None
+    return None
+
+
+def _retry_after(response: Response) -> float | None:
+    asked = response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return float(asked)
+    with suppress(ValueError):
+        return parsedate_to_datetime(asked).timestamp() - time.time()
+    return None

@@ -1,0 +1,99 @@
+"""Keeping the `[bot]` section's secrets out of runs, errors and replies."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote, unquote
+
+from walla.config.source import Source
+
+REDACTED = "[redacted]"
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+_SHORTEST = 6  # Anything shorter turns up in ordinary text.
+_SECRET_NAME = re.compile(r"(?i)(api|access|secret)[-_]?key|token$|secret|passw|auth|cookie")
+_HARMLESS_NAME = re.compile(r"(?i)content-type|accept.*|user-agent|.*version|lang.*|locale")
+_NOT_LITERAL = re.compile(r"(\w+ )?\$?\{[\w.]+\}")  # As in "Bearer ${KEY}" and "{id}".
+_IN_ADDRESS = re.compile(
+    r"(?<=://)(?P<login>[^/?#]+)(?=@)"
+    r"|(?P<name>(?<=[?&])[^=&#]+)=(?P<value>[^&#]+)"
+    r"|(?<=[^/]/)(?P<segment>(?=[\w:-]*\d)(?=[\w:-]*[A-Za-z])[\w:-]{20,})"
+)
+
+Hide = Callable[[str, str], str]  # From a name and its secret to what stands in its place.
+
+
+def redacted(data: Mapping[str, Any]) -> dict[str, Any]:
+    """A configuration without the secrets that were written into it. `${NAME}` is no secret."""
+
+    def hide(name: str, secret: str) -> str:
+        named = all(_NOT_LITERAL.fullmatch(part) for part in secret.split(":"))
+        return secret if named else REDACTED
+
+    return {key: _hidden(item, hide) if key == "bot" else item for key, item in data.items()}
+
+
+class Secrets:
+    """A `[bot]` section with `${NAME}` filled in, and the means to hide what it then holds."""
+
+    def __init__(self, section: Mapping[str, Any], source: Source) -> None:
+        self._source, self._found = source, set[str]()
+        self.section = {key: self._expanded(item, key) for key, item in section.items()}
+        _hidden(self.section, self._collect)
+        forms = {f(s) for s in self._found for f in (str, unquote, lambda s: quote(s, safe=""))}
+        long = sorted((form for form in forms if len(form) >= _SHORTEST), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, long))) if long else None
+
+    def scrub(self, data: Any) -> Any:
+        """Text, or JSON data, with every secret redacted."""
+        pattern = self._pattern
+        return _texts(data, lambda _, text: pattern.sub(REDACTED, text)) if pattern else data
+
+    def _expanded(self, item: Any, key: str) -> Any:
+        def value(match: re.Match[str]) -> str:
+            if not (found := os.environ.get(match[1], "").strip()):
+                problem = f"the environment variable {match[1]} is not set. Set it, and run again."
+                raise self._source.error(("bot", key), problem)
+            self._found.add(found)
+            return found
+
+        return _texts(item, lambda _, text: VARIABLE.sub(value, text))
+
+    def _collect(self, name: str, secret: str) -> str:
+        # A plain word in a header, such as a brand, may well be in the bot's replies too.
+        if _SECRET_NAME.search(name) or not secret.isalpha():
+            self._found |= {secret, re.split("[ :]", secret)[-1]}
+        return secret
+
+
+def _hidden(section: Mapping[str, Any], hide: Hide) -> dict[str, Any]:
+    """The section with `hide` applied wherever a secret may stand."""
+
+    def unless_harmless(name: str, text: str) -> str:
+        return text if _HARMLESS_NAME.fullmatch(name) else hide(name, text)
+
+    def if_secret(name: str, text: str) -> str:
+        return hide(name, text) if _SECRET_NAME.search(name) else text
+
+    def in_address(match: re.Match[str]) -> str:
+        if match["name"]:
+            return f"{match['name']}={unless_harmless(match['name'], match['value'])}"
+        return hide("secret", match[0])
+
+    ways: dict[str, Hide] = {
+        "url": lambda _, url: _IN_ADDRESS.sub(in_address, url),
+        "headers": unless_harmless,
+        "request": if_secret,
+        "options": if_secret,
+    }
+    return {key: _texts(item, ways[key]) if key in ways else item for key, item in section.items()}
+
+
+def _texts(data: Any, change: Hide, name: str = "") -> Any:
+    """JSON data with each text changed, given the key that it stands under."""
+    if isinstance(data, dict):
+        return {key: _texts(item, change, key) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_texts(item, change, name) for item in data]
+    return change(name, data) if isinstance(data, str) else data
