@@ -35,7 +35,11 @@ class Medium(Protocol):
 
 
 def medium_for(project: Project, book: Codebook) -> Medium:
-    return ActMedium(book)
+    if project.config.bot.level == "acts":
+        return ActMedium(book)
+    from walla.channels.text import TextMedium
+
+    return TextMedium(project, book)
 
 
 class ActMedium:

@@ -67,7 +67,7 @@ def _place(kind: Kind, normalised: str, endless: float) -> float:
     if kind == "time":
         hour, minute = normalised.split(":")
         return 60 * int(hour) + int(minute)
-    return float(normalised)
+    return float(normalised if NUMBER.fullmatch(normalised) else "")  # Not "nan" or "1e3".
 
 
 def examples(kind: Kind, now: datetime) -> list[Value]:

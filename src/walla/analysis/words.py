@@ -1,0 +1,157 @@
+"""How the words of a run or a corpus fared: those misheard, and those not understood."""
+
+import json
+import re
+from collections import Counter
+
+import msgspec
+import numpy as np
+
+from walla.config.project import Project
+from walla.dialogue.acts import DONTCARE, Act
+from walla.dialogue.batch import Batch
+from walla.dialogue.store import Store
+from walla.dialogue.turns import Turns
+from walla.language.alignment import count_errors, keywords, words
+from walla.language.context import Context
+from walla.language.listener import Listener
+
+MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
+_LONGEST = 500  # Characters of a reply, from its end, that are looked at.
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+|\n")
+_CODE = re.compile(r"#?\b\w*\d\w*(?:[.:,/-]\w*\d\w*)*")
+
+
+class WordErrorRates(msgspec.Struct):
+    words: int
+    word_error_rate: float
+    keyword_error_rate: float | None  # The share of values said that were not heard.
+    confused: list[tuple[str, str, int]]  # A value, what was heard for it, and how often.
+
+
+class Phrase(msgspec.Struct):
+    """Replies that Walla was unsure of, and that differ only in their values."""
+
+    text: str  # With {slot} for each value, and {} for any other number or code.
+    turns: int
+    acts: str  # Walla's best reading, which may be empty.
+
+    @property
+    def line(self) -> str:
+        """For `[language.bot]`. JSON's escapes are TOML's too."""
+        key, value = (json.dumps(part, ensure_ascii=False) for part in (self.text, self.acts))
+        return f"{key} = {value}".replace("\x7f", "\\u007f")
+
+
+def word_errors(store: Store, most: int = 10) -> WordErrorRates | None:
+    """None where no word was altered. `most` limits the confusions that are listed."""
+    if store.manifest.kind == "run" and not _mishears(store):
+        return None
+    errors = total = values = 0
+    confused = Counter[tuple[str, str]]()
+    missed, altered = 0, False
+    for batch in store.batches():
+        altered |= batch.turns["heard_text"].null_count < len(batch.turns)
+        # In a run, act errors come before the words. In a log, they come of the words.
+        turns = batch.heard if store.manifest.kind == "run" else batch.said
+        for (said, heard, codes), count in _user_turns(batch, turns).items():
+            wrong, spoken = (
+                count_errors(said, heard) if heard is not None else (0, len(words(said)))
+            )
+            errors, total = errors + count * wrong, total + count * spoken
+            given = [batch.book.acts[code].value for code in codes]
+            named = [value for value in given if value is not None and value != DONTCARE]
+            for value, instead in keywords(said, said if heard is None else heard, named):
+                values += count
+                if instead is not None:
+                    missed += count
+                    confused[value, instead] += count
+        confused = Counter(dict(confused.most_common(MOST_KEPT)))
+    if not altered:
+        return None
+    commonest = sorted(confused.items(), key=lambda item: (-item[1], item[0]))[:most]
+    return WordErrorRates(
+        total, errors / max(total, 1), missed / values if values else None,
+        [(value, instead, count) for (value, instead), count in commonest],
+    )  # fmt: skip
+
+
+def _mishears(store: Store) -> bool:
+    """Whether a run's configuration could have altered a word."""
+    config = Project.recorded(store.manifest).config
+    channel = config.channel
+    altering = channel.word_error_rate or channel.confusions or channel.recognizer
+    return bool(altering or config.bot.level == "speech")
+
+
+def _user_turns(batch: Batch, turns: Turns) -> Counter[tuple[str, str | None, tuple[int, ...]]]:
+    """Each different turn: its words as said and as heard, and the acts that were put in words."""
+    start, codes = turns.start.tolist(), turns.codes.tolist()
+    texts = zip(
+        *(batch.turns[name].to_pylist() for name in ("said_text", "heard_text")), strict=True
+    )
+    return Counter(
+        (said, heard, tuple(codes[start[row] : start[row + 1]]))
+        for row, (said, heard) in enumerate(texts)
+        if said is not None
+    )
+
+
+def not_understood(store: Store, most: int = 20) -> list[Phrase]:
+    """The bot's commonest phrases that Walla was unsure of."""
+    if store.manifest.kind == "run" and not _speaks_words(store):
+        return []
+    counts, readings, listener = Counter[str](), dict[str, str](), None
+    for batch in store.batches():
+        for (text, acts), count in _unsure(batch).items():
+            listener = listener or _listener(store)
+            for phrase, reading in _culprits(text, acts, listener).items():
+                counts[phrase] += count
+                readings.setdefault(phrase, reading)
+        if len(counts) > MOST_KEPT:
+            counts = Counter(dict(counts.most_common(MOST_KEPT // 2)))
+            readings = {phrase: readings[phrase] for phrase in counts}
+    commonest = sorted(counts, key=lambda phrase: (-counts[phrase], phrase))[:most]
+    return [Phrase(phrase, counts[phrase], readings[phrase]) for phrase in commonest]
+
+
+def _speaks_words(store: Store) -> bool:
+    return Project.recorded(store.manifest).config.bot.level != "acts"
+
+
+def _listener(store: Store) -> Listener:
+    """One with the run's known phrases. It reads no file, since the project may have moved."""
+    is_run = store.manifest.kind == "run"
+    return Listener(
+        store.domain, Project.recorded(store.manifest).config.language if is_run else None
+    )
+
+
+def _unsure(batch: Batch) -> Counter[tuple[str, tuple[Act, ...]]]:
+    rows = np.flatnonzero(batch.flags("bot_unsure"))
+    texts = batch.turns["bot_text"].take(rows).fill_null("").to_pylist()
+    return Counter(zip(texts, map(tuple, batch.book.decode(batch.bot.take(rows))), strict=True))
+
+
+def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str, str]:
+    """The sentences of a reply that are unclear on their own, or else all of it, with acts."""
+    context = Context()
+    context.user_said([Act("inform", act.slot, act.value) for act in acts])
+    context.told.setdefault("", "")  # In mid-dialogue, a vague question is no open prompt.
+    sentences = [part for part in _SENTENCE_END.split(text[-_LONGEST:]) if part.strip()]
+    alone = {sentence: listener.words(sentence, context) for sentence in sentences}
+    unclear = {part: reading.acts for part, reading in alone.items() if not reading.sure}
+    questions = {part: read for part, read in unclear.items() if part.endswith("?")}
+    whole = {" ".join(sentences): acts}
+    return dict(_general(*each, listener) for each in (questions or unclear or whole).items())
+
+
+def _general(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str, str]:
+    """A phrase and its acts, with placeholders for what varies."""
+    slots = {str(value): slot for m in listener.lexicon.scan(text)[1] if not m.weak for slot, value in m.values.items()}  # fmt: skip
+    slots |= {str(act.value): act.slot for act in acts if act.slot and act.value is not None}
+    text = _CODE.sub(lambda found: found[0] if found[0] in slots else "{}", text)
+    for value in sorted(slots, key=len, reverse=True):
+        pattern = rf"(?<![\w{{]){re.escape(value)}(?!\w)"
+        text = f"{{{slots[value]}}}".join(re.split(pattern, text, maxsplit=1, flags=re.IGNORECASE))
+    return text.strip(), ", ".join(dict.fromkeys(str(Act(act.name, act.slot)) for act in acts))

@@ -1,0 +1,215 @@
+"""The medium of words."""
+
+import reprlib
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from walla.chance import label, streams
+from walla.channels.word_errors import Confusions, WordErrors
+from walla.config.project import Project
+from walla.dialogue.acts import OUTCOMES, Act
+from walla.dialogue.batch import write_notes
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.log import Log
+from walla.dialogue.turns import Turns
+from walla.errors import WallaError
+from walla.kernels import Ints
+from walla.language.context import Context, Reading
+from walla.language.listener import Listener, merged
+from walla.language.reply import Button, Reply
+from walla.language.speaker import Speaker
+from walla.users.crowd import population
+
+Hearing: TypeAlias = Callable[[Log, Ints, list[str]], list[str]]  # From said texts to heard ones.
+
+MAX_REPLY = 16 << 20  # Characters.
+MOST_LOST = 25  # Replies in a dialogue that Walla is unsure of, before it stops trying.
+
+_WORDING, _INDIRECT = label("wording"), label("indirect")
+_NOT_OURS = [OUTCOMES.index(name) for name in ("success", "bot_error", "unreachable")]
+_CLAIMED = write_notes({"claimed": True})
+
+
+class TextMedium:
+    """Phrases what users say, and reads what bots answer."""
+
+    def __init__(self, project: Project, book: Codebook, hearing: Hearing | None = None) -> None:
+        config, self.book = project.config, book
+        self.listener = Listener.of(project)
+        self.speaker = Speaker(self.listener)
+        self.hearing = hearing or _word_errors(project)
+        self.indirect = {n: population(project, n).indirect for n in config.population_names}
+        self.model = None
+        if config.language.corpus:
+            from walla.dialogue.store import Store
+            from walla.language.borrowed import common_utterances
+
+            corpus = Store(project.path(config.language.corpus))
+            self.speaker.borrowed = common_utterances(corpus, self.listener)
+        if config.language.model:
+            from walla.language.model import LanguageModel
+
+            self.model = LanguageModel(project, self.listener)
+        self._meaning = lru_cache(1 << 12)(self._meaning_of)
+
+    def begin(self, log: Log) -> None:
+        self.contexts = [Context() for _ in range(len(log))]
+        self.buttons: dict[int, list[Button]] = {}
+        self.lost = [0] * len(log)  # Unsure replies.
+        self.doubts: dict[int, str] = {}  # Each dialogue's first unsure reply.
+        shares = [self.indirect.get(name, 0.0) for name in log.population_names]
+        self.shares = np.array(shares)[log.population]
+
+    def opening(self, log: Log, rows: Ints) -> list[str]:
+        return [""] * len(rows)
+
+    def rephrasings(self, acts: Sequence[Act]) -> list[str]:
+        """Distinct plain wordings of a turn, the plainest first."""
+        return self.speaker.rephrasings(acts)
+
+    def carry(
+        self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
+    ) -> list[str]:
+        keys, numbers = log.keys[rows], log.turn[rows]
+        draws = streams(keys, numbers, _WORDING).tolist()
+        indirect = (streams(keys, numbers, _INDIRECT) < self.shares[rows] * 2.0**63).tolist()
+        live = texts is None  # A replay tests the bot on plain words, heard as said.
+        acts = tuple(map(self.book.acts.__getitem__, heard.codes.tolist()))
+        turns = [acts[start:stop] for start, stop in pairwise(heard.start.tolist())]
+        said, vague, spoken = [], [], []  # `spoken` are the places of the turns put into words.
+        for place, row in enumerate(rows.tolist()):
+            context, turn = self.contexts[row], turns[place]
+            text = texts[place] if texts else None
+            if text is None and row in self.buttons:
+                text = self._pressed(self.buttons[row], turn, context)
+            plain = True
+            if text is None:
+                wording = self.speaker.wording(turn, context, live and indirect[place])
+                text, plain = wording.text(draws[place]), wording.plain
+                spoken.append(place)
+            context.user_said(turn)
+            said.append(text)
+            vague.append(not plain)
+        if self.model and live:
+            asked = [(said[k], turns[k], draws[k]) for k in spoken]
+            for place, text in zip(spoken, self.model.reword(asked), strict=True):
+                said[place], vague[place] = text, vague[place] or text != said[place]
+        log.note("said_text", rows, said)
+        log.note("said_unsure", rows, vague)
+        return self._heard(log, rows, said, spoken) if self.hearing and spoken and live else said
+
+    def _heard(self, log: Log, rows: Ints, said: list[str], spoken: list[int]) -> list[str]:
+        assert self.hearing is not None
+        heard = said.copy()
+        altered = self.hearing(log, rows[spoken], [said[place] for place in spoken])
+        for place, text in zip(spoken, altered, strict=True):
+            heard[place] = text
+        log.note(
+            "heard_text", rows, [h if h != s else None for s, h in zip(said, heard, strict=True)]
+        )
+        return heard
+
+    def _pressed(
+        self, buttons: list[Button], turn: tuple[Act, ...], context: Context
+    ) -> str | None:
+        """The payload of the button that says just what the user wants to."""
+        for button in buttons:
+            if self._meaning(button.title, context.bot) == self._plainly(turn):
+                return button.payload or button.title
+        return None
+
+    def _meaning_of(self, title: str, prompt: tuple[Act, ...]) -> frozenset[object]:
+        context = Context()
+        context.bot_said(prompt)
+        return self._plainly(self.listener.user(title, context).acts)
+
+    def _plainly(self, acts: tuple[Act, ...]) -> frozenset[object]:
+        """A turn without what a button cannot tell: spelling, and selecting as against giving."""
+        return frozenset(
+            (act.name == "deny", act.slot, self.book.domain.normalise(act.slot, act.value))
+            if act.value is not None
+            else act
+            for act in acts
+        )
+
+    def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
+        texts: list[str] = []
+        readings: list[Reading] = []
+        rich: dict[int, Reply] = {}  # By place.
+        numbers, contexts, words = rows.tolist(), self.contexts, self.listener.words
+        for row, reply in zip(numbers, replies, strict=True):
+            if self.buttons:
+                self.buttons.pop(row, None)
+            if type(reply) is not str or not reply.isascii() or len(reply) > MAX_REPLY:
+                given = rich[len(texts)] = self._checked(log, row, reply)
+                texts.append(given.text)
+                readings.append(words(given.wording, contexts[row]))
+            else:
+                texts.append(reply)
+                readings.append(words(reply, contexts[row]))
+        if self.model:
+            readings = self.model.reread(texts, readings, [contexts[row] for row in numbers])
+        tooled = any(task.tool for task in self.book.domain.tasks.values())
+        for place in range(len(texts)) if tooled else rich:
+            readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))
+        for row, reading in zip(numbers, readings, strict=True):
+            contexts[row].bot_said(reading.acts)
+        unsure = [not reading.sure for reading in readings]
+        log.note("bot_text", rows, texts)
+        log.note("bot_unsure", rows, unsure)
+        for place in np.flatnonzero(unsure).tolist():
+            self._doubt(log, numbers[place], texts[place], readings[place])
+        return self.book.encode("bot", [reading.acts for reading in readings])
+
+    def _checked(self, log: Log, row: int, reply: Any) -> Reply:
+        """Any reply as a `Reply` that can be stored. What is none fails its dialogue."""
+        try:
+            found = Reply.of(reply)
+            if len(found.text) > MAX_REPLY:
+                raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
+            self.book.encode("bot", [found.acts])
+        except (TypeError, UnicodeError, WallaError) as error:
+            log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
+            return Reply()
+        if found.buttons:
+            self.buttons[row] = found.buttons
+        return found
+
+    def _merged(self, log: Log, row: int, worded: Reading, reply: Reply | None) -> Reading:
+        tasks, words_commit = self.book.domain.tasks, True
+        if any(act.name == "done" for act in worded.acts):
+            words_commit = not tasks[log.goal(row).task or next(iter(tasks))].tool
+        reading = merged(worded, reply or Reply(), words_commit=words_commit)
+        if not words_commit and all(act.name != "done" for act in reading.acts):
+            log.note("bot_notes", np.array([row]), [_CLAIMED])
+        return reading
+
+    def _doubt(self, log: Log, row: int, text: str, reading: Reading) -> None:
+        self.doubts.setdefault(row, text)
+        self.lost[row] += 1
+        # What follows a yes may be a commit, and a user who went on could book twice.
+        move = self.contexts[row].move
+        blind = move and "affirm" in move.names and not reading.acts
+        if blind or self.lost[row] >= MOST_LOST:
+            log.fail(row, "not_understood", _reason(text))
+
+    def settle(self, log: Log, rows: Ints) -> None:
+        for row in self.doubts.keys() & rows.tolist():
+            if log.outcome[row] not in _NOT_OURS:
+                log.fail(row, "not_understood", _reason(self.doubts[row]))
+
+
+def _reason(text: str) -> str:
+    return f"Walla did not understand {text[:200]!r}. Give its meaning under [language.bot]."
+
+
+def _word_errors(project: Project) -> WordErrors | None:
+    channel = project.config.channel
+    confusions = Confusions.load(project.path(channel.confusions)) if channel.confusions else None
+    if confusions or channel.word_error_rate:
+        return WordErrors(channel.word_error_rate, confusions)
+    return None

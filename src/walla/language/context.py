@@ -1,0 +1,58 @@
+"""What a listener remembers of one dialogue."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from walla.dialogue.acts import Act, Value
+
+
+class Reading(NamedTuple):
+    """What a turn was taken to mean. If not `sure`, the acts may be wrong or not all of it."""
+
+    acts: tuple[Act, ...]
+    sure: bool
+
+
+class Move(NamedTuple):
+    """A user's turn without its values."""
+
+    names: frozenset[str]
+    given: tuple[str, ...]
+    requested: tuple[str, ...]
+
+
+class Context:
+    __slots__ = ("bot", "move", "told")
+
+    def __init__(self) -> None:
+        self.told: dict[str, Value] = {}  # The user's latest value for each slot.
+        self.move: Move | None = None  # The user's last turn, if there has been one.
+        self.bot: tuple[Act, ...] = ()  # The bot's last turn that did more than stall.
+
+    def user_said(self, acts: Sequence[Act]) -> None:
+        self.move, values = _summary(tuple(acts))
+        if "restart" in self.move.names:
+            self.told.clear()
+        self.told.update(values)
+
+    def bot_said(self, acts: Sequence[Act]) -> None:
+        for act in acts:
+            if act.name not in ("reprompt", "help"):
+                self.bot = tuple(acts)
+                return
+
+
+def slots_in(acts: Sequence[Act], *names: str) -> tuple[str, ...]:
+    """The slots of the acts that have one of these names."""
+    return tuple(dict.fromkeys(act.slot for act in acts if act.slot and act.name in names))
+
+
+@lru_cache(1 << 16)
+def _summary(acts: tuple[Act, ...]) -> tuple[Move, dict[str, Value]]:
+    values = {
+        act.slot: act.value
+        for act in acts
+        if act.name in ("inform", "select") and act.slot and act.value is not None
+    }
+    return Move(frozenset(a.name for a in acts), tuple(values), slots_in(acts, "request")), values

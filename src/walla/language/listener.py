@@ -1,0 +1,197 @@
+"""Text to acts."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from walla.config.language import LanguageConfig
+from walla.config.project import Project
+from walla.dialogue.acts import Act, Speaker, Value
+from walla.dialogue.domain import Domain
+from walla.errors import WallaError
+from walla.language.bot_turns import BotTurns, Situation
+from walla.language.context import Context, Reading
+from walla.language.known import KnownPhrases, parse_acts
+from walla.language.lexicon import Lexicon
+from walla.language.phrasebook import Phrasebook, english, load_phrasebook
+from walla.language.reply import Reply
+from walla.language.sentences import REMEMBERED, Parser, Sentence
+from walla.language.stated import Statements
+from walla.language.topics import Topics
+from walla.language.user_turns import UserTurns
+
+if TYPE_CHECKING:
+    from walla.language.learned import LearnedActs
+
+MOST_READ = 8000  # Characters. Of a longer text, the two ends are read, and never surely.
+_MOST_REMEMBERED = 1000  # Characters in a reply whose reading is kept.
+_SILENCE = Reading((), True)
+_DECISIVE = {"request", "confirm", "done"}
+
+Extra = tuple[tuple[str, Value], ...]
+
+
+class _Parsed(NamedTuple):
+    known: list[Act] | None
+    sentences: list[Sentence]
+    slots: tuple[str, ...]  # Those whose told values bear on it.
+    looks_back: bool  # The bot's previous turn bears on it.
+    readings: dict[object, Reading]  # By all that bears on it.
+
+
+class Listener:
+    """Reads both sides' words: by known phrases, then a corpus if any, then general patterns."""
+
+    def __init__(
+        self, domain: Domain, config: LanguageConfig | None = None,
+        phrasebook: Phrasebook | None = None,
+    ) -> None:  # fmt: skip
+        config, self.phrasebook = config or LanguageConfig(), phrasebook or english()
+        self.domain, self.lexicon = domain, Lexicon(domain, self.phrasebook)
+        self.topics, self.statements = (
+            Topics(self.lexicon, self.phrasebook),
+            Statements(self.lexicon),
+        )
+        self.parsers = {
+            speaker: Parser(speaker, self.lexicon, self.topics, self.phrasebook)
+            for speaker in ("bot", "user")
+        }
+        self.learned: dict[Speaker, LearnedActs] = {}
+        self._bot_turns = BotTurns(domain, self.statements)
+        self._user_turns = UserTurns(self.lexicon, self.topics, self.statements)
+        asked = [
+            (line, [Act("request", name)])
+            for name, slot in domain.slots.items()
+            for line in slot.asked
+        ]
+        self._known_bot = KnownPhrases([*self._phrases("bot", config.bot), *asked], domain)
+        self._known_user = KnownPhrases(self._phrases("user", config.user), domain)
+        self._familiar: set[tuple[str, Value]] = set()  # Told values that the lexicon finds.
+        self._knows = lru_cache(REMEMBERED)(self.lexicon.knows)
+        self._remembered = lru_cache(REMEMBERED)(self._parse)
+
+    @classmethod
+    def of(cls, project: Project) -> "Listener":
+        config = project.config.language
+        phrasebook = load_phrasebook(project.path(config.phrasebook)) if config.phrasebook else None
+        try:
+            listener = cls(project.domain, config, phrasebook)
+        except _BadPhrase as error:
+            raise project.source.error(error.keys, error.problem) from error
+        if config.corpus:
+            from walla.dialogue.store import Store
+            from walla.language.learned import learn_acts
+
+            listener.learned = learn_acts(Store(project.path(config.corpus)), listener)
+        return listener
+
+    def bot(self, text: str, context: Context) -> Reading:
+        """Read a bot's text, and note it in the context."""
+        reading = self.words(text, context)
+        context.bot_said(reading.acts)
+        return reading
+
+    def reply(self, reply: Reply, context: Context, *, words_commit: bool = True) -> Reading:
+        """Read a reply, and note it in the context. Its certain acts outrank its words."""
+        reading = merged(self.words(reply.wording, context), reply, words_commit=words_commit)
+        context.bot_said(reading.acts)
+        return reading
+
+    def words(self, text: str, context: Context) -> Reading:
+        """What a bot's text means. The context is left as it is."""
+        told = context.told
+        extra = () if self._familiar.issuperset(told.items()) else self._unfamiliar(told, text)
+        parse = self._remembered if len(text) <= _MOST_REMEMBERED else self._parse
+        known, sentences, slots, looks_back, readings = parse(text, extra)
+        earlier = context.bot if looks_back else ()
+        key = context.move, earlier, len(told), *map(told.get, slots)
+        if (reading := readings.get(key)) is None:
+            bearing = {slot: told[slot] for slot in slots if slot in told}
+            situation = Situation(bearing, context.move, earlier, len(told))
+            reading = readings[key] = self._read(text, known, sentences, situation)
+        return reading
+
+    def user(self, text: str, context: Context) -> Reading:
+        """Read a user's text, and note it in the context."""
+        known, rest = self._known_user.take(_ends(text))
+        sentences = self.parsers["user"].parse(rest)
+        reading = _SILENCE
+        if sentences or known is None:
+            reading = self._user_turns.read(rest, sentences, context)
+            if "user" in self.learned and sentences:
+                reading = self.learned["user"].revise(reading, sentences, context.bot)
+        reading = Reading((*(known or ()), *reading.acts), reading.sure and len(text) <= MOST_READ)
+        context.user_said(reading.acts)
+        return reading
+
+    def _phrases(self, speaker: Speaker, table: dict[str, str]) -> Iterable[tuple[str, list[Act]]]:
+        for phrase, acts in table.items():
+            try:
+                yield phrase, parse_acts(acts, speaker, self.domain)
+            except WallaError as error:
+                raise _BadPhrase(("language", speaker, phrase), str(error)) from error
+
+    def _unfamiliar(self, told: dict[str, Value], text: str) -> Extra:
+        """Values that only this user's goal holds, which the bot may be saying back."""
+        extra = []
+        for slot, value in told.items():
+            if slot not in self.domain.slots or self._knows(slot, value):
+                if len(self._familiar) < REMEMBERED:
+                    self._familiar.add((slot, value))
+            elif str(value).casefold().partition(" ")[0] in text.casefold():
+                extra.append((slot, value))
+        return tuple(extra)
+
+    def _parse(self, text: str, extra: Extra) -> _Parsed:
+        known, rest = self._known_bot.take(_ends(text))
+        sentences = self.parsers["bot"].parse(rest, extra)
+        slots: dict[str, object] = {}
+        for form, mentions in sentences:
+            for mention in mentions:
+                slots |= mention.values | mention.other
+            slots.update(form.switches)
+            slots |= {slot: None for target in form.targets for slot in target.slots}
+        looks_back = any(sentence.form.cues & {"check", "change"} for sentence in sentences)
+        return _Parsed(known, sentences, tuple(slots), looks_back, {})
+
+    def _read(
+        self, text: str, known: list[Act] | None, sentences: list[Sentence], situation: Situation
+    ) -> Reading:
+        if not sentences:  # Emoji alone are not silence.
+            return Reading(tuple(known or ()), known is not None or not text.strip())
+        acts, sure = self._bot_turns.read(sentences, situation, known or [])
+        if "bot" in self.learned and not known:
+            acts, sure = self.learned["bot"].revise(Reading(acts, sure), sentences, situation)
+        return Reading(acts, sure and len(text) <= MOST_READ)
+
+
+class _BadPhrase(WallaError):
+    def __init__(self, keys: tuple[str, ...], problem: str) -> None:
+        super().__init__(f"{'.'.join(keys)}: {problem}")
+        self.keys, self.problem = keys, problem
+
+
+def merged(worded: Reading, reply: Reply, *, words_commit: bool) -> Reading:
+    """A reading of a reply's words, corrected by what is known for certain."""
+    certain = {(act.name, act.slot) for act in reply.acts}
+    names = {name for name, _ in certain}
+    true = {act.slot: act.value for act in reply.acts if act.name == "implicit_confirm"}
+    claimed = any(act.name == "done" for act in worded.acts)
+    acts = list(reply.acts)
+    for act in worded.acts:
+        if act.name == "done" and ("done" in names or not words_commit):
+            continue
+        if act.name == "done" and (act.slot is None or act.slot in reply.values):
+            acts += [Act("done", *item) for item in reply.values.items()] or [act]
+        elif act.name in ("confirm", "done") and act.slot in true:
+            acts.append(Act(act.name, act.slot, true[act.slot]))
+        elif (act.name, act.slot) not in certain and not (act.slot is None and names & _DECISIVE and act.name in ("request", "greet")):  # fmt: skip
+            acts.append(act)
+    if claimed and words_commit and "done" not in names:
+        acts += [Act("done", *item) for item in reply.values.items()]
+    return Reading(tuple(dict.fromkeys(acts)), worded.sure or bool(names & _DECISIVE))
+
+
+def _ends(text: str) -> str:
+    half = MOST_READ // 2
+    return text if len(text) <= MOST_READ else f"{text[:half]}\n{text[-half:]}"

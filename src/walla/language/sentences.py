@@ -1,0 +1,118 @@
+"""Text as sentences: what each one's words suggest, before any context is applied."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from walla.dialogue.acts import Speaker, Value
+from walla.language.lexicon import VALUE, Lexicon, Mention
+from walla.language.phrasebook import Phrasebook, cue
+from walla.language.topics import Target, Topics
+
+MOST_WORDS = 200  # In a sentence. Cues are sought in no more, so that reading stays linear.
+REMEMBERED = 1 << 16
+
+_SENTENCE = re.compile(r"[^ .!?\n。؟।][^.!?\n。؟।]*(?:[.!?。؟।][ .!?]*)?")
+_EVERYDAY = re.compile(rf"{VALUE}(\w+)")
+_ASIDE = re.compile(r"\? (\([^()]{0,200}\))")  # "Which size? (small or large)"
+
+
+class Place(NamedTuple):
+    """How a value stands in its sentence."""
+
+    labels: tuple[str, ...]  # The slots that the words beside it point to.
+    denied: bool  # "not Oslo"
+    bound: bool  # "after 4 pm"
+    foreign: bool  # "in 20 minutes"
+    option: bool  # "small or large"
+    timed: bool  # Next to what can only be a time, as 4 is in "2:30 or 4".
+
+
+class Form(NamedTuple):
+    """All that follows from a sentence's shape, whichever values fill it."""
+
+    shape: str
+    cues: frozenset[str]
+    asks: bool  # For a value, by a question or an order.
+    polar: bool  # A question that yes or no could answer.
+    targets: tuple[Target, ...]
+    named: tuple[str, ...]  # The slots whose names, or words for them, it holds.
+    places: tuple[Place, ...]
+    switches: tuple[tuple[str, Value], ...]  # Yes-or-no slots that it sets: "without insurance".
+
+
+class Sentence(NamedTuple):
+    form: Form
+    mentions: list[Mention]
+
+
+class Parser:
+    """Splits one speaker's text into sentences."""
+
+    def __init__(
+        self, speaker: Speaker, lexicon: Lexicon, topics: Topics, phrasebook: Phrasebook
+    ) -> None:
+        self.lexicon, self.topics = lexicon, topics
+        self.cues = {name: cue(each) for name, each in getattr(phrasebook, speaker).items()}
+        self.grammar = {name: cue(each) for name, each in phrasebook.grammar.items()}
+        self.split = re.compile("|".join(phrasebook.grammar["split"]) or "(?!)")
+        self._forms = lru_cache(REMEMBERED)(self._forms_of)
+        self._form = lru_cache(REMEMBERED)(self._form_of)
+
+    def parse(self, text: str, extra: Iterable[tuple[str, Value]] = ()) -> list[Sentence]:
+        shape, mentions = self.lexicon.scan(text, extra)
+        candidates = tuple([(*mention.values, *mention.other) for mention in mentions])
+        sentences, at = [], 0
+        for form in self._forms(" ".join(shape), candidates):
+            sentences.append(Sentence(form, mentions[at : at + len(form.places)]))
+            at += len(form.places)
+        return sentences
+
+    def _forms_of(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> list[Form]:
+        forms, at = [], 0
+        for sentence in _SENTENCE.findall(_ASIDE.sub(r"\1 ?", shape)):
+            for clause in self._clauses(sentence):
+                count = clause.count(VALUE)
+                forms.append(self._form(clause, candidates[at : at + count]))
+                at += count
+        return forms
+
+    def _clauses(self, sentence: str) -> list[str]:
+        sentence = sentence.lstrip(" ,")
+        words = sentence.rstrip(" .!?؟").split()
+        ending = ["?"] if set(sentence[-9:]) & set("?؟") else sentence.split()[len(words) :][:1]
+        if len(words) > MOST_WORDS:
+            return [" ".join(words[k : k + MOST_WORDS]) for k in range(0, len(words), MOST_WORDS)]
+        sentence, clauses, start = " ".join(words + ending), [], 0
+        for found in self.split.finditer(sentence):
+            clauses.append(sentence[start : found.start()].strip())
+            start = found.end()
+        return [clause for clause in (*clauses, sentence[start:]) if clause]
+
+    def _form_of(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> Form:
+        grammar, words = self.grammar, _EVERYDAY.sub(r"\1", shape)
+        cues = frozenset(name for name, pattern in self.cues.items() if pattern.search(words))
+        shape = _EVERYDAY.sub(VALUE, shape)
+        asks = bool(grammar["wh"].search(shape) or grammar["imperative"].search(shape))
+        polar = not grammar["wh"].search(shape) and bool(grammar["polar"].search(shape))
+        gaps = [gap.strip() for gap in shape.split(VALUE)]
+        joins = [bool(grammar["between_options"].search(gap)) for gap in gaps[1:-1]]
+        for k in range(len(joins) - 2, -1, -1):  # "small, medium or large"
+            joins[k] |= gaps[k + 1] == "," and joins[k + 1]
+        joins = [False, *joins, False]
+        places = []
+        for k, labels in enumerate(self.topics.labels(shape, candidates)):
+            before = f" {VALUE} ".join(gaps[max(k - 1, 0) : k + 1]).strip()[-80:]
+            foreign = grammar["foreign_before"].search(before) or grammar["foreign_after"].search(
+                gaps[k + 1]
+            )
+            denied, bound = (bool(grammar[name].search(before)) for name in ("denied", "bound"))
+            beside = candidates[max(k - 1, 0) : k + 2]
+            kinds = [{self.lexicon.kinds[slot] for slot in slots} for slots in beside]
+            option = joins[k] or joins[k + 1]
+            places.append(Place(labels, denied, bound, bool(foreign), option, {"time"} in kinds))
+        targets, switches = self.topics.targets(shape), self.topics.switches(shape)
+        return Form(
+            shape, cues, asks, polar, targets, self.topics.named(shape), tuple(places), switches
+        )

@@ -1,0 +1,106 @@
+"""What a user's sentences mean together, by general patterns."""
+
+from walla.dialogue.acts import DONTCARE, Act
+from walla.language.context import Context, Reading, slots_in
+from walla.language.lexicon import Lexicon, Mention, tokens
+from walla.language.sentences import Form, Place, Sentence
+from walla.language.stated import Statements
+from walla.language.topics import Topics, name_words
+
+_BARE = ("alternatives", "help", "repeat", "restart", "bye")
+_MOST_FREE_WORDS = 12  # In an answer that is taken, whole, as a text slot's value.
+
+
+class UserTurns:
+    def __init__(self, lexicon: Lexicon, topics: Topics, statements: Statements) -> None:
+        self.lexicon, self.topics, self.normalise = lexicon, topics, statements.normalise
+        tasks = lexicon.domain.tasks if len(lexicon.domain.tasks) > 1 else {}
+        self.tasks = [
+            (name, stems)
+            for name, task in tasks.items()
+            for words in (name_words(name), *(lexicon.scan(line)[0] for line in task.said))
+            if (stems := topics.stems(words))
+        ]
+
+    def read(self, text: str, sentences: list[Sentence], context: Context) -> Reading:
+        if not any(map(str.isalnum, text)):
+            return Reading((Act("silence"),), not text.strip(" .…\n"))
+        cues = set[str]().union(*(sentence.form.cues for sentence in sentences))
+        asked = slots_in(context.bot, "request")
+        values, sure = self._values(sentences, context)
+        given = slots_in(values, "inform", "select")
+        acts = [*self._task(sentences), *self._yes_or_no(cues, context, asked, values), *values]
+        for form, _ in sentences:
+            named = [t.slots[0] for t in form.targets if t.sure and t.slots[0] not in given]
+            unanswered = named or [slot for slot in asked if slot not in given][:1]
+            if "dontcare" in form.cues and "alternatives" not in form.cues:
+                acts += [Act("inform", slot, DONTCARE) for slot in unanswered]
+            elif "unknown" in form.cues:
+                acts += [Act("unknown", slot) for slot in unanswered]
+            elif (form.asks or form.polar) and not any(act.name == "task" for act in acts):
+                acts += [Act("request", slot) for slot in named]
+        acts += [Act(name) for name in _BARE if name in cues]
+        if not acts and len(asked) == 1 and self.lexicon.domain.slots[asked[0]].kind == "text":
+            short = len(tokens(text)) <= _MOST_FREE_WORDS
+            return Reading((Act("inform", asked[0], text.strip(" .!\n")),), short)
+        return Reading(tuple(dict.fromkeys(acts)), sure and bool(acts or cues))
+
+    def _task(self, sentences: list[Sentence]) -> list[Act]:
+        """The task whose name or example is most fully among the words."""
+        stems = self.topics.stems([sentence.form.shape for sentence in sentences])
+        scores: dict[str, tuple[float, int]] = {}
+        for name, example in self.tasks:
+            shared = len(example & stems)
+            scores[name] = max(scores.get(name, (0, 0)), (shared / len(example), shared))
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        clear = ranked and scores[ranked[0]][0] > 0.5 and scores[ranked[0]] > scores[ranked[1]]
+        return [Act("task", None, ranked[0])] if clear else []
+
+    def _yes_or_no(
+        self, cues: set[str], context: Context, asked: tuple[str, ...], values: list[Act]
+    ) -> list[Act]:
+        proposed = any(act.name in ("confirm", "offer") for act in context.bot)
+        assents = "assent" in cues and proposed and not values and "alternatives" not in cues
+        if "deny" not in cues and "affirm" not in cues and not assents:
+            return []
+        yes = "deny" not in cues
+        for slot in asked:
+            if yes in self.lexicon.switches.get(slot, ()):
+                return [Act("inform", slot, self.lexicon.switches[slot][yes])]
+        if slots_in(values, "select" if yes else "deny"):
+            return []  # "Yes, I'll take it" and "No, not ham" are one act each.
+        return [Act("affirm" if yes else "deny")]
+
+    def _values(self, sentences: list[Sentence], context: Context) -> tuple[list[Act], bool]:
+        offered = {
+            (act.slot, self.normalise(act.slot, act.value))
+            for act in context.bot
+            if act.name == "offer" and act.slot in self.lexicon.kinds and act.value is not None
+        }
+        acts: list[Act] = []
+        sure = True
+        for form, mentions in sentences:
+            acts += [Act("inform", slot, value) for slot, value in form.switches]
+            for mention, place in zip(mentions, form.places, strict=True):
+                slots = self._slots(mention, place, form, context, slots_in(acts, "inform"))
+                if not slots:
+                    continue
+                sure &= len(slots) == 1 and not place.bound and not place.option
+                value = (mention.other | mention.values)[slots[0]]
+                chosen = (slots[0], self.normalise(slots[0], value)) in offered
+                name = "deny" if place.denied else "select" if chosen else "inform"
+                acts.append(Act(name, slots[0], value))
+        return acts, sure
+
+    def _slots(
+        self, mention: Mention, place: Place, form: Form, context: Context, taken: tuple[str, ...]
+    ) -> list[str]:
+        """The slots that a value may be for: by its label, or else by what the bot raised."""
+        if mention.kind == "number" and place.foreign and set(place.labels).isdisjoint(form.named):
+            return []
+        slots = list(place.labels) or [*mention.values, *mention.other]
+        slots = [slot for slot in slots if slot not in taken] or slots
+        for names in (("request",), ("offer", "confirm", "implicit_confirm")):
+            if raised := [slot for slot in slots_in(context.bot, *names) if slot in slots]:
+                return raised
+        return slots if place.labels or not mention.weak else []

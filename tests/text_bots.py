@@ -1,0 +1,121 @@
+"""Keyword-spotting text bots in many voices, sound or with one planted bug.
+
+A voice is all that a bot says. In its lines, {slot} is a value, {v} the value just heard, {name}
+its slot, and {ref} a new booking number.
+"""
+
+import random
+import re
+import tomllib
+from pathlib import Path
+
+VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
+BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")
+
+
+def config(voice, asked=True, **sections):
+    """What a team would write: the values, and perhaps the first way of asking for each."""
+    slots = {
+        name: {"values": slot["values"], "asked": slot["ask"][:1] if asked else []}
+        for name, slot in voice["slots"].items()
+    }
+    return {
+        "bot": {"level": "text"}, "slots": slots, "channel": {"error_rate": 0.0},
+        "users": {"populations": ["patient"]},
+    } | sections  # fmt: skip
+
+
+def spots(pattern, text):
+    return re.search(rf"(?<!\w)(?:{pattern})(?!\w)", text, re.IGNORECASE)
+
+
+class VoicedBot:
+    def __init__(self, voice, bug=None):
+        self.voice, self.slots, self.bug = voice, voice["slots"], bug
+        self.victim = list(self.slots)[1]
+        self.sore = self.slots[self.victim]["values"][0]  # The value that sets the bug off.
+        self.values, self.asking, self.checking, self.last = {}, None, False, ""
+        self.history = ""
+
+    def respond(self, text):
+        self.history += text
+        self.rng = random.Random(self.history)
+        if spots("repeat", text):
+            return self.last
+        self.last = self.answer(text)
+        return self.last
+
+    def line(self, lines, **extra):
+        lines = self.voice.get(lines, [""]) if isinstance(lines, str) else lines
+        ref = f"{self.rng.choice('BKQX')}{self.rng.randrange(10**5, 10**6)}"
+        return self.rng.choice(lines).format(**self.values, **extra, ref=ref)
+
+    def answer(self, text):
+        if not text or spots("start over|restart", text):
+            self.values, self.asking, self.checking = {}, None, False
+            opening = self.line("restart" if text else "greet")
+            return f"{opening} {self.ask()}" if self.voice.get("leads") else opening
+        if spots("bye|goodbye", text):
+            return self.line("bye")
+        if spots("help", text):
+            return f"{self.line('help')} {self.ask()}"
+        heard = self.listen(text)
+        if self.values.get(self.victim) == self.sore:
+            if self.bug == "crashes":
+                raise KeyError(self.sore)
+            if self.bug in ("hangs_up", "mute"):
+                return self.line("bye") if self.bug == "hangs_up" else ""
+        if self.checking and not heard and spots("yes|correct", text):
+            return self.commit()
+        if self.checking and not heard and spots("no", text):
+            self.values = {}
+            return f"{self.line('denied')} {self.ask()}"
+        if not heard:
+            return f"{self.line('huh')} {self.ask()}"
+        if len(self.values) == len(self.slots) and "check" not in self.voice:
+            return self.commit()
+        echo = self.line("echo", v=self.values[heard[0]], name=heard[0].replace("_", " "))
+        return f"{'' if len(self.values) == len(self.slots) else echo} {self.ask()}".strip()
+
+    def listen(self, text):
+        heard = []
+        # Slots that share values are told apart by a cue, or else by which was asked for.
+        for cued in (True, False):
+            for name in sorted(self.slots, key=lambda name: name != self.asking):
+                slot = self.slots[name]
+                for value in sorted(slot["values"], key=lambda value: -len(str(value))):
+                    pattern = slot.get("cue", "{}").format(re.escape(str(value)))
+                    bare = not cued and name == self.asking and name not in heard
+                    found = spots(re.escape(str(value)) if bare else pattern, text)
+                    if not found or (self.bug == "ignores_value" and self.is_sore(name, value)):
+                        continue
+                    before, text = (
+                        text[: found.start()],
+                        text[: found.start()] + text[found.end() :],
+                    )
+                    if before.lower().endswith("not "):
+                        self.values.pop(name, None)
+                    elif not (self.bug == "keeps_first" and name in self.values):
+                        self.values[name] = value
+                        heard.append(name)
+                    else:
+                        heard.append(name)
+        return [name for name in heard if name in self.values]
+
+    def is_sore(self, name, value):
+        return (name, value) == (self.victim, self.sore)
+
+    def ask(self):
+        self.asking = next((name for name in self.slots if name not in self.values), None)
+        self.checking = self.asking is None
+        return self.line("check" if self.checking else self.slots[self.asking]["ask"])
+
+    def commit(self):
+        if self.values[self.victim] == self.sore:
+            if self.bug == "loops":
+                return self.line(
+                    "check" if "check" in self.voice else self.slots[self.victim]["ask"]
+                )
+            if self.bug == "wrong_commit":
+                self.values[self.victim] = self.slots[self.victim]["values"][1]
+        return self.line("done")
