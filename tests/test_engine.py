@@ -59,10 +59,8 @@ def test_one_seed_gives_the_same_dialogues_however_they_are_held(cli):
 
 
 def test_workers_that_are_not_forked_give_the_same(monkeypatch):
-    import multiprocessing
-
     expected = transcripts(walla.run(config(0.1), n=20, bot=FormBot).store)
-    monkeypatch.setattr("walla.engine.worker._CONTEXT", multiprocessing.get_context("spawn"))
+    monkeypatch.setattr("walla.engine.supervisor.Supervisor.start", "spawn")
     assert transcripts(walla.run(config(0.1), n=20, bot=FormBot, jobs=1).store) == expected
 
 

@@ -20,6 +20,11 @@ _HOMES = {
     "cross_validate": "workflows.learning",
     "realism": "workflows.learning",
     "estimate": "users.estimate",
+    "reproduce_2006": "workflows.reproduce_2006",
+    "information_states": "state.information",
+    "import_corpus": "importers.corpus",
+    "export": "importers.exporting",
+    "init": "importers.drafting",
     "Store": "dialogue.store",
     "summarize": "analysis.summary",
 }

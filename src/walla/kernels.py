@@ -32,7 +32,7 @@ def kernel(function: F) -> F:
 
 def shared(function: F) -> F:
     """Let kernels call a function. Called from Python, it stays plain Python."""
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    options = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, register_jitable(**options)(function))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.kernels import Floats, Ints
+from walla.kernels import Floats, Ints, kernel
 
 _BATCH, _EPOCHS, _PATIENCE = 128, 40, 4
 _LEAST_STEPS = 40  # In an epoch, so that a small corpus is still learned.
@@ -39,18 +39,40 @@ class Network:
         return cls([arrays[f"layer{k}"].astype(np.float32) for k in range(count)])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {f"layer{k}": layer for k, layer in enumerate(self.layers)}
+        return {f"layer{k}": each for k, each in enumerate(self.layers)}
 
     def logits(self, inputs: Floats) -> Floats:
         for k in range(0, len(self.layers), 2):
-            if k:
-                np.maximum(inputs, 0, out=inputs)
-            inputs = inputs @ self.layers[k]
-            inputs += self.layers[k + 1]
+            inputs = layer(
+                np.maximum(inputs, 0, out=inputs) if k else inputs, *self.layers[k : k + 2]
+            )
         return inputs
 
     def probabilities(self, inputs: Floats) -> Floats:
         return softmax(self.logits(inputs))
+
+
+def layer(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
+    """`inputs @ weights + bias`. A matrix product rounds differently with the number of rows,
+    so a dialogue would depend on its batch; and most inputs are 0, which this skips."""
+    out = np.empty((len(inputs), len(bias)), np.float32)
+    _layer(inputs, weights, bias, np.empty(len(weights) + 1, np.int64), out)
+    return out
+
+
+@kernel
+def _layer(inputs: Floats, weights: Floats, bias: Floats, active: Ints, out: Floats) -> None:
+    for i in range(len(inputs)):
+        given, sums, count = inputs[i], out[i], 0
+        for unit in range(len(given)):  # Without a branch, which would be mispredicted.
+            active[count] = unit
+            count += given[unit] != 0
+        for k in range(len(sums)):
+            sums[k] = bias[k]
+        for unit in active[:count]:
+            value, row = given[unit], weights[unit]
+            for k in range(len(sums)):
+                sums[k] += value * row[k]
 
 
 def softmax(logits: Floats) -> Floats:
@@ -109,8 +131,8 @@ def _epochs(
         return [p.reshape(s) for p, s in zip(np.split(flat, ends[:-1]), shapes, strict=True)]
 
     layers, gradients = layered(weights), layered(gradient)
-    for layer in layers[:-2:2]:
-        layer[:] = rng.normal(0, len(layer) ** -0.5, layer.shape)
+    for matrix in layers[:-2:2]:
+        matrix[:] = rng.normal(0, 0.2 * len(matrix) ** -0.5, matrix.shape)
     layers[-1][:outputs] = np.log((np.bincount(targets[rows], minlength=outputs) + 0.5) / len(rows))
 
     step = 0
@@ -124,7 +146,8 @@ def _epochs(
             second += 0.01 * (gradient * gradient - second)
             weights *= 1 - recipe.rate * recipe.decay
             rate = recipe.rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            weights -= rate * first / (np.sqrt(second) + 1e-6)
+            # The large floor keeps rare features from learning as fast as common ones.
+            weights -= rate * first / (np.sqrt(second) + 1e-3)
             average += max(0.005, 2 / (step + 1)) * (weights - average)
             if step % 100 == 0:  # Unused weights fade into denormals, which are very slow.
                 for values in (first, second, weights, average):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from walla.bots.policy_line import Bots
+from walla.bots.reinforced import Reinforced
 from walla.bots.supervised import Supervised
 from walla.config.project import Project
 from walla.dialogue import saved
@@ -13,7 +14,7 @@ from walla.dialogue.codebook import Codebook
 from walla.state.catalog import Catalog
 
 KIND = "policy"
-Header = Supervised
+Header = Supervised | Reinforced
 
 
 @dataclass(frozen=True)

@@ -153,8 +153,7 @@ class SupervisedBots:
         view, pairs = self.view, len(self.doubled)
         if heard is not None:
             view.user(rows, heard, heard)
-        sums = view.observe(rows) @ self.weights
-        sums += self.bias
+        sums = network.layer(view.observe(rows), self.weights, self.bias)
         chosen, scratch = (
             Turns.empty(len(rows), len(rows) * (pairs + 1)),
             np.empty(pairs + 2, np.float32),

@@ -4,6 +4,7 @@
 `turns/` and one under `dialogues/`. The second is put in place last, so a part is whole or absent.
 """
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -95,6 +96,13 @@ class Store:
         )
         return [range(*map(int, name.split("-"))) for name in names]
 
+    def discard_unfinished(self) -> None:
+        """Remove what an interruption left of parts that were being written."""
+        whole = {_file(self.path, "turns", part).name for part in self.parts()}
+        for file in self.path.glob("*/*[0-9].parquet*"):
+            if file.parent.name in _LABELS and file.name not in whole:
+                file.unlink()
+
     def __len__(self) -> int:
         return sum(map(len, self.parts()))
 
@@ -162,7 +170,7 @@ def write_part(store: Path, batch: Batch) -> None:
     dialogues = dialogues.append_column("goal", _to_arrow(batch.book, batch.goal))
     for folder, table in (("turns", turns), ("dialogues", dialogues)):
         file = _file(store, folder, part)
-        draft = file.with_name(f".{file.name}")
+        draft = file.with_name(f".{file.name}.{os.getpid()}")
         pq.write_table(
             table, draft, compression="zstd", write_statistics=False, store_schema=False,
             use_dictionary=_LABELS[folder],

@@ -36,6 +36,7 @@ def hold_run(
     if resume and (path / MANIFEST).exists():
         store = Store(path)
         _check_same(store, stage, n, seed)
+        store.discard_unfinished()
     else:
         Store.check_free(path, force=force)
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.

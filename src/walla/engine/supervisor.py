@@ -14,7 +14,7 @@ from walla.bots.line import CALL, FINISHED, IDLE, SPENT, Patience
 from walla.bots.python import hung
 from walla.engine.jobs import Job, rehearse
 from walla.engine.stage import Stage
-from walla.engine.worker import Worker
+from walla.engine.worker import START, Worker
 from walla.errors import WallaError
 
 R = TypeVar("R")
@@ -32,6 +32,8 @@ class _Assignment:
 
 class Supervisor:
     """Up to `jobs` workers, started when there is work for them. Use it in a `with`."""
+
+    start = START
 
     def __init__(self, stage: Stage, jobs: int | None = 1) -> None:
         if jobs is not None and jobs < 1:
@@ -57,7 +59,8 @@ class Supervisor:
         self.idle, self.busy = [], {}
 
     def do(self, job: Job[R]) -> R:
-        [(_, result)] = self.results([job])
+        """Run one job on this machine."""
+        [(_, result)] = self._supervise([job], None)
         return result
 
     def results(
@@ -67,6 +70,11 @@ class Supervisor:
 
         `progress` is told how many dialogues have ended in the jobs under way.
         """
+        return self._supervise(jobs, progress)
+
+    def _supervise(
+        self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None
+    ) -> Iterator[tuple[Job[R], R]]:
         waiting = iter(jobs)
         stuck: dict[Worker, float] = {}
         while True:
@@ -96,7 +104,7 @@ class Supervisor:
                 progress(sum(worker.pulse[FINISHED] for worker in self.busy))
 
     def _assign(self, assignment: _Assignment) -> None:
-        worker = self.idle.pop() if self.idle else Worker(self.stage, self.spent)
+        worker = self.idle.pop() if self.idle else Worker(self.stage, self.spent, self.start)
         self.busy[worker] = assignment
         worker.give(assignment.job, assignment.casualties)
 

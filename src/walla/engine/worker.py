@@ -22,20 +22,21 @@ from walla.engine.stage import Stage
 from walla.errors import WallaError
 
 # Forking spares each worker the start of Python and numba, but is safe only on Linux.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+START = "fork" if sys.platform == "linux" else "spawn"
 
 
 class Worker:
     """One process, with at most one job at a time."""
 
-    def __init__(self, stage: Stage, spent: int) -> None:
-        self.pulse = _CONTEXT.RawArray("q", Watch().pulse)
+    def __init__(self, stage: Stage, spent: int, start: str) -> None:
+        context: Any = multiprocessing.get_context(start)
+        self.pulse = context.RawArray("q", Watch().pulse)
         self.pulse[SPENT] = spent
         handle, name = tempfile.mkstemp(prefix="walla-", suffix=".stack")
         os.close(handle)
         self.stack = Path(name)
-        self.pipe, theirs = _CONTEXT.Pipe()
-        self.process = _CONTEXT.Process(target=_serve, args=(stage, theirs, self.pulse, self.stack))
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(stage, theirs, self.pulse, self.stack))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.process.start()  # Python warns of Arrow's threads, which do survive a fork.
         theirs.close()

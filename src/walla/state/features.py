@@ -16,10 +16,11 @@ from walla.state.tracker import clear, gives
 from walla.state.vocabulary import Lexicon, place_of
 
 LAST, BEFORE, EVER = range(3)  # For each pair: in the last turn, in the one before, and how often.
+_NO_RANK = 1 << 15
 _TURNS = 8  # Turn numbers that get a feature of their own.
 _PER_SLOT, _OVERALL = 6, _TURNS + 9
-_PER_WISH, _HABITS = 12, 7
-_GOAL_OVERALL = len(PROMPTS) + 14 + _HABITS
+_PER_WISH, _HABITS = 15, 7
+_GOAL_OVERALL = len(PROMPTS) + 22 + _HABITS
 
 SIDE = np.dtype(
     [
@@ -181,13 +182,14 @@ def _state_features(
 
 
 @shared
-def _wish_features(wish: Record) -> tuple[bool, ...]:
+def _wish_features(wish: Record, next_value: int, next_request: int) -> tuple[bool, ...]:
     specific, pending = is_specific(wish.value), wish.curious and not wish.answered
     return (
         specific, specific and not wish.told, same(wish.value, ANY) and not wish.told, wish.told,
         wish.fallback != NO_VALUE, wish.wrong, specific and wish.shown == NO_VALUE,
         wish.asked and specific, wish.named and wish.fallback != NO_VALUE,
-        wish.curious, pending, wish.answered,
+        wish.curious, pending, wish.answered, specific and not wish.told and wish.shown != NO_VALUE,
+        specific and wish.rank == next_value, pending and wish.rank == next_request,
     )  # fmt: skip
 
 
@@ -198,22 +200,34 @@ def _goal_features(
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         out, mind, at = features[i], minds[row], first
+        next_value = next_request = _NO_RANK
+        for wish in wishes[row]:
+            if is_specific(wish.value) and not wish.told:
+                next_value = min(next_value, wish.rank)
+            if wish.curious and not wish.answered:
+                next_request = min(next_request, wish.rank)
         for column in columns:
-            at = _put(out, at, _wish_features(wishes[row, column]))
+            at = _put(out, at, _wish_features(wishes[row, column], next_value, next_request))
         for prompt in range(len(PROMPTS)):
             out[at + prompt] = mind.prompt == prompt
         untold, pending, wrong, unshown, second, unwanted = 0, 0, 0, 0, False, False
+        curious, answered, wanting = 0, 0, 0
         for wish in wishes[row]:
+            curious, wanting = curious + wish.curious, wanting + is_specific(wish.value)
+            answered += wish.curious and wish.answered
             untold += is_specific(wish.value) and not wish.told
             unshown += is_specific(wish.value) and wish.shown == NO_VALUE
             pending += wish.curious and not wish.answered
             wrong += wish.wrong
             second |= wish.fallback != NO_VALUE
             unwanted |= wish.asked and not is_specific(wish.value)
+        age = mind.turn - mind.offered_at if mind.offer else -1
         flags = (
             mind.content, mind.content and mind.restless, satisfied(mind, wishes[row]),
             untold > 0, untold > 1, pending > 0, pending > 1, pending > 2, wrong > 1, unshown > 0,
             second, unwanted, mind.no_matches > 1, has(mind.bot_roles, c.NO_MATCH) and second,
+            age == 0, age == 1, age > 2, curious > 1, curious > 2, answered > 0, wanting > 1,
+            pending > 0 and has(mind.user_roles, c.REQUEST) and not has(mind.bot_roles, c.INFORM),
         )  # fmt: skip
         at = _put(out, at + len(PROMPTS), flags)
         user = sides[row, 1]

@@ -29,6 +29,7 @@ MIND = np.dtype(
         ("stalls", "i8"),  # Reprompts, help and silences in a row.
         ("no_matches", "i8"),
         ("offer", "i8"),  # Tells one offer from another.
+        ("offered_at", "i8"),  # The turn in which it was first made.
         ("option", "i8"),  # The offered act that the user would select.
         ("entity", "i8"),  # The entity on offer, or -1.
         ("stranger", "i8"),  # A slot outside the domain that the bot is asking for.
@@ -43,6 +44,7 @@ WISH = np.dtype(
         ("fallback", "i8"),
         ("chosen", "i8"),  # The option selected, among those that fit `value`.
         ("shown", "i8"),  # What the bot last stated for this slot.
+        ("rank", "i2"),  # Its place in the goal. People tend to go through theirs in order.
         ("need", "i1"),
         ("fact", "?"),  # Given only when asked.
         ("told", "?"),
@@ -86,11 +88,12 @@ def _begin(
     for i, row in enumerate(rows):
         mind = minds[row]
         mind.key, mind.entity = keys[i], -1
-        for code in codes[start[i] : start[i + 1]]:
+        for rank, code in enumerate(codes[start[i] : start[i + 1]], 1):
             role, value = role_of(code), value_of(code)
             if slot_of(code) >= wishes.shape[1]:
                 continue
             wish = wishes[row, slot_of(code)]
+            wish.rank = wish.rank or rank
             if role == c.EXPECT:
                 mind.expect = meaning(value)
             elif role == c.ALTERNATIVES:

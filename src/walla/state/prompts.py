@@ -129,7 +129,7 @@ def _read_offer(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
     if mind.entity >= 0:
         signature = mind.entity + 1
     again = signature == mind.offer
-    mind.offer = signature
+    mind.offer, mind.offered_at = signature, mind.offered_at if again else mind.turn
     for slot, wish in enumerate(wishes):
         wish.answered &= again
         if mind.entity >= 0 and catalog.slots[slot].in_table:

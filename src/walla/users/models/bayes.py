@@ -41,9 +41,10 @@ class Situation(Observer):
         )
         did = minds["user_roles"]
         previous = _bits(*((did >> role) & 1 for role in (c.INFORM, c.REQUEST, c.ALTERNATIVES)))
+        unchecked = specific & (wishes["shown"] == c.NO_VALUE) & minds["content"][:, None]
         standing = _bits(
             specific, wishes["told"], pending, wishes["asked"], wishes["wrong"],
-            wishes["named"] | (specific & (wishes["shown"] == c.NO_VALUE) & minds["content"][:, None]),
+            wishes["named"] | unchecked,
         )  # fmt: skip
         return np.column_stack([minds["prompt"], progress, previous, standing])
 
@@ -53,7 +54,12 @@ class Bayes(Model):
 
     def __init__(self, card: Card, arrays: Arrays) -> None:
         super().__init__(card, arrays)
-        self.intents, self.uses = _factors(card.vocabulary)
+        self.intents, uses = _factors(card.vocabulary)
+        self.by_intent = np.argsort(self.intents, kind="stable")
+        self.first = np.flatnonzero(np.diff(self.intents[self.by_intent], prepend=-1))
+        self.by_standing = [  # For each slot, by its standing and the action.
+            arrays["use"][self.intents, :, slot, use].T.copy() for slot, use in enumerate(uses.T)
+        ]
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
@@ -76,18 +82,17 @@ class Bayes(Model):
         }
 
     def forecast(self, seen: NDArray[Any]) -> Forecast:
-        distinct, which = np.unique(seen, axis=0, return_inverse=True)
-        prompt, progress, previous = distinct[:, :3].T
+        prompt, progress, previous = seen[:, :3].T
         logits = self.arrays["intent"][prompt, progress, previous][:, self.intents]
-        every = np.arange(len(self.intents))
-        given = np.zeros((len(distinct), len(every)), np.float32)
-        for slot in range(self.uses.shape[1]):
-            by_standing = self.arrays["use"][self.intents, :, slot, self.uses[:, slot]].T
-            given += by_standing[distinct[:, 3 + slot]]
+        given = np.zeros_like(logits)
+        for table, standing in zip(self.by_standing, seen[:, 3:].T, strict=True):
+            given += table[standing]
         # Within an intent, only the mixes of slots that are known actions can happen.
-        same_intent = (self.intents[:, None] == np.unique(self.intents)).astype(np.float32)
-        totals = np.exp(np.maximum(given, -60)) @ same_intent
-        return Forecast(softmax(logits + given - np.log(totals)[:, self.intents]), which)
+        totals = np.add.reduceat(
+            np.exp(np.maximum(given, -60))[:, self.by_intent], self.first, axis=1
+        )
+        logits += given - np.log(totals)[:, self.intents]
+        return Forecast(softmax(np.ascontiguousarray(logits)), np.arange(len(seen)))
 
 
 def _bits(*flags: NDArray[Any]) -> Ints:

@@ -1,0 +1,100 @@
+"""Jobs on a Dask cluster. Each Dask thread supervises a worker of its own, as one machine does."""
+
+import multiprocessing
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from walla.config.project import Project
+from walla.engine.jobs import Job
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
+
+R = TypeVar("R")
+
+_WAIT = 30  # Seconds, for the scheduler and for its first worker.
+_SUPERVISORS: dict[tuple[str, int], Supervisor] = {}  # On a Dask worker: by run and thread.
+
+
+def supervisor_for(stage: Stage, jobs: int | None, cluster: str | None) -> Supervisor:
+    if cluster and stage.config.bot.limited:
+        print(
+            "This bot has limits, which one worker reaches: not using the cluster.", file=sys.stderr
+        )
+    elif cluster:
+        return Cluster(stage, cluster)
+    return Supervisor(stage, jobs)
+
+
+class Cluster(Supervisor):
+    """Dask runs a job again if it loses the worker. Single jobs, as in shrinking, stay here."""
+
+    def __init__(self, stage: Stage, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise WallaError(
+                'Clusters need an extra. Install it: pip install ".[cluster]"'
+            ) from error
+        super().__init__(stage)
+        self.dask: Any = distributed
+        self.token = uuid.uuid4().hex
+        try:
+            self.client = self.dask.Client(address, timeout=_WAIT, set_as_default=False)
+            self.client.wait_for_workers(1, timeout=_WAIT)
+        except (OSError, ValueError) as error:
+            raise WallaError(
+                f"No Dask worker answers at {address} ({error}). Start `dask scheduler` and "
+                "`dask worker`, and give the scheduler's address."
+            ) from error
+        self.jobs = sum(self.client.nthreads().values())
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self.client.run(_release, self.token, on_error="ignore")
+        self.client.close()
+
+    def results(
+        self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None = None
+    ) -> Iterator[tuple[Job[R], R]]:
+        waiting, given = iter(jobs), dict[Any, Job[R]]()
+        project = self.client.submit(_unchanged, self.stage.project, pure=False)  # Sent once.
+        while True:
+            while len(given) < self.jobs and (job := next(waiting, None)):
+                given[self.client.submit(_hold, self.token, project, job, pure=False)] = job
+            if not given:
+                return
+            for future in self.dask.wait(list(given), return_when="FIRST_COMPLETED").done:
+                try:
+                    result, casualties = future.result()
+                except (self.dask.KilledWorker, self.dask.CancelledError) as error:
+                    raise WallaError(f"The cluster lost a part of the run: {error}") from error
+                self.casualties += casualties
+                yield given.pop(future), result
+            if progress:
+                progress(0)
+
+
+def _unchanged(project: Project) -> Project:
+    return project
+
+
+def _hold(token: str, project: Project, job: Job[R]) -> tuple[R, int]:
+    if not project.folder.is_dir():
+        raise WallaError(f"A cluster worker has no {project.folder}. Mount it at the same path.")
+    if (key := (token, threading.get_ident())) not in _SUPERVISORS:
+        # Dask's workers are daemons, which Python bars from starting processes.
+        multiprocessing.current_process().daemon = False
+        _SUPERVISORS[key] = Supervisor(Stage(project))
+        _SUPERVISORS[key].start = "spawn"  # A fork could inherit a lock that another thread holds.
+    supervisor = _SUPERVISORS[key]
+    supervisor.casualties = 0
+    return supervisor.do(job), supervisor.casualties
+
+
+def _release(token: str) -> None:
+    for key in [key for key in _SUPERVISORS if key[0] == token]:
+        _SUPERVISORS.pop(key).__exit__()

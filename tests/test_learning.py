@@ -1,0 +1,157 @@
+"""Users, policies, channels and populations learned from runs whose truth is known."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from form_bots import STRATEGIES, FormBot, config
+
+import walla
+from walla import Act, WallaError
+from walla.bots.line import Watch
+from walla.engine.jobs import simulate
+from walla.engine.stage import Stage
+from walla.state.observer import before_user_turns, minds_of
+
+TRUTH = {
+    "patience": {"mean": 8, "sd": 2},
+    "initiative": {"mean": 2, "sd": 0},
+    "overanswer": {"mean": 0.4, "sd": 0.15},
+    "subdialogue": {"mean": 0.1, "sd": 0},
+    "replies": {"wrong_confirm": {"deny_and_correct": 0.5, "deny": 0.5}},
+}
+PEOPLE = config(0.2, populations={"people": TRUTH}, users={"populations": ["people"]})
+BOT = partial(FormBot, "one", "each")
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learned")
+    walla.run(PEOPLE, n=2000, seed=1, bot=BOT, out=folder / "logs")
+    for name in ("ngram-2", "neural", "policy", "channel"):
+        walla.train(folder / "logs", folder / name, model=name)
+    return folder
+
+
+def test_a_population_is_recovered_from_its_dialogues(learned):
+    found = walla.estimate(learned / "logs").population
+    assert (found.patience.mean, found.patience.sd) == pytest.approx((8, 2), abs=0.5)
+    assert (found.initiative.mean, found.initiative.sd) == (2, 0)
+    assert (found.overanswer.mean, found.overanswer.sd) == pytest.approx((0.4, 0.15), abs=0.07)
+    assert found.subdialogue.mean == pytest.approx(0.1, abs=0.01)
+    assert found.replies["wrong_confirm"]["deny"] == pytest.approx(0.5, abs=0.06)
+    assert "no_match" not in found.replies
+
+
+def test_hand_set_values_outrank_estimates_and_fill_their_gaps(learned):
+    own = {"mixed": {"corpus": learned / "logs", "patience": 50}}
+    mixed = Stage(walla.load_project(config(populations=own))).crowd.populations[-1]
+    assert mixed.patience.mean == 50
+    assert mixed.subdialogue.mean == pytest.approx(0.1, abs=0.01)
+    assert mixed.replies["no_match"] == {"relax": 0.5, "insist": 0.5}
+
+
+def test_the_printed_estimate_is_a_valid_section(learned, cli):
+    Path("walla.toml").write_text(cli("estimate", learned / "logs").stdout)
+    assert walla.load_project().config.populations["estimated"].initiative.mean == 2
+
+
+@pytest.mark.parametrize("model", ["ngram-2", "neural"])
+@pytest.mark.parametrize(("asks", "confirms"), STRATEGIES[::3])
+def test_learned_users_keep_to_their_goals_with_any_bot(learned, model, asks, confirms):
+    users = {"model": learned / model, "populations": ["patient"]}
+    run = walla.run(config(0.0, users=users), n=300, bot=partial(FormBot, asks, confirms))
+    assert run.summary.outcomes == {"success": 300}
+    for dialogue in run.store:
+        given = {
+            (a.slot, a.value) for t in dialogue.turns[1::2] for a in t.acts if a.name == "inform"
+        }
+        assert given <= dialogue.goal.values.items()
+
+
+def test_as_published_a_bigram_says_yes_to_what_is_wrong(learned):
+    def wrong_yeses(grounded):
+        users = {"model": learned / "ngram-2", "grounded": grounded}
+        return sum(
+            Act("affirm") in reply.acts and d.goal.values[turn.acts[0].slot] != turn.acts[0].value
+            for d in walla.run(config(0.3, users=users), n=100, bot=BOT).store
+            for turn, reply in zip(d.turns[::2], d.turns[1::2], strict=False)
+            if turn.acts[0].name == "confirm"
+        )
+
+    assert wrong_yeses(True) == 0 < wrong_yeses(False)
+
+
+def test_populations_lean_learned_users(learned):
+    run = walla.run(config(users={"model": learned / "neural"}), n=500, bot=FormBot)
+    turns = {name: figures.mean_turns for name, figures in run.summary.populations.items()}
+    assert turns["submissive"] > turns["patient"] + 0.5 > turns["experienced"] + 0.7
+
+
+def test_a_model_meets_the_same_features_live_as_in_the_stored_run(learned, monkeypatch):
+    stage = Stage(walla.load_project(config(0.2, users={"model": learned / "neural"}), bot=BOT))
+    model, live = stage.model.model, []
+    forecast = model.forecast
+    monkeypatch.setattr(model, "forecast", lambda seen: live.append(seen.copy()) or forecast(seen))
+    for number in range(20):
+        live.clear()
+        held = simulate(stage, stage.line(), Watch(), 0, range(number, number + 1))
+        observer = model.observer(model.card)(stage.model.lexicon, minds_of(held))
+        stored = [seen for *_, seen in before_user_turns(held, observer, held.said)]
+        assert np.array_equal(live, stored)
+
+
+def test_learned_users_are_the_same_for_any_batch_size(learned):
+    def held(concurrency):
+        configuration = config(
+            0.1, users={"model": learned / "neural"}, bot={"concurrency": concurrency}
+        )
+        return list(walla.run(configuration, n=100, bot=BOT).store)
+
+    assert held(1) == held(300)
+
+
+def test_a_model_of_other_slots_is_refused_until_they_are_mapped(learned):
+    other = {"slots": {"store": {"values": ["A", "B"]}}, "users": {"model": learned / "neural"}}
+    bot = partial(FormBot, slots=["store"])
+    with pytest.raises(WallaError, match="knows no slot 'store'"):
+        walla.run(other, bot=bot)
+    other["users"]["slots"] = {"shop": "store"}
+    assert walla.run(other, n=100, bot=bot).summary.populations["patient"].success_rate > 0.95
+
+
+def test_users_policy_and_channel_together_are_like_the_logs(learned):
+    twin = config(bot={"policy": learned / "policy"}, channel={"model": learned / "channel"})
+    twin |= {"populations": {"like": {"patience": TRUTH["patience"]}}}
+    twin |= {"users": {"model": learned / "neural", "populations": ["like"]}}
+    run = walla.run(twin, n=2000)
+    near = walla.realism(run.store, learned / "logs")
+    assert near.simulated.mean_turns == pytest.approx(near.real.mean_turns, rel=0.05)
+    assert near.simulated.success_rate == pytest.approx(near.real.success_rate, abs=0.08)
+    assert near.measures["auc"].real == pytest.approx(0.5, abs=0.05)
+
+    def misheard(store):
+        return np.mean([turn.heard is not None for d in store for turn in d.turns[1::2]])
+
+    assert misheard(run.store) == pytest.approx(misheard(walla.Store(learned / "logs")), abs=0.02)
+    far = walla.realism(walla.run(PEOPLE, n=1000, bot=FormBot).store, learned / "logs")
+    assert far.measures["auc"].value > 0.95 > 0.75 > near.measures["auc"].value
+    assert far.measures["length"].interval[0] > far.measures["length"].real_interval[1]
+
+
+def test_cross_validation_scores_every_turn_once(learned):
+    scores = walla.cross_validate(learned / "logs", model="bayes", folds=3)
+    assert scores.turns == walla.summarize(walla.Store(learned / "logs")).turns
+    assert scores.perplexity < walla.cross_validate(learned / "logs", model="ngram-2").perplexity
+
+
+def test_training_on_what_was_heard_learns_the_errors(learned):
+    walla.train(learned / "logs", "heard", model="ngram-2", heard=True)
+    said, heard = (walla.score(model, learned / "logs") for model in (learned / "ngram-2", "heard"))
+    assert heard.perplexity > 1.2 * said.perplexity
+
+
+def test_the_wrong_kind_of_model_is_named(learned):
+    with pytest.raises(WallaError, match="holds a channel. A user model is needed"):
+        walla.score(learned / "channel", learned / "logs")
