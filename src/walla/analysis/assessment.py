@@ -8,15 +8,14 @@ import msgspec
 
 from walla.analysis.findings import Finding
 from walla.analysis.gates import Gate, accepted, check_gates, gates_of
+from walla.analysis.latency import Latency, latency
 from walla.analysis.quality import Quality, rate_quality
 from walla.analysis.summary import Summary, summarize
+from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.store import Store
 
-Latency, latency = Any, lambda store: None  # PENDING
-Phrase = WordErrorRates = Any  # PENDING
-not_understood, word_errors = (lambda s: []), (lambda s: None)  # PENDING
 MEASURE = "quality.walla"  # A run's own copy of the measure that `[gates]` names.
 _REMEDIES = {
     "unverified": "The bot finishes without saying with what. Have it name the values, or read "
@@ -47,7 +46,9 @@ class Assessment:
 
     @cached_property
     def not_understood(self) -> list[Phrase]:
-        return not_understood(self.store)
+        bot = self.store.manifest.about.get("config", {}).get("bot")
+        in_acts = bot is not None and bot.get("level", "text" if "url" in bot else "acts") == "acts"
+        return [] if in_acts else not_understood(self.store)
 
     @cached_property
     def latency(self) -> Latency | None:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import Z
-from walla.analysis.summary import task_scores
+from walla.analysis.summary import read_results
 from walla.dialogue.store import Store
 from walla.kernels import Floats
 
@@ -108,10 +108,11 @@ def _measures(store: Store, names: Sequence[str], users: range) -> Floats:
     populations = _populations(store, names)
     first, stop = users.start * len(populations), users.stop * len(populations)
     found = np.full((stop - first, 3), np.nan)
-    for batch in store.batches(p for p in store.parts() if p.start < stop and p.stop > first):
-        success = np.where(batch.outcomes < 0, np.nan, batch.outcomes == 0)
-        inside = (first <= batch.numbers) & (batch.numbers < stop)
-        figures = np.column_stack([success, batch.lengths, task_scores(batch)])
-        found[batch.numbers[inside] - first] = figures[inside]
+    for part in store.parts():
+        if inside := range(max(part.start, first), min(part.stop, stop)):
+            _, outcomes, lengths, scores = read_results(store, part)
+            success = np.where(outcomes < 0, np.nan, outcomes == 0)
+            figures = np.column_stack([success, lengths, scores])[inside.start - part.start :]
+            found[inside.start - first : inside.stop - first] = figures[: len(inside)]
     places = [populations.index(name) for name in names] or [0]
     return found.reshape(len(users), len(populations), 3)[:, places]

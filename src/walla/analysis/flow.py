@@ -9,7 +9,7 @@ import numpy as np
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.batch import Batch
-from walla.kernels import Ints
+from walla.kernels import Floats, Ints
 
 MOST_STOPS = 18
 REST = "anything else"
@@ -27,7 +27,6 @@ class Stop:
 
     name: str
     dialogues: int = 0  # That reach it.
-    arrivals: int = 0  # The turns at which they first do, summed.
     endings: Counter[str] = field(default_factory=Counter)  # Of those whose last stop it is.
 
 
@@ -39,7 +38,7 @@ class Flow:
 
 
 def trace_flow(batches: Iterable[Batch]) -> Flow:
-    """Holds two numbers a turn in memory, so give it a sample of a large store."""
+    """Holds a few numbers a turn in memory, so give it a sample of a large store."""
     names: dict[str, int] = {}
     kinds, owners, turns, outcomes = ([np.empty(0, np.int64)] for _ in range(4))
     for batch in batches:
@@ -56,25 +55,35 @@ def trace_flow(batches: Iterable[Batch]) -> Flow:
     stops = [Stop(name) for name in [*common, REST]]
     kind = np.array([common.index(n) if n in common else len(common) for n in names], int)[kind]
     last = np.diff(owner, append=-1) != 0
+    arrivals = np.full((len(stops), len(outcome)), np.nan, np.float32)
     for place, stop in enumerate(stops):
         here = np.flatnonzero(kind == place)
         first = here[np.diff(owner[here], prepend=-1) != 0]
-        stop.dialogues, stop.arrivals = len(first), int(turn[first].sum())
+        stop.dialogues, arrivals[place, owner[first]] = len(first), turn[first]
         ended = np.bincount(outcome[owner[here[last[here]]]] + 1)
         stop.endings = +Counter(dict(zip(("unknown", *OUTCOMES), ended.tolist(), strict=False)))
 
     size = len(stops)
     made = np.zeros((size, size, len(outcome)), np.bool_)
     made[kind[~last], kind[1:][~last[:-1]], owner[~last]] = True
-    order = [k for k in range(size) if stops[k].dialogues]
-    order.sort(key=lambda k: (_is_end(stops[k]), stops[k].arrivals / stops[k].dialogues))
+    order = _order(stops, arrivals)
     counts = np.count_nonzero(made, axis=2)[np.ix_(order, order)]
     moves = {(a, b): int(counts[a, b]) for a, b in np.argwhere(counts).tolist()}
     return Flow(len(outcome), [stops[k] for k in order], moves)
 
 
-def _is_end(stop: Stop) -> bool:
-    return stop.endings.total() > 0.9 * stop.dialogues
+def _order(stops: list[Stop], arrivals: Floats) -> list[int]:
+    """Each next stop is the one that least often comes after those that are left."""
+    later = np.array([np.count_nonzero(own > arrivals, axis=1) for own in arrivals])
+    behind = np.maximum(later - later.T, 0)
+    ending = [stop.endings.total() > 0.9 * stop.dialogues for stop in stops]
+    order, left = list[int](), [k for k, stop in enumerate(stops) if stop.dialogues]
+    while left:
+        order.append(
+            min(left, key=lambda k: (ending[k], behind[k, left].sum() / stops[k].dialogues))
+        )
+        left.remove(order[-1])
+    return order
 
 
 def _kinds(batch: Batch, names: dict[str, int]) -> tuple[Ints, Ints]:

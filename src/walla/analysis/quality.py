@@ -63,7 +63,7 @@ def rate_quality(measure: QualityMeasure | str | Path, store: Store | str | Path
     sums = defaultdict[str, Floats](lambda: np.zeros(2))
     for batch in store.batches():
         rated = measure.rate(batch, simulated=store.manifest.kind == "run")
-        for name, own in by_population(batch):
+        for name, own in by_population(batch.dialogues).items():
             sums[name] += rated[own].sum(), own.sum()
     means = {name: float(total / count) for name, (total, count) in sums.items()}
     return Quality(float(sum(total for total, _ in sums.values())) / max(len(store), 1), means)

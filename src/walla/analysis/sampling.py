@@ -1,7 +1,7 @@
 """A few dialogues to read, picked so that rare kinds are among them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -12,23 +12,29 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
 
+FIRST_DIALOGUES, FIRST_TURNS = 50_000, 600_000
 _OF_EACH_FINDING = 3
 
 
-def first_batches(store: Store, dialogues: int) -> Iterator[Batch]:
-    """The first so many dialogues. A run's are drawn at random, so they stand for the rest."""
-    for batch in store.batches(part for part in store.parts() if part.start < dialogues):
-        whole = batch.numbers[-1] < dialogues
-        yield batch if whole else batch.take(np.flatnonzero(batch.numbers < dialogues))
+def first_batches(store: Store) -> list[Batch]:
+    """A store's first dialogues. A run's users are drawn at random, so they stand for the rest."""
+    batches, dialogues, turns = [], FIRST_DIALOGUES, FIRST_TURNS
+    for batch in store.batches():
+        fitting = min(dialogues, int(np.searchsorted(np.cumsum(batch.lengths), turns, "right")))
+        if fitting < len(batch):
+            return [*batches, batch.take(np.arange(fitting))]
+        batches.append(batch)
+        dialogues, turns = dialogues - len(batch), turns - int(batch.lengths.sum())
+    return batches
 
 
 def pick_dialogues(
-    store: Store, findings: Sequence[Finding], most: int, *, among: int
+    store: Store, first: Sequence[Batch], findings: Sequence[Finding], most: int
 ) -> dict[int, Dialogue]:
     """By number, taking turns among the findings and each population's outcomes."""
     kinds = defaultdict[tuple[int, str], list[int]](list)
-    for batch in first_batches(store, among):
-        for name, own in by_population(batch):
+    for batch in first:
+        for name, own in by_population(batch.dialogues).items():
             for outcome in np.unique(batch.outcomes[own]).tolist():
                 numbers = batch.numbers[own & (batch.outcomes == outcome)]
                 kinds[-outcome, name] += numbers[:most].tolist()
@@ -37,7 +43,9 @@ def pick_dialogues(
     chosen = list(dict.fromkeys(mixed))[:most]
 
     found: dict[int, Dialogue] = {}
-    for batch in store.batches(p for p in store.parts() if any(n in p for n in chosen)):
-        own_part = batch.take(np.flatnonzero(np.isin(batch.numbers, chosen)))
-        found.update(zip(own_part.numbers.tolist(), own_part, strict=True))
-    return {number: found[number] for number in chosen}
+    # Drawn lazily, so only the parts are read that hold a dialogue still missing.
+    lacking = (p for p in store.parts() if any(n in p and n not in found for n in chosen))
+    for batch in chain(first, store.batches(lacking)):
+        taken = batch.take(np.flatnonzero(np.isin(batch.numbers, chosen)))
+        found.update(zip(taken.numbers.tolist(), taken, strict=True))
+    return {number: found[number] for number in chosen if number in found}

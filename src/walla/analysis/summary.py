@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from walla.analysis.intervals import wilson
 from walla.dialogue.acts import OUTCOMES, UNJUDGED
@@ -93,21 +95,47 @@ def task_scores(batch: Batch) -> Floats:
     return np.where(missing, final_state(batch).scores(np.ones(batch.book.width, bool)), stored)
 
 
-def by_population(batch: Batch) -> Iterator[tuple[str, Bools]]:
-    """Each population in a batch, and which dialogues are its own."""
-    names = batch.dialogues["population"].combine_chunks().dictionary.to_pylist()
-    places = batch.labels("population", names)
-    for place in np.unique(places).tolist():
-        yield names[place] if place >= 0 else EVERYONE, places == place
+class Results(NamedTuple):
+    """How each dialogue of a part went."""
+
+    populations: dict[str, Bools]
+    outcomes: Ints
+    lengths: Ints
+    scores: Floats
+
+
+def read_results(store: Store, part: range) -> Results:
+    """A run's turns, which are most of its store, are not read."""
+    table = store._table("dialogues", part)
+    scores = np.array(table["score"], np.float64)
+    if np.isnan(scores).any():
+        [batch] = store.batches([part])
+        scores = task_scores(batch)
+    outcomes = np.full(len(table), -1)
+    for name, own in _groups(table["outcome"]):
+        outcomes[own] = OUTCOMES.index(name) if name in OUTCOMES else -1
+    return Results(by_population(table), outcomes, np.array(table["turns"], np.int64), scores)
+
+
+def by_population(dialogues: pa.Table) -> dict[str, Bools]:
+    """Each population among some dialogues, and which are its own."""
+    return {name or EVERYONE: own for name, own in _groups(dialogues["population"])}
+
+
+def _groups(labels: pa.ChunkedArray) -> Iterator[tuple[Any, Bools]]:
+    found = labels.combine_chunks()
+    places = np.asarray(found.indices.fill_null(-1))
+    for place, name in enumerate([None, *found.dictionary.to_pylist()], -1):
+        if (own := places == place).any():
+            yield name, own
 
 
 def summarize(store: Store) -> Summary:
     tallies = {name: _Tally() for name in store.manifest.about.get("populations", [])}
-    for batch in store.batches():
-        scores = task_scores(batch)
-        for name, own in by_population(batch):
-            tally = tallies.setdefault(name, _Tally())
-            tally.add(batch.lengths[own], batch.outcomes[own], scores[own])
+    for part in store.parts():
+        groups, outcomes, lengths, scores = read_results(store, part)
+        for name, own in groups.items():
+            tallies.setdefault(name, _Tally()).add(lengths[own], outcomes[own], scores[own])
     populations = {name: tally.figures() for name, tally in tallies.items() if tally.lengths}
     outcomes = sum((Counter(each.outcomes) for each in populations.values()), Counter[str]())
     return Summary(

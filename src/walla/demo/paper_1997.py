@@ -56,7 +56,7 @@ def _measure(project: Project, n: int, seed: int | None, jobs: int | None) -> di
         for batch in store.batches():
             offers = np.append(0, np.cumsum(c.role_of(batch.bot.codes) == c.OFFER))
             offered = np.diff(offers[batch.bot.start[batch.start]]) > 0
-            for name, own in by_population(batch):
+            for name, own in by_population(batch.dialogues).items():
                 told[name] += int(offered[own].sum())
     return {
         name: Measured(n, told[name] / n, each.mean_turns, each.sd_turns, each.lengths)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
 from walla.analysis.gates import accepted
-from walla.analysis.intervals import wilson
 from walla.analysis.sampling import first_batches, pick_dialogues
 from walla.analysis.summary import Summary
 from walla.report import blocks as b
@@ -21,7 +20,6 @@ from walla.report.transcript import show_dialogue
 
 MOST_BYTES = 4_500_000
 MOST_DIALOGUES = 240  # In the browser.
-MAPPED = 100_000  # The map and the browser draw on a store's first so many dialogues.
 _MOST_HISTOGRAMS = 12
 _OPEN_FINDINGS, _MARKDOWN_FINDINGS = 3, 10
 
@@ -103,7 +101,7 @@ def _figures(summary: Summary) -> Iterator[b.Block]:
     ])  # fmt: skip
     if total := sum(summary.outcomes.values()):
         bars = [
-            Bar(outcome, count / total, wilson(count, total), outcome_tone(outcome))
+            Bar(outcome, count / total, tone=outcome_tone(outcome))
             for outcome, count in summary.outcomes.items()
         ]
         yield b.Heading("Outcomes")
@@ -120,9 +118,9 @@ def _words(assessment: Assessment) -> Iterator[b.Block]:
         ]
         yield b.Table(["Value", "Heard as", "Times"], rows, left=2)
     if phrases := assessment.not_understood:
-        yield b.Note("Walla did not understand these. Give their acts under [language.bot].")
-        lines = (f"{b.clipped(it.line)}  # {counted(it.turns, 'turn')}" for it in phrases)
-        yield b.Code("\n".join(lines))
+        yield b.Note("Walla did not understand these. Check the acts, and add them to walla.toml.")
+        lines = (f"{b.clipped(it.line, 4000)}  # {counted(it.turns, 'turn')}" for it in phrases)
+        yield b.Code("\n".join(["[language.bot]", *lines]))
 
 
 def _map(flow: Flow, total: int) -> Iterator[b.Block]:
@@ -138,13 +136,14 @@ def _map(flow: Flow, total: int) -> Iterator[b.Block]:
 def assessment_html(assessment: Assessment) -> str:
     """Under `MOST_BYTES`: it shows fewer dialogues and findings until it fits."""
     store, summary = assessment.store, assessment.summary
+    first = first_batches(store)
     middle = [
         *gate_table(assessment),
         *_figures(summary),
-        *_map(trace_flow(first_batches(store, MAPPED)), summary.dialogues),
+        *_map(trace_flow(first), summary.dialogues),
         *_words(assessment),
     ]
-    picked = pick_dialogues(store, assessment.findings, MOST_DIALOGUES, among=MAPPED)
+    picked = pick_dialogues(store, first, assessment.findings, MOST_DIALOGUES)
     cards = [dialogue_card(*each, assessment.findings) for each in picked.items()]
     most = MOST_DIALOGUES
     while True:

@@ -19,19 +19,21 @@ def outcome_tone(outcome: str | None) -> Tone:
 
 def finding_card(finding: Finding, store: Store, *, badge: str = "", open: bool = True) -> Card:
     blocks: list[Block] = []
-    if detail := clipped(finding.detail, _LONGEST_DETAIL):
-        blocks.append(Code(detail) if "\n" in detail else Note(detail))
+    if detail := clipped(finding.detail.strip(), _LONGEST_DETAIL):
+        blocks.append(Code(detail) if "\n " in detail else Note(detail))
     if finding.flaky:
         blocks.append(Note("Flaky: the bot answered differently on replay.", "warn"))
-    blocks += [_example(finding), Code(_commands(finding, store))]
+    blocks.append(_example(finding))
+    if command := _command(finding, store):
+        blocks.append(Code(command))
     tone: Tone = "bad" if finding.severity == "bug" else "warn"
-    title, hurt = clipped(finding.title), _hurt(finding, store)
+    title, hurt = clipped(finding.title), f"{clipped(finding.kind, 60)} · {_hurt(finding, store)}"
     return Card(title, blocks, badge or finding.severity, tone, hurt, open)
 
 
 def finding_text(finding: Finding, store: Store) -> str:
     parts = [f"{clipped(finding.title)}: {_hurt(finding, store)}", *_example(finding).lines()]
-    parts += [clipped(finding.detail, _LONGEST_DETAIL), _commands(finding, store)]
+    parts += [clipped(finding.detail, _LONGEST_DETAIL), _command(finding, store)]
     return "\n".join(filter(None, parts))
 
 
@@ -44,10 +46,9 @@ def _hurt(finding: Finding, store: Store) -> str:
     return f"{counted(finding.dialogues, 'dialogue')}, {share:.{1 if share >= 0.001 else 3}%}"
 
 
-def _commands(finding: Finding, store: Store) -> str:
+def _command(finding: Finding, store: Store) -> str:
     path = shlex.quote(str(store.path))
-    replays = [f"walla replay {path} {number}   " for number in finding.numbers[:1]]
-    return "".join([*replays, f"# {clipped(finding.key)!r}"])
+    return "".join(f"walla replay {path} {number}" for number in finding.numbers[:1])
 
 
 def counted(count: int, noun: str) -> str:

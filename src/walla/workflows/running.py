@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import Any
 from walla.analysis.assessment import MEASURE, Assessment
 from walla.analysis.diagnose import diagnose
 from walla.analysis.quality import QualityMeasure
+from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import BUILT_IN
+from walla.engine.cluster import supervisor_for
 from walla.engine.runs import RUNS, hold_run
 from walla.engine.stage import Stage
-from walla.engine.supervisor import Supervisor
 from walla.report.files import check_free
 from walla.workflows.reporting import REPORT, File, write_reports
 
@@ -39,6 +41,7 @@ def run(
     seed: int | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     resume: bool = False,
     force: bool = False,
     bot: Callable[[], Any] | None = None,
@@ -48,14 +51,16 @@ def run(
     """Hold `n` dialogues for each population, diagnose them, and write the report into `out`.
 
     `bot` stands in for the configuration's. `force` replaces an earlier run in `out`, and
-    `resume` completes it.
+    `resume` completes it. `cluster` is the address of a Dask scheduler.
     """
     began = time.perf_counter()
     project = load_project(config, bot=bot)
     check_free(junit, markdown, force=force)
     measure = _check_gates(project)
-    with Supervisor(Stage(project), jobs) as supervisor:
-        store = hold_run(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
+    with ExitStack() as stack:
+        with compiling_rules():
+            supervisor = stack.enter_context(supervisor_for(Stage(project), jobs, cluster))
+            store = hold_run(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
         result = Run(store, diagnose(store, supervisor))
     if measure:
         measure.save(store.path / MEASURE)

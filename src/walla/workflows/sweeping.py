@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from walla.analysis.assessment import word_errors  # PENDING
 from walla.analysis.summary import summarize
 from walla.analysis.sweep import Point, Sweep
+from walla.analysis.words import word_errors
 from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS

@@ -25,6 +25,9 @@ def run(
     seed: Seed = None,
     out: Out = None,
     jobs: Jobs = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to hold the dialogues.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Complete the run at --out.")] = False,
     force: Force = False,
     junit: Junit = None,
@@ -38,8 +41,8 @@ def run(
     out = out if out or resume else running.free_folder()
     try:
         result = running.run(
-            config, n=n, seed=seed, out=out, jobs=jobs, resume=resume, force=force,
-            junit=junit, markdown=markdown,
+            config, n=n, seed=seed, out=out, jobs=jobs, cluster=cluster, resume=resume,
+            force=force, junit=junit, markdown=markdown,
         )  # fmt: skip
     except KeyboardInterrupt:
         if out and (out / MANIFEST).exists():
