@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sqlite3
+import tarfile
 import zipfile
 from contextlib import closing
 
@@ -11,7 +12,11 @@ import pytest
 from log_samples import CSV, chat, rasa_session
 
 from walla import WallaError
+from walla.analysis.diagnose import diagnose
 from walla.importers.corpus import import_corpus
+from walla.importers.drafting import init
+from walla.importers.exporting import export
+from walla.importers.labels import Coverage
 
 BOOKED = [
     "task(trip)", "request(city)", "inform(city=Oslo)", "confirm", "affirm",
@@ -30,7 +35,8 @@ def test_a_rasa_form_gives_its_acts_with_no_configuration(write, read, acts):
 
 def test_a_rasa_form_that_ends_on_a_no_commits_nothing(write, read, acts):
     [dialogue] = read(write("t.json", {"sender_id": "kim", "events": rasa_session(answer="deny")}))
-    assert acts(dialogue)[-2:] == ["deny", ""]
+    assert acts(dialogue)[-2] == "deny"
+    assert "done" not in acts(dialogue)[-1]
 
 
 def test_every_shape_of_rasa_log_gives_the_same_dialogues(write, read):
@@ -68,8 +74,7 @@ def test_every_shape_of_rasa_log_gives_the_same_dialogues(write, read):
     ],
 )
 def test_only_a_committing_call_that_succeeded_is_done(result, tool, expected, write, read, acts):
-    messages = chat(result=result, tool=tool)
-    messages[-1]["content"] = "One moment."
+    messages = chat(result=result, tool=tool)[:-1]
     [dialogue] = read(write("chats.jsonl", [{"messages": messages}]))
     assert acts(dialogue)[-1] == expected
     assert dialogue.turns[-1].notes["tools"] == [tool]
@@ -117,3 +122,71 @@ def test_an_unknown_speaker_costs_its_conversation_and_is_named(write):
 def test_a_transcript_in_another_encoding_is_refused_with_its_line(write, read):
     with pytest.raises(WallaError, match=r"t\.csv:3: not UTF-8"):
         read(write("t.csv", CSV.encode("cp1250")))
+
+
+CONFIG = {
+    "slots": {
+        "city": {"values": ["Oslo", "Lyon"], "asked": ["Where to?"]},
+        "day": {"kind": "date"},
+    },
+    "tasks": {"trip": {"slots": ["city"], "tool": "book_trip", "arguments": {"to": "city"}}},
+}
+
+
+def test_words_are_labelled_by_the_domain_and_coverage_is_counted(write, acts):
+    rows = ["bot,Where to?", "user,Lyon please", "bot,Did you say Lyon?", "user,yes", "bot,Blorp."]
+    source = write("t.csv", "\n".join(["speaker,text", *rows]))
+    result = import_corpus(source, "corpus", config=CONFIG)
+    [dialogue] = result.store
+    assert acts(dialogue) == [
+        "request(city)",
+        "inform(city=Lyon)",
+        "confirm(city=Lyon)",
+        "affirm",
+        "",
+    ]
+    assert [turn.sure for turn in dialogue.turns] == [True, True, True, True, False]
+    assert all(turn.notes == {"automatic": True} for turn in dialogue.turns)
+    assert result.coverage == {"user": Coverage(2, 2, 2), "bot": Coverage(3, 2, 2)}
+    assert dialogue.goal.values == {"city": "Lyon"}
+    assert result.store.manifest.about["goals"] == "inferred"
+
+
+def test_a_tasks_tool_commits_it_and_a_claim_in_words_does_not(write, read, acts):
+    chats = [{"messages": chat()}, {"messages": chat(result="Error: full")}]
+    booked, claimed = read(write("chats.jsonl", chats), config=CONFIG)
+    assert acts(booked) == ["inform(city=Oslo)", "done(city=Oslo)"]
+    assert "done" not in acts(claimed)[-1]
+
+
+def test_a_date_that_depends_on_the_day_of_the_chat_is_unsure(write, read):
+    messages = chat()
+    messages[1]["content"] = "To Oslo tomorrow"
+    messages[2]["tool_calls"][0]["function"]["arguments"] = '{"to": "Oslo", "day": "2019-05-02"}'
+    [dialogue] = read(write("chats.jsonl", [{"messages": messages}]), config=CONFIG)
+    assert not dialogue.turns[0].sure
+
+
+def test_what_rasa_missed_is_said_but_not_heard(write, read, acts):
+    events = [e for e in rasa_session() if e.get("name") != "city"][:12]
+    events[9]["parse_data"] = {"intent": {"name": "nlu_fallback"}}
+    [dialogue] = read(write("t.json", {"sender_id": "kim", "events": events}), config=CONFIG)
+    assert (acts(dialogue)[2], dialogue.turns[2].heard) == ("inform(city=Oslo)", [])
+
+
+def test_lines_of_words_alone_are_labelled_once(write, read, acts):
+    source = write("x.jsonl", [{"turns": [{"speaker": "user", "text": "Oslo"}]}])
+    [labelled] = read(source, config=CONFIG)
+    assert acts(labelled) == ["inform(city=Oslo)"]
+    export("read", "again.jsonl")
+    assert read("again.jsonl") == [labelled]
+
+
+@pytest.mark.parametrize("drafted", [False, True])
+def test_the_airline_chats_that_succeeded_show_no_bug(drafted, corpus_file, write):
+    with tarfile.open(corpus_file("tau_bench_airline.tar.gz")) as archive:
+        chats = json.load(archive.extractfile("tau_bench/gpt-4o-airline.json"))
+    source = write("good.json", [chat for chat in chats if chat["reward"] == 1])
+    store = import_corpus(source, "corpus", config=init(source).out if drafted else None).store
+    assert len(store) == 84
+    assert [finding.title for finding in diagnose(store) if finding.severity == "bug"] == []

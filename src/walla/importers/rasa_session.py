@@ -133,6 +133,7 @@ class Session:
                 value = kept  # As the form's validation spelled it.
             user.acts.append(Act("inform", slot, value))
             self.given[slot] = None
+        user.heard = list(user.acts)
 
     @staticmethod
     def _rejected(slot: str, after: list[Event]) -> bool:

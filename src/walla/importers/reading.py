@@ -40,6 +40,7 @@ class Reading:
     tasks: dict[str, Task] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
     goals: Goals = "assigned"  # Where the dialogues' goals, if they have any, come from.
+    tools_logged: bool = False  # Whether the logs show what the bot ran, besides its words.
     splits: set[str] = field(default_factory=set)  # Those met, chosen or not.
     services: set[str] = field(default_factory=set)
     skipped: dict[str, Skipped] = field(default_factory=dict)

@@ -121,15 +121,11 @@ class Survey:
         return Domain(slots=found, tasks=shown)
 
     def _slot(self, name: str, common: list[Value]) -> Slot:
-        """A slot whose values are mostly rare is free text, or a kind that is told by its form."""
-        counts = {v: n for (slot, v), n in self.values.items() if slot == name and v != DONTCARE}
-        if not counts:
-            return Slot()
+        given = [str(value) for slot, value in self.values if slot == name and value != DONTCARE]
         for kind, form in _FORMS.items():
-            if all(form.fullmatch(str(value)) for value in counts):
+            if given and all(map(form.fullmatch, given)):
                 return Slot(kind=kind, values=[] if kind == "date" else common)
-        closed = 2 * sum(counts[value] for value in common) > sum(counts.values())
-        return Slot(kind="choice" if closed else "text", values=common)
+        return Slot(values=common)
 
 
 def person(dialogue: Dialogue) -> str:

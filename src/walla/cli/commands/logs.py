@@ -14,6 +14,9 @@ _PLACES_SHOWN = 10
 def import_(
     sources: Annotated[list[Path], typer.Argument(help="Files, folders or archives of logs.")],
     out: Annotated[Path, typer.Option(help="The corpus's folder.")],
+    config: Annotated[
+        Path | None, typer.Option(help="A walla.toml, by whose domain turns are labelled.")
+    ] = None,
     split: Annotated[str | None, typer.Option(help="Only this split, such as train.")] = None,
     service: Annotated[
         str | None, typer.Option(help="Only dialogues within this service, such as Flights_1.")
@@ -24,7 +27,7 @@ def import_(
     """Read real dialogues into a corpus."""
     from walla.importers.corpus import import_corpus
 
-    result = import_corpus(sources, out, split=split, service=service, force=force)
+    result = import_corpus(sources, out, config=config, split=split, service=service, force=force)
     if json:
         print_json(result.json())
         return
@@ -34,6 +37,15 @@ def import_(
         f"Read {result.dialogues:,} dialogues and {result.turns:,} turns "
         f"({', '.join(result.formats)}) into {out}"
     )
+    for speaker, counts in result.coverage.items():
+        if counts.turns:
+            say(
+                f"Labelled {counts.turns:,} {speaker} turns automatically: "
+                f"{counts.labelled / counts.turns:.0%} have acts, "
+                f"{counts.sure / counts.turns:.0%} are certain"
+            )
+    if result.coverage and not config:
+        say("To label more, add --config walla.toml with the bot's slots and phrases.")
     for skipped in result.skipped:
         say(f"Skipped {skipped.reason}: {skipped.count:,}", "yellow" if skipped.places else "")
         for place in skipped.places[:_PLACES_SHOWN]:

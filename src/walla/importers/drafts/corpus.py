@@ -35,7 +35,7 @@ def draft(store: Store) -> Draft:
     for name, slot in domain.slots.items():
         if slot.kind == "choice":
             slot = replace(slot, values=domain.values(name))
-        if name in given and not slot.values and slot.kind in ("choice", "text"):
+        if name in given and not slot.values and slot.kind == "choice":
             slot = replace(slot, kind=kind_of(name))
             invented.append(name)
         made.slots[name] = replace(slot, asked=slot.asked or asked[name][:_MAX_ASKED])

@@ -14,7 +14,7 @@ from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.conversation import Conversation
 from walla.importers.files import File
-from walla.importers.names import commits, hands_off
+from walla.importers.names import commits, hands_off, words
 from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import has_keys, records, short
 from walla.importers.shelf import gather
@@ -25,6 +25,7 @@ FILTERS: Sequence[str] = ()
 _MESSAGES = ("messages", "traj", "conversation", "chat", "turns", "history")
 _IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
 _HANG_UP = "###STOP###"  # How tau-bench's users end a chat.
+_CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.
 
 
 class _Function(msgspec.Struct):
@@ -62,6 +63,7 @@ def recognises(name: str, head: bytes) -> bool:
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
+    reading.tools_logged = True
     for name, rows in gather(row for file in files for row in _rows(file, reading)):
         place, first = rows[0]
         with reading.record(place):
@@ -143,16 +145,21 @@ def _note_success(call: _Function, talk: Conversation, reading: Reading) -> None
     if not acts and hands_off(call.name):
         acts = [Act("handoff")]
     talk.add("bot").acts += acts
-    for act in acts:
-        if act.slot and act.slot != "task" and isinstance(act.value, str):
-            _trace(act.slot, act.value, talk)
+    if reading.domain:
+        used = {name: value for name, value in given.items() if name in reading.domain.slots}
+    else:
+        used = {name: value for name, value in given.items() if words(name)[-1:] == ["id"]}
+    used |= {act.slot: act.value for act in acts if act.slot and act.slot != "task" and act.value}
+    for slot, value in used.items():
+        if isinstance(value, str) and _CODE.search(value) and len(value) >= 4:
+            _trace(slot, value, talk)
 
 
-def _trace(slot: str, value: str, talk: Conversation) -> None:
-    """A committed value that a user spelled out, such as a booking code, was given there."""
-    if len(value) < 4 or not re.search(r"\d", value):  # A plain word may be there by chance.
-        return
-    spelled, given = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)"), Act("inform", slot, value)
+def _trace(slot: str, code: str, talk: Conversation) -> None:
+    """A code that a tool took, such as a booking's, was given wherever the user spelled it."""
+    given = Act("inform", slot, code)
     for turn in talk.turns:
-        if turn.speaker == "user" and given not in turn.acts and spelled.search(turn.text or ""):
+        text = turn.text or ""
+        fresh = turn.speaker == "user" and code in text and given not in turn.acts
+        if fresh and re.search(rf"(?<!\w){re.escape(code)}(?!\w)", text):
             turn.acts.append(given)

@@ -35,6 +35,7 @@ def recognises(name: str, head: bytes) -> bool:
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
+    reading.tools_logged = True
     confirmations = set(reading.config.bot.confirmations)  # Grows as sessions show more.
     for sender, rows in gather(row for file in files for row in _events(file, reading)):
         held = 0
