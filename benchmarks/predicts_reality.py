@@ -26,11 +26,11 @@ def main(corpora):
     for manager, other in ("01", "10"):
         callers = msgspec.to_builtins(walla.estimate(corpora, {"manager": other}).population)
         for acoustic, audio in (("1", "clean"), ("0", "degraded")):
-            cells = []
+            cells, users = [], {"model": f"users{other}", "populations": ["real"]}
             for grounded in (False, True):
                 project = walla.load_project({
                     "bot": {"policy": f"policy{manager}"},
-                    "users": {"model": f"users{other}", "grounded": grounded, "populations": ["real"]},
+                    "users": users | {"grounded": grounded},
                     "populations": {"real": {key: callers[key] for key in ("patience", "replies")}},
                     "channel": {"model": f"channel{acoustic}"},
                     "goals": {"file": f"goals{other}.json"},

@@ -150,8 +150,8 @@ def test_live_bots_are_capped():
 
 def test_what_a_bot_prints_stays_out_of_the_json(cli):
     Path("loud.py").write_text(
-        "from form_bots import FormBot\nprint('hi')\n"
-        "class Bot(FormBot):\n  def respond(self, t):\n    print(t)\n    return super().respond(t)\n"
+        "from form_bots import FormBot\nprint('hi')\nclass Bot(FormBot):\n"
+        "  def respond(self, t):\n    print(t)\n    return super().respond(t)\n"
     )
     Path("walla.toml").write_text(TOML.replace("form_bots:FormBot", "loud:Bot"))
     done = cli("run", "-n", 2, "--json", PYTHONPATH=TESTS)

@@ -153,5 +153,5 @@ def test_training_on_what_was_heard_learns_the_errors(learned):
 
 
 def test_the_wrong_kind_of_model_is_named(learned):
-    with pytest.raises(WallaError, match="holds a channel. A user model is needed"):
+    with pytest.raises(WallaError, match=r"holds a channel\. A user model is needed"):
         walla.score(learned / "channel", learned / "logs")

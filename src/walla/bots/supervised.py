@@ -142,7 +142,8 @@ class SupervisedBots:
         self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
         self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
-        self.second = rest or [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
+        none = np.empty((0, 0), np.float32), np.empty(0, np.float32)
+        self.second, self.second_bias = rest or none
 
     def begin(self, keys: Ints) -> None:
         self.keys = keys
@@ -159,8 +160,8 @@ class SupervisedBots:
             np.empty(pairs + 2, np.float32),
         )
         _choose(
-            sums, self.of_earlier, *self.second, self.header.samples,
-            self.keys, view.tracker.talk, view.search.found, self.untrue, rows, scratch, *chosen,
+            sums, self.of_earlier, self.second, self.second_bias, self.header.samples, self.keys,
+            view.tracker.talk, view.search.found, self.untrue, rows, scratch, *chosen,
         )  # fmt: skip
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(

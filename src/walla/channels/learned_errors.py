@@ -92,8 +92,8 @@ def fit_channel(batch: Batch) -> ChannelModel:
         )
         for context, chance in chances.items()
     ]
-    dialogues, contexts, wrong = zip(*cases, strict=True)
-    expected = np.array([chances[context] for context in contexts])
+    dialogues, narrowest, wrong = zip(*cases, strict=True)
+    expected = np.array([chances[context] for context in narrowest])
     return ChannelModel(
         entries, _spread(np.array(dialogues), expected, np.array(wrong)), misheard / len(said)
     )
@@ -118,7 +118,7 @@ def _align(said: list[int], heard: list[int]) -> list[Mishearing]:
 
 
 def _contexts(book: Codebook, code: int) -> list[int]:
-    """From narrow to broad. A value that the domain does not list may be personal, and is dropped."""
+    """From narrow to broad. A value that the domain does not list may be personal: it goes."""
     role, listed = role_of(code), c.meaning(value_of(code)) < book.listed
     options = [code if listed else code - value_of(code), code - value_of(code), c.act(role, 0, 0)]
     return list(dict.fromkeys(options))
@@ -133,7 +133,7 @@ def _generalised(book: Codebook, context: int, code: int, became: int) -> int:
 
 
 def _spread(dialogues: Ints, expected: Floats, wrong: Ints) -> float:
-    """By moments: how much more the dialogues' error counts vary than luck alone would make them."""
+    """By moments: how much more the dialogues' error counts vary than luck would make them."""
     due, seen = np.bincount(dialogues, expected), np.bincount(dialogues, wrong)
     excess = ((seen - due) ** 2).sum() - (expected * (1 - expected)).sum()
     pairs = (due**2).sum() - (expected**2).sum()
@@ -170,8 +170,10 @@ class LearnedErrors:
 
     def alter(self, minds: Minds, tracker: Tracker, rows: Ints, said: Turns) -> Turns:
         heard = Turns.empty(len(rows), len(said.codes) + len(rows))
-        model = self.contexts, self.chances, self.options, self.counts, self.spread
-        _alter(minds.minds, tracker.slots, minds.catalog.values, rows, *said, *model, *heard)
+        _alter(
+            minds.minds, tracker.slots, minds.catalog.values, rows, *said,
+            self.contexts, self.chances, self.options, self.counts, self.spread, *heard,
+        )  # fmt: skip
         return heard.trimmed()
 
 

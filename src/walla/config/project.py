@@ -56,16 +56,7 @@ class Project:
 
     def changed(self, changes: Mapping[str, Any]) -> "Project":
         """A copy with other settings, named as in `{"channel.error_rate": 0.2}`."""
-        data = copy.deepcopy(self.data)
-        for dotted, value in changes.items():
-            *tables, key = dotted.split(".")
-            table = data
-            for name in tables:
-                table = table.setdefault(name, {})
-                if not isinstance(table, dict):
-                    raise WallaError(f"{dotted}: {name} is a value, not a table. Set it whole.")
-            table[key] = value
-        return Project(data, self.folder, self.source, self.bot)
+        return Project(_changed(self.data, changes), self.folder, self.source, self.bot)
 
     def record(self) -> dict[str, Any]:
         """What a run keeps, so that it can be resumed and replayed."""
@@ -193,17 +184,29 @@ def load_project(
 ) -> Project:
     """Read a file, a folder's `walla.toml`, or the same tables given as a dictionary."""
     if isinstance(config, Project):
-        project = copy.copy(config)
-    elif isinstance(config, Mapping):
-        project = Project(_plain(config), Path.cwd(), Source("configuration"))
-    else:
-        path = Path(config) / "walla.toml" if Path(config).is_dir() else Path(config)
-        if not path.exists():
-            raise WallaError(f"{path}: no such file. Write one, or draft it with `walla init`.")
-        source = Source(str(path), read_text(path, MAX_CONFIG_BYTES))
-        project = Project(_plain(source.parse()), path.resolve().parent, source)
-    project.bot = bot or project.bot
-    return project.changed(changes) if changes else project
+        project = config.changed(changes) if changes else copy.copy(config)
+        project.bot = bot or project.bot
+        return project
+    if isinstance(config, Mapping):
+        return Project(_changed(config, changes or {}), Path.cwd(), Source("configuration"), bot)
+    path = Path(config) / "walla.toml" if Path(config).is_dir() else Path(config)
+    if not path.exists():
+        raise WallaError(f"{path}: no such file. Write one, or draft it with `walla init`.")
+    source = Source(str(path), read_text(path, MAX_CONFIG_BYTES))
+    return Project(_changed(source.parse(), changes or {}), path.resolve().parent, source, bot)
+
+
+def _changed(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    data: dict[str, Any] = _plain(given)
+    for dotted, value in changes.items():
+        *tables, key = dotted.split(".")
+        table = data
+        for name in tables:
+            table = table.setdefault(name, {})
+            if not isinstance(table, dict):
+                raise WallaError(f"{dotted}: {name} is a value, not a table. Set it whole.")
+        table[key] = _plain(value, key)
+    return data
 
 
 def _digest(path: Path) -> str:

@@ -132,7 +132,7 @@ class Store:
         return Batch.join([self.read(part) for part in self.parts()] or [Batch.of(self.book, [])])
 
     def read(self, part: range) -> Batch:
-        dialogues, turns = self._table("dialogues", part), self._table("turns", part)
+        dialogues, turns = self.table("dialogues", part), self.table("turns", part)
         try:
             start = offsets(np.array(dialogues["turns"]) + 1)
             if start[-1] != len(turns) or (np.diff(start) < 1).any():
@@ -150,7 +150,8 @@ class Store:
         except (KeyError, ValueError, msgspec.DecodeError) as error:
             raise _damaged(_file(self.path, "turns", part), error) from error
 
-    def _table(self, folder: str, part: range) -> pa.Table:
+    def table(self, folder: str, part: range) -> pa.Table:
+        """A part's "turns" or "dialogues", as stored."""
         file = _file(self.path, folder, part)
         labels = _LABELS[folder]
         try:

@@ -22,6 +22,11 @@ PART_SECONDS = 1.0  # About the most work that an interruption can lose, with a 
 _HOPELESS_AFTER = 300.0  # Seconds.
 
 
+def free_folder(prefix: str = "") -> Path:
+    """Where a run goes by default."""
+    return next(path for k in count(1) if not (path := RUNS / f"{prefix}{k}").exists())
+
+
 def hold_run(
     supervisor: Supervisor, *, n: int | None = None, seed: int | None = None,
     out: str | Path | None = None, resume: bool = False, force: bool = False,
@@ -31,7 +36,7 @@ def hold_run(
         raise WallaError(f"-n is {n:,}. Give 1 to {MOST_DIALOGUES:,} dialogues a population.")
     if resume and out is None:
         raise WallaError("Name the run to resume with --out.")
-    path = Path(out or next(p for k in count(1) if not (p := RUNS / str(k)).exists()))
+    path = Path(out or free_folder())
     stage = supervisor.stage
     if resume and (path / MANIFEST).exists():
         store = Store(path)

@@ -6,6 +6,7 @@ from walla.analysis.metrics import Scores
 from walla.analysis.realism import Measure, Profile, Realism
 from walla.report.blocks import Block, Cell, Columns, Heading, Note, Table
 from walla.report.charts import Bar, Bars, Histogram, Line, Lines
+from walla.report.summary import between
 
 _MEASURES = {
     "length": ("Length: turns that a dialogue must move", ".2f"),
@@ -18,7 +19,7 @@ _ACTS_SHOWN = 12
 
 
 def spanned(value: float, interval: tuple[float, float], form: str) -> str:
-    return f"{value:{form}} ({interval[0]:{form}} to {interval[1]:{form}})"
+    return f"{value:{form}} ({between(interval, form)})"
 
 
 def score_blocks(scores: Scores) -> list[Block]:
@@ -91,6 +92,7 @@ def realism_blocks(realism: Realism) -> list[Block]:
         {a: n / sum(s.acts.values()) for a, n in s.acts.items()} for s in sides.values()
     )
     unlike = sorted(ours, key=lambda act: -abs(ours[act] - theirs[act]))[:_ACTS_SHOWN]
+    shares = [[act, f"{ours[act]:.1%}", f"{theirs[act]:.1%}"] for act in unlike]
     return [
         Table(["", "Dialogues", "Mean turns", "Success"], overview),
         Heading("Distance from real dialogues"),
@@ -101,7 +103,7 @@ def realism_blocks(realism: Realism) -> list[Block]:
             Histogram("Size of user turns", {k: s.turn_sizes for k, s in sides.items()}, "Acts"),
         ]),
         Heading("Acts that differ most"),
-        Table(["Act", "Simulated", "Real"], [[a, f"{ours[a]:.1%}", f"{theirs[a]:.1%}"] for a in unlike]),
+        Table(["Act", "Simulated", "Real"], shares),
     ]  # fmt: skip
 
 

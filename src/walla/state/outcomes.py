@@ -87,7 +87,7 @@ def _judge_offer(mind: Record, wishes: Records, catalog: Catalog) -> int:
 def _judge_commit(
     mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spans: Floats, in_words: bool
 ) -> int:
-    if mind.expect not in (c.ENDS_DONE, c.ENDS_OFFER):
+    if mind.turn == 0 or mind.expect not in (c.ENDS_DONE, c.ENDS_OFFER):
         return WRONG_RESULT
     entity, bare = -1, True
     for code in turn:
@@ -96,7 +96,9 @@ def _judge_commit(
     outcome = SUCCESS
     for slot in range(c.TASK_SLOT, len(wishes)):
         wish = wishes[slot]
-        unspoken = wish.need == OPTIONAL and not wish.told
+        if mind.expect == c.ENDS_OFFER and wish.curious and not wish.answered:
+            outcome = BOT_CLOSED
+        unspoken = wish.need == OPTIONAL and not wish.told and mind.expect == c.ENDS_DONE
         if not is_specific(wanted(wish)) or unspoken or catalog.slots[slot].resolved:
             continue
         stated = entity >= 0 and catalog.slots[slot].in_table

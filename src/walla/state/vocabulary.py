@@ -100,7 +100,8 @@ class Lexicon(NamedTuple):
 def pair_of(code: N) -> N:
     """An act's code, less all that is not part of its pair."""
     indifferent = (role_of(code) == c.INFORM) & (c.meaning(c.value_of(code)) == c.meaning(c.ANY))
-    return code - c.value_of(code) - indifferent * slot_of(code) * c.pack(0, 0, 1, 0)
+    pair: N = code - c.value_of(code) - indifferent * slot_of(code) * c.pack(0, 0, 1, 0)
+    return pair
 
 
 @shared

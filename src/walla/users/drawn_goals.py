@@ -60,7 +60,10 @@ def _spoil(catalog: Catalog, values: Ints, key: int) -> tuple[int, int]:
                 slot = candidate if pick(branch(key, attempt), candidate, seen) == 0 else slot
         was = values[slot]
         values[slot] = other_value(catalog.values, slot, was, uniform(key, _TRIES + attempt))
-        if values[slot] != NO_VALUE and not _exists(catalog, values, slot):
+        repeats = 0  # Nobody asks to fly from a city to itself.
+        for value in values:
+            repeats += same(value, values[slot])
+        if values[slot] != NO_VALUE and repeats == 1 and not _exists(catalog, values, slot):
             return slot, was
         values[slot] = was
     return c.NO_SLOT, NO_VALUE

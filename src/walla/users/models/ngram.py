@@ -53,10 +53,9 @@ class Ngram(Model):
             lower, entry = (counts - DISCOUNT) / totals[owner] + weight[owner] * backed_off, own
             order = np.argsort(owner, kind="stable")
             levels.append((edges, weight, kinds, pairs[order] % width, lower[order]))
-        edges, weights, kinds, seen, shares = map(np.concatenate, zip(*levels, strict=True))
-        return {
-            "edges": edges, "weights": weights, "start": offsets(kinds), "seen": seen, "shares": shares,
-        }  # fmt: skip
+        names = "edges", "weights", "start", "seen", "shares"
+        arrays = dict(zip(names, map(np.concatenate, zip(*levels, strict=True)), strict=True))
+        return arrays | {"start": offsets(arrays["start"])}
 
     def forecast(self, seen: NDArray[Any]) -> Forecast:
         width, nodes = self.cache.shape[1], len(self.edges)
@@ -66,8 +65,11 @@ class Ngram(Model):
             self.cached[:] = -1
         which = np.empty(len(seen), np.int64)
         _descend(self.buckets, seen, self.depth, self.mask, which)
-        tree = (self.arrays[name] for name in ("edges", "weights", "start", "seen", "shares"))
-        self.used = _spell_out(*tree, which, self.cached, self.used, self.cache)
+        tree = self.arrays
+        self.used = _spell_out(
+            self.edges, tree["weights"], tree["start"], tree["seen"], tree["shares"],
+            which, self.cached, self.used, self.cache,
+        )  # fmt: skip
         return Forecast(self.cache[: self.used], which)
 
 
