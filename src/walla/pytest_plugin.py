@@ -1,11 +1,7 @@
-"""Walla in pytest. Nothing heavy is imported until a test asks for one of these fixtures.
+"""Fixtures for pytest. Nothing heavy is imported until a test calls one."""
 
-def test_bot(walla_run):
-    run = walla_run(n=500)  # Fails on a bug or an unmet gate.
-    assert run.summary.mean_turns < 8
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,10 +43,8 @@ def walla_run(
                 options[name] = given
         if "out" not in options:
             options["out"] = tmp_path_factory.mktemp("walla")
-        try:
+        with _plain_errors():
             result = run(load_project(_found(config, request), changes), **options)
-        except WallaError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
         if check and result.exit_code:
             pytest.fail(f"{failure_text(result)}\n\nReport: {result.report}", pytrace=False)
         return result
@@ -58,8 +52,34 @@ def walla_run(
     return call
 
 
-def _found(config: "Configuration", request: pytest.FixtureRequest) -> "Configuration":
+@pytest.fixture
+def walla_replay(request: pytest.FixtureRequest) -> Callable[..., None]:
+    """Plays a finding from `walla diagnose --keep`, and fails the test if the fault is back."""
+
+    def call(path: str | Path, **options: Any) -> None:
+        from walla.analysis.regression import replay
+        from walla.report.blocks import Transcript
+        from walla.report.terminal import visible
+
+        with _plain_errors():
+            played = replay(_found(path, request), **options)
+        if played.shows:
+            lines = [played.title, *Transcript(played.dialogue.turns).lines()]
+            pytest.fail(visible("\n".join(lines)), pytrace=False)
+
+    return call
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except WallaError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
+def _found(given: Any, request: pytest.FixtureRequest) -> Any:
     """A relative path is looked for beside the test, and then in each folder above it."""
-    if not isinstance(config, str | Path):
-        return config
-    return next((path for up in request.path.parents if (path := up / config).exists()), config)
+    if not isinstance(given, str | Path):
+        return given
+    return next((path for up in request.path.parents if (path := up / given).exists()), given)

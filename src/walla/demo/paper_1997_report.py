@@ -50,10 +50,12 @@ class Reproduction(msgspec.Struct):
 def page(result: Reproduction) -> Page:
     dialogues = result.stages[BEFORE]["reference"].dialogues
     subtitle = f"{dialogues:,} dialogues a population. Success means being told of a flight."
-    return Page("Eckert, Levin and Pieraccini (1997)", subtitle, list(blocks(result)))
+    return Page(
+        "Eckert, Levin and Pieraccini (1997)", subtitle, [*tables(result), *_figure_3(result)]
+    )
 
 
-def blocks(result: Reproduction) -> Iterator[b.Block]:
+def tables(result: Reproduction) -> Iterator[b.Block]:
     yield b.Heading("Table 2")
     yield b.Table(
         ["Population", "Turns", "paper", "SD", "paper", "Success", "paper"],
@@ -67,7 +69,7 @@ def blocks(result: Reproduction) -> Iterator[b.Block]:
     )
     yield b.Heading("With each fault fixed")
     yield b.Table(
-        ["Population", "Bot", "Turns", "SD", "Success", f"{SHORT} or fewer", f"{LONG} or more"],
+        ["Population", "Bot", "Turns", "SD", "Success", f"0-{SHORT} turns", f"{LONG}+ turns"],
         [
             [name, stage, *(f"{x:.2f}" for x in _row(each[name])), *_ends(each[name])]
             for name in TABLE_2
@@ -75,13 +77,6 @@ def blocks(result: Reproduction) -> Iterator[b.Block]:
         ],
         left=2,
     )
-    yield b.Heading("Figure 3")
-    for name in TABLE_2:
-        size = len(result.stages[BEFORE][name].lengths)
-        yield b.Columns([
-            Histogram(f"{name}, {stage}", {stage: result.stages[stage][name].lengths}, size=size)
-            for stage in (BEFORE, AFTER)
-        ])  # fmt: skip
     yield b.Heading("Changes to a profile")
     yield b.Note("The change in success and in turns when a mean of the reference users is moved.")
     base, rows = result.stages[BEFORE]["reference"], dict[str, list[str]]()
@@ -90,6 +85,16 @@ def blocks(result: Reproduction) -> Iterator[b.Block]:
         rows.setdefault(it.habit, [it.habit]).append(f"{success:+.3f}, {turns:+.2f}")
     moves = dict.fromkeys(f"{nudge.factor - 1:+.0%}" for nudge in result.nudges)
     yield b.Table(["Habit", *moves], list(rows.values()))
+
+
+def _figure_3(result: Reproduction) -> Iterator[b.Block]:
+    yield b.Heading("Figure 3")
+    for name in TABLE_2:
+        size = len(result.stages[BEFORE][name].lengths)
+        yield b.Columns([
+            Histogram(f"{name}, {stage}", {stage: result.stages[stage][name].lengths}, size=size)
+            for stage in (BEFORE, AFTER)
+        ])  # fmt: skip
 
 
 def _row(measured: Measured) -> tuple[float, float, float]:

@@ -21,7 +21,7 @@ from walla.report.transcript import show_dialogue
 MOST_BYTES = 4_500_000
 MOST_DIALOGUES = 240  # In the browser.
 _MOST_HISTOGRAMS = 12
-_OPEN_FINDINGS, _MARKDOWN_FINDINGS = 3, 10
+_OPEN_BUGS, _MARKDOWN_FINDINGS = 3, 10
 
 
 def verdict(assessment: Assessment) -> b.Verdict:
@@ -77,7 +77,7 @@ def gate_table(assessment: Assessment) -> list[b.Block]:
         ]
         for gate in assessment.gates
     ]  # fmt: skip
-    return [b.Table(["Gate", "Limit", "This run", ""], rows)] if rows else []
+    return [b.Table(["Gate", "Limit", "This run", "Result"], rows)] if rows else []
 
 
 def _findings(assessment: Assessment, most: int) -> Iterator[b.Block]:
@@ -86,7 +86,7 @@ def _findings(assessment: Assessment, most: int) -> Iterator[b.Block]:
         yield b.Heading("Findings")
     for place, finding in enumerate(findings[:most]):
         known = finding.severity == "bug" and accepted(finding, assessment.config)
-        shown = place < _OPEN_FINDINGS and not known and finding.severity == findings[0].severity
+        shown = not known and place < (_OPEN_BUGS if finding.severity == "bug" else 1)
         yield finding_card(finding, assessment.store, badge="accepted" * known, open=shown)
     if len(findings) > most:
         yield b.Note(f"`walla diagnose` lists {len(findings) - most:,} more.")

@@ -13,11 +13,13 @@ from walla.report.cards import finding_text
 from walla.report.files import MARK
 from walla.report.terminal import visible
 
+Result = Literal["failure", "error", "skipped", "system-out"]  # The last is a pass.
+
 
 class Case(NamedTuple):
     group: str
     name: str
-    result: Literal["failure", "error", "skipped", "system-out"]  # The last is a pass.
+    result: Result
     text: str
 
 
@@ -41,22 +43,18 @@ def run_cases(assessment: Assessment) -> Iterator[Case]:
 
 def comparison_cases(comparison: Comparison) -> Iterator[Case]:
     text = "\n".join(comparison.unjudged + comparison.reasons + comparison.notes)
-    if comparison.unjudged:
-        yield Case("compare", "no regression", "error", text)
-    else:
-        result: Literal["failure", "system-out"]
-        result = "failure" if comparison.regression else "system-out"
-        yield Case("compare", "no regression", result, text)
+    results: tuple[Result, ...] = "system-out", "failure", "error"
+    yield Case("compare", "no regression", results[comparison.exit_code], text)
 
 
-def junit(cases: Sequence[Case], seconds: float = 0.0) -> str:
+def junit(cases: Sequence[Case]) -> str:
     results = Counter(case.result for case in cases)
     totals = {
         "tests": str(len(cases)),
         "failures": str(results["failure"]),
         "errors": str(results["error"]),
         "skipped": str(results["skipped"]),
-        "time": f"{seconds:.3f}",
+        "time": "0",
     }
     root = Element("testsuites", totals, name="walla")
     suite, uses = SubElement(root, "testsuite", totals, name="walla"), Counter[str]()

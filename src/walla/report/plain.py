@@ -40,8 +40,9 @@ def show(blocks: Iterable[b.Block]) -> None:
             case b.Card():
                 remark = f" ({block.remark})" if block.remark else ""
                 say(f"{block.badge} {block.title}{remark}".strip(), f"bold {_STYLES[block.tone]}")
-                show(block.blocks if block.open else [])
-                continue
+                if block.open:
+                    show(block.blocks)
+                    continue
             case Bars():
                 rows = [[bar.label, format(bar.value, block.form)] for bar in block.bars]
                 show_table([block.title, ""], rows)

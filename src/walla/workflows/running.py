@@ -13,7 +13,6 @@ from walla.analysis.diagnose import diagnose
 from walla.analysis.quality import QualityMeasure
 from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project
-from walla.config.users import BUILT_IN
 from walla.engine.cluster import supervisor_for
 from walla.engine.runs import RUNS, hold_run
 from walla.engine.stage import Stage
@@ -78,8 +77,8 @@ def _check_gates(project: Project) -> QualityMeasure | None:
     """Refuse, before any dialogue, a gate that could not be checked. Returns their measure."""
     gates, source = project.config.gates, project.source
     for name in gates.populations:
-        known = [*BUILT_IN, *project.config.populations, *project.config.population_names]
-        source.require(name, known, "population", ("gates", "populations", name))
+        at = ("gates", "populations", name)
+        source.require(name, project.config.population_names, "population", at)
     if gates.quality:
         return QualityMeasure.load(project.path(gates.quality))
     if any(limits.min_quality is not None for limits in (gates, *gates.populations.values())):

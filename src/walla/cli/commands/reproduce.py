@@ -22,7 +22,7 @@ def paper_1997(
 ) -> None:
     """Eckert, Levin and Pieraccini: two faults of a flight bot, before and after."""
     from walla.demo.paper_1997 import reproduce_1997
-    from walla.demo.paper_1997_report import blocks
+    from walla.demo.paper_1997_report import tables
     from walla.report.plain import show
     from walla.report.terminal import say
 
@@ -30,5 +30,5 @@ def paper_1997(
     if json:
         print_json(result)
     else:
-        show(blocks(result))
+        show(tables(result))
         say(f"Figures: {out}")
