@@ -42,6 +42,11 @@ rules:
 - steps: [{intent: travel}, {action: trip_form}, {active_loop: trip_form}]
 - condition: [{active_loop: trip_form}]
   steps: [{action: trip_form}, {active_loop: null}, {action: utter_enjoy}]
+- steps:
+  - action: trip_form
+  - active_loop: null
+  - slot_was_set: [{sure: false}]
+  - action: utter_joke
 """
 
 

@@ -92,3 +92,9 @@ def test_a_line_typed_by_hand_needs_only_turns(write, read, acts):
     first, second = read(write("x.jsonl", [{"turns": turns}, {"id": 7, "turns": [], "tag": "a"}]))
     assert (first.id, acts(first)) == ("x.jsonl:1", ["greet", "help"])
     assert (second.id, second.notes) == ("7", {"tag": "a"})
+
+
+def test_an_edited_domain_is_checked(write, read):
+    domain = {"slots": {"city": {}}, "tasks": {"go": {"slots": ["cty"]}}}
+    with pytest.raises(WallaError, match=r"x\.jsonl:1: unknown slot 'cty'. Did you mean 'city'"):
+        read(write("x.jsonl", [{"turns": [], "walla": {"domain": domain}}]))

@@ -121,3 +121,9 @@ def test_a_domain_drawn_from_logs_lists_only_values_that_many_people_gave(write)
     lines += [line(f"d{n}", "kim@example.com") for n in range(9)]
     store = import_corpus(write("logs.jsonl", lines), "corpus").store
     assert store.domain.slots["city"].values == ["Oslo"]
+
+
+def test_too_many_slots_are_refused(write, read):
+    acts = [["inform", f"slot{n}", 1] for n in range(1001)]
+    with pytest.raises(WallaError, match="1,000 different slots"):
+        read(write("x.jsonl", [{"turns": [{"speaker": "user", "acts": acts}]}]))

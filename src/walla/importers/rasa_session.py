@@ -23,7 +23,7 @@ INTENTS = {
 _REQUESTED = "requested_slot"
 _ANSWERS = ("true", "false", "yes", "no")
 _FALLBACKS = ("action_default_fallback", "utter_default", "utter_ask_rephrase")
-_YES_OR_NO = re.compile(r"(?!.*\b(else|more|another)\b[^.!]*$).*\?\W*$", re.DOTALL | re.IGNORECASE)
+_OPEN = re.compile(r"\b(else|more|another|how|what|which|where|when|who)\b", re.IGNORECASE)
 
 
 class _Entity(msgspec.Struct):
@@ -60,6 +60,12 @@ class Event(msgspec.Struct):
 
 def task_name(form: str) -> str:
     return form.removesuffix("_form") or form
+
+
+def asks_yes_or_no(text: str) -> bool:
+    """Whether a reply's last question checks something, unlike "Anything else?"."""
+    before, mark, _ = text.rpartition("?")
+    return bool(mark) and not _OPEN.search(re.split(r"[.!?]\s", before)[-1])
 
 
 class Session:
@@ -191,7 +197,7 @@ class Session:
         if tool:
             commits = tool in ran and bool(self.task)
             self.finished = self.finished or (self._done() if commits else [])
-        elif answer in ("affirm", "deny") and ended and _YES_OR_NO.match(reply.text or ""):
+        elif answer in ("affirm", "deny") and ended and asks_yes_or_no(reply.text or ""):
             commits = False
             acts.append(Act("confirm"))
         else:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from walla.config.project import MAX_SLOTS
 from walla.dialogue.acts import DONTCARE, Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.goals import Goal
 from walla.dialogue.kinds import Kind
 from walla.dialogue.transcript import Dialogue
+from walla.errors import WallaError
 from walla.importers.names import words
 
 COMMON = 5  # A value that fewer people gave may be personal, so it is never listed.
@@ -92,6 +94,11 @@ class Survey:
             self.tasks[name].dialogues += 1
             self.tasks[name].given.update(slots.keys())
             self.slots.update(slots)
+        if max(len(self.slots), len(self.tasks)) > MAX_SLOTS:
+            raise WallaError(
+                f"Dialogue {dialogue.id} is past the limit of {MAX_SLOTS:,} different slots or "
+                "tasks. Put what varies in the acts' values."
+            )
         self._count(list(values), person(dialogue))
 
     def _count(self, values: list[tuple[str, Value]], person: str) -> None:

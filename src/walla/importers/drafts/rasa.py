@@ -12,7 +12,7 @@ from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in
 from walla.importers.names import kind_of, words
-from walla.importers.rasa_session import INTENTS, task_name
+from walla.importers.rasa_session import INTENTS, asks_yes_or_no, task_name
 from walla.importers.survey import MAX_VALUES
 
 _MAX_SAID = 8
@@ -186,7 +186,7 @@ def _phrases(
     project: RasaProject, confirmations: list[str], data: list[str]
 ) -> Iterator[tuple[str, str]]:
     meanings = {name: "confirm" for slot in confirmations for name in _asking(project, slot)}
-    closing = set(_closing(project))
+    closing = set(_closing(project, confirmations))
     questions = {name for slot in data for name in _asking(project, slot)}
     for name, responses in project.responses.items():
         spaced = " ".join(words(name)[1:])
@@ -194,14 +194,16 @@ def _phrases(
         for response in responses if name not in questions else []:
             text, meaning = _phrase(response.text or "", data), meanings.get(name, named)
             if name in closing and meaning is None:
-                meaning = "confirm" if text.endswith("?") else "done"
+                meaning = "confirm" if asks_yes_or_no(text) else None if "?" in text else "done"
             if meaning is not None and text.replace("{}", "").strip(" .!?"):
                 yield text, meaning
 
 
-def _closing(project: RasaProject) -> Iterator[str]:
-    """The response that a rule gives straight after a form has ended."""
+def _closing(project: RasaProject, confirmations: list[str]) -> Iterator[str]:
+    """The response that a rule gives straight after a form has ended, unless on a no."""
     for rule in project.rules:
+        if any(s.declines(confirmations) for s in (*(rule.condition or []), *(rule.steps or []))):
+            continue
         steps = [s for s in rule.steps or [] if s.action or s.intent or s.active_loop is None]
         for form, (ending, following) in zip(steps, pairwise(steps[1:]), strict=False):
             if form.action in project.forms and ending.active_loop is None and following.action:

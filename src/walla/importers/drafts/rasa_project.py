@@ -101,6 +101,13 @@ class Step(_Intent):
     action: str | None = None
     active_loop: str | msgspec.UnsetType | None = msgspec.UNSET
     either: list[_Intent] = msgspec.field(default_factory=list, name="or")
+    slot_was_set: list[dict[str, Any] | str] | None = None
+
+    def declines(self, confirmations: list[str]) -> bool:
+        """Whether the step is for when the user has said no."""
+        given = [item for item in self.slot_was_set or [] if isinstance(item, dict)]
+        answers = [item[slot] for item in given for slot in confirmations if slot in item]
+        return any(str(answer).lower() in ("false", "no") for answer in answers)
 
 
 class Story(msgspec.Struct):
