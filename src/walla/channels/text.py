@@ -18,8 +18,9 @@ from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Ints
+from walla.language.certain import merged
 from walla.language.context import Context, Reading
-from walla.language.listener import Listener, merged
+from walla.language.listener import Listener
 from walla.language.reply import Button, Reply
 from walla.language.speaker import Speaker
 from walla.users.crowd import population
@@ -49,11 +50,11 @@ class TextMedium:
             from walla.language.borrowed import common_utterances
 
             corpus = Store(project.path(config.language.corpus))
-            self.speaker.borrowed = common_utterances(corpus, self.listener)
+            self.speaker.borrowed = common_utterances(corpus, corpus.manifest.roles, self.listener)
         if config.language.model:
             from walla.language.model import LanguageModel
 
-            self.model = LanguageModel(project, self.listener)
+            self.model = LanguageModel(project, config.language.model, self.listener)
         self._meaning = lru_cache(1 << 12)(self._meaning_of)
 
     def begin(self, log: Log) -> None:
@@ -78,6 +79,7 @@ class TextMedium:
         draws = streams(keys, numbers, _WORDING).tolist()
         indirect = (streams(keys, numbers, _INDIRECT) < self.shares[rows] * 2.0**63).tolist()
         live = texts is None  # A replay tests the bot on plain words, heard as said.
+        say, borrows = self.speaker.say, live and self.speaker.borrowed
         acts = tuple(map(self.book.acts.__getitem__, heard.codes.tolist()))
         turns = [acts[start:stop] for start, stop in pairwise(heard.start.tolist())]
         said, vague, spoken = [], [], []  # `spoken` are the places of the turns put into words.
@@ -88,8 +90,9 @@ class TextMedium:
                 text = self._pressed(self.buttons[row], turn, context)
             plain = True
             if text is None:
-                wording = self.speaker.wording(turn, context, live and indirect[place])
-                text, plain = wording.text(draws[place]), wording.plain
+                text, plain = say(turn, context, draws[place], live and indirect[place])
+                if borrows and (real := self.speaker.borrow(turn, draws[place])):
+                    text, plain = real, False
                 spoken.append(place)
             context.user_said(turn)
             said.append(text)
@@ -152,7 +155,7 @@ class TextMedium:
                 texts.append(reply)
                 readings.append(words(reply, contexts[row]))
         if self.model:
-            readings = self.model.reread(texts, readings, [contexts[row] for row in numbers])
+            readings = self.model.reread(texts, readings)
         tooled = any(task.tool for task in self.book.domain.tasks.values())
         for place in range(len(texts)) if tooled else rich:
             readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))

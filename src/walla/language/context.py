@@ -21,6 +21,10 @@ class Move(NamedTuple):
     given: tuple[str, ...]
     requested: tuple[str, ...]
 
+    @property
+    def marks(self) -> list[str]:
+        return [*self.names, *(f"request {slot}" for slot in self.requested)]
+
 
 class Context:
     __slots__ = ("bot", "move", "told")
@@ -41,6 +45,11 @@ class Context:
             if act.name not in ("reprompt", "help"):
                 self.bot = tuple(acts)
                 return
+
+
+def marks(acts: Sequence[Act]) -> list[str]:
+    """A turn as features for a learned reading of the next: its names, and what it asks for."""
+    return _summary(tuple(acts))[0].marks
 
 
 def slots_in(acts: Sequence[Act], *names: str) -> tuple[str, ...]:

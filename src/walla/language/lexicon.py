@@ -61,6 +61,11 @@ class Lexicon:
 
     def __init__(self, domain: Domain, phrasebook: Phrasebook) -> None:
         self.domain, self.spelling = domain, phrasebook.spelling
+        tasks = domain.tasks.values()
+        self.key = domain.entities.key if domain.entities else None
+        # The slots that users fill, and the fewest of them that a task needs.
+        self.given = {slot for t in tasks for slot in t.slots + t.optional} or set(domain.slots)
+        self.fewest = max(min((len(task.slots) for task in tasks), default=1), 1)
         self.everyday = set(phrasebook.listed("everyday"))
         self.kinds: dict[str, Kind] = {}  # As declared, or else as all of a slot's values are.
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.

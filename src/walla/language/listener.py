@@ -9,8 +9,9 @@ from walla.config.project import Project
 from walla.dialogue.acts import Act, Speaker, Value
 from walla.dialogue.domain import Domain
 from walla.errors import WallaError
-from walla.language.bot_turns import BotTurns, Situation
-from walla.language.context import Context, Reading
+from walla.language.bot_turns import Situation, read_bot
+from walla.language.certain import merged
+from walla.language.context import Context, Reading, marks
 from walla.language.known import KnownPhrases, parse_acts
 from walla.language.lexicon import Lexicon
 from walla.language.phrasebook import Phrasebook, english, load_phrasebook
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 MOST_READ = 8000  # Characters. Of a longer text, the two ends are read, and never surely.
 _MOST_REMEMBERED = 1000  # Characters in a reply whose reading is kept.
-_SILENCE = Reading((), True)
-_DECISIVE = {"request", "confirm", "done"}
 
 Extra = tuple[tuple[str, Value], ...]
 
@@ -48,16 +47,13 @@ class Listener:
     ) -> None:  # fmt: skip
         config, self.phrasebook = config or LanguageConfig(), phrasebook or english()
         self.domain, self.lexicon = domain, Lexicon(domain, self.phrasebook)
-        self.topics, self.statements = (
-            Topics(self.lexicon, self.phrasebook),
-            Statements(self.lexicon),
-        )
+        self.topics = Topics(self.lexicon, self.phrasebook)
+        self.statements = Statements(self.lexicon)
         self.parsers = {
             speaker: Parser(speaker, self.lexicon, self.topics, self.phrasebook)
             for speaker in ("bot", "user")
         }
         self.learned: dict[Speaker, LearnedActs] = {}
-        self._bot_turns = BotTurns(domain, self.statements)
         self._user_turns = UserTurns(self.lexicon, self.topics, self.statements)
         asked = [
             (line, [Act("request", name)])
@@ -82,7 +78,8 @@ class Listener:
             from walla.dialogue.store import Store
             from walla.language.learned import learn_acts
 
-            listener.learned = learn_acts(Store(project.path(config.corpus)), listener)
+            corpus = Store(project.path(config.corpus))
+            listener.learned = learn_acts(corpus, corpus.manifest.roles, listener)
         return listener
 
     def bot(self, text: str, context: Context) -> Reading:
@@ -114,15 +111,27 @@ class Listener:
     def user(self, text: str, context: Context) -> Reading:
         """Read a user's text, and note it in the context."""
         known, rest = self._known_user.take(_ends(text))
-        sentences = self.parsers["user"].parse(rest)
-        reading = _SILENCE
-        if sentences or known is None:
-            reading = self._user_turns.read(rest, sentences, context)
-            if "user" in self.learned and sentences:
-                reading = self.learned["user"].revise(reading, sentences, context.bot)
-        reading = Reading((*(known or ()), *reading.acts), reading.sure and len(text) <= MOST_READ)
+        sentences, (acts, sure) = self.by_patterns("user", rest, context)
+        if known is not None and not sentences:
+            acts, sure = (), True
+        elif "user" in self.learned and sentences:
+            values = [(act.slot, act.value) for act in acts if act.slot and act.value is not None]
+            before = marks(context.bot)
+            acts, sure = self.learned["user"].revise(Reading(acts, sure), sentences, before, values)
+        reading = Reading((*(known or ()), *acts), sure and len(text) <= MOST_READ)
         context.user_said(reading.acts)
         return reading
+
+    def by_patterns(
+        self, speaker: Speaker, text: str, context: Context
+    ) -> tuple[list[Sentence], Reading]:
+        """A text's sentences, and what the general patterns alone make of them."""
+        if speaker == "user":
+            sentences = self.parsers["user"].parse(_ends(text))
+            return sentences, self._user_turns.read(text, sentences, context)
+        sentences = self.parsers["bot"].parse(_ends(text), self._unfamiliar(context.told, text))
+        situation = Situation(context.told, context.move, context.bot, len(context.told))
+        return sentences, read_bot(self.statements, sentences, situation, [])
 
     def _phrases(self, speaker: Speaker, table: dict[str, str]) -> Iterable[tuple[str, list[Act]]]:
         for phrase, acts in table.items():
@@ -159,9 +168,13 @@ class Listener:
     ) -> Reading:
         if not sentences:  # Emoji alone are not silence.
             return Reading(tuple(known or ()), known is not None or not text.strip())
-        acts, sure = self._bot_turns.read(sentences, situation, known or [])
+        acts, sure = read_bot(self.statements, sentences, situation, known or [])
         if "bot" in self.learned and not known:
-            acts, sure = self.learned["bot"].revise(Reading(acts, sure), sentences, situation)
+            values = [
+                (one.slot, one.value) for one in self.statements.of(sentences, situation.told)
+            ]
+            before = situation.move.marks if situation.move else []
+            acts, sure = self.learned["bot"].revise(Reading(acts, sure), sentences, before, values)
         return Reading(acts, sure and len(text) <= MOST_READ)
 
 
@@ -169,27 +182,6 @@ class _BadPhrase(WallaError):
     def __init__(self, keys: tuple[str, ...], problem: str) -> None:
         super().__init__(f"{'.'.join(keys)}: {problem}")
         self.keys, self.problem = keys, problem
-
-
-def merged(worded: Reading, reply: Reply, *, words_commit: bool) -> Reading:
-    """A reading of a reply's words, corrected by what is known for certain."""
-    certain = {(act.name, act.slot) for act in reply.acts}
-    names = {name for name, _ in certain}
-    true = {act.slot: act.value for act in reply.acts if act.name == "implicit_confirm"}
-    claimed = any(act.name == "done" for act in worded.acts)
-    acts = list(reply.acts)
-    for act in worded.acts:
-        if act.name == "done" and ("done" in names or not words_commit):
-            continue
-        if act.name == "done" and (act.slot is None or act.slot in reply.values):
-            acts += [Act("done", *item) for item in reply.values.items()] or [act]
-        elif act.name in ("confirm", "done") and act.slot in true:
-            acts.append(Act(act.name, act.slot, true[act.slot]))
-        elif (act.name, act.slot) not in certain and not (act.slot is None and names & _DECISIVE and act.name in ("request", "greet")):  # fmt: skip
-            acts.append(act)
-    if claimed and words_commit and "done" not in names:
-        acts += [Act("done", *item) for item in reply.values.items()]
-    return Reading(tuple(dict.fromkeys(acts)), worded.sure or bool(names & _DECISIVE))
 
 
 def _ends(text: str) -> str:

@@ -42,6 +42,9 @@ class Phrasebook(Section, frozen=True, kw_only=True):
     user: dict[str, list[str]] = {}
     topics: dict[str, Topic] = {}
 
+    def phrases(self, indirect: bool) -> dict[str, list[str]]:
+        return self.say | self.say_indirectly if indirect else self.say
+
     def listed(self, name: str) -> list[str]:
         """One of the lists under `words`."""
         words = self.words[name]

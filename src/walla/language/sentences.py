@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+
 from walla.dialogue.acts import Speaker, Value
 from walla.language.lexicon import VALUE, Lexicon, Mention
 from walla.language.phrasebook import Phrasebook, cue
@@ -29,7 +31,7 @@ class Place(NamedTuple):
     timed: bool  # Next to what can only be a time, as 4 is in "2:30 or 4".
 
 
-class Form(NamedTuple):
+class Form(msgspec.Struct, frozen=True, eq=False):
     """All that follows from a sentence's shape, whichever values fill it."""
 
     shape: str
@@ -92,27 +94,33 @@ class Parser:
 
     def _form_of(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> Form:
         grammar, words = self.grammar, _EVERYDAY.sub(r"\1", shape)
-        cues = frozenset(name for name, pattern in self.cues.items() if pattern.search(words))
+        cues = {name for name, pattern in self.cues.items() if pattern.search(words)}
         shape = _EVERYDAY.sub(VALUE, shape)
-        asks = bool(grammar["wh"].search(shape) or grammar["imperative"].search(shape))
-        polar = not grammar["wh"].search(shape) and bool(grammar["polar"].search(shape))
-        gaps = [gap.strip() for gap in shape.split(VALUE)]
+        wh = bool(grammar["wh"].search(shape)) and not grammar["not_wh"].search(shape)
+        polar = not wh and bool(grammar["polar"].search(shape))
+        asks = wh or (bool(grammar["imperative"].search(shape)) and "check" not in cues)
+        if wh:  # "What time shall I book it for?"
+            cues.discard("check")
+        topics, places = self.topics, self._places(shape, candidates)
+        targets, switches = topics.targets(shape), topics.switches(shape)
+        return Form(
+            shape, frozenset(cues), asks, polar, targets, topics.named(shape), places, switches
+        )
+
+    def _places(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> tuple[Place, ...]:
+        grammar, gaps = self.grammar, [gap.strip() for gap in shape.split(VALUE)]
         joins = [bool(grammar["between_options"].search(gap)) for gap in gaps[1:-1]]
         for k in range(len(joins) - 2, -1, -1):  # "small, medium or large"
-            joins[k] |= gaps[k + 1] == "," and joins[k + 1]
+            joins[k] |= joins[k + 1] and bool(grammar["between_items"].search(gaps[k + 1]))
         joins = [False, *joins, False]
+        kinds = [{self.lexicon.kinds[slot] for slot in slots} for slots in candidates]
         places = []
         for k, labels in enumerate(self.topics.labels(shape, candidates)):
             before = f" {VALUE} ".join(gaps[max(k - 1, 0) : k + 1]).strip()[-80:]
-            foreign = grammar["foreign_before"].search(before) or grammar["foreign_after"].search(
-                gaps[k + 1]
-            )
+            own_unit = set(labels) & set(self.topics.named(" ".join(gaps[k + 1].split()[:2])))
+            measures = grammar["foreign_after"].search(gaps[k + 1]) and not own_unit
+            names = grammar["foreign_before"].search(before) and not labels
             denied, bound = (bool(grammar[name].search(before)) for name in ("denied", "bound"))
-            beside = candidates[max(k - 1, 0) : k + 2]
-            kinds = [{self.lexicon.kinds[slot] for slot in slots} for slots in beside]
-            option = joins[k] or joins[k + 1]
-            places.append(Place(labels, denied, bound, bool(foreign), option, {"time"} in kinds))
-        targets, switches = self.topics.targets(shape), self.topics.switches(shape)
-        return Form(
-            shape, cues, asks, polar, targets, self.topics.named(shape), tuple(places), switches
-        )
+            option, timed = joins[k] or joins[k + 1], {"time"} in kinds[max(k - 1, 0) : k + 2]
+            places.append(Place(labels, denied, bound, bool(measures or names), option, timed))
+        return tuple(places)

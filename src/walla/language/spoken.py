@@ -12,7 +12,7 @@ def spoken(
     slot: str, value: Value, domain: Domain, phrasebook: Phrasebook, *, indirect: bool
 ) -> list[str]:
     """The ways to say a value. The first is as it is listed, unless it is a range."""
-    say = phrasebook.say | phrasebook.say_indirectly if indirect else phrasebook.say
+    say = phrasebook.phrases(indirect)
     if isinstance(value, bool):
         return say["true" if value else "false"]
     known, listed = domain.slots.get(slot), str(value)

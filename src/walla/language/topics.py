@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 from typing import NamedTuple
 
 from walla.dialogue.acts import Value
@@ -10,6 +11,8 @@ from walla.language.phrasebook import Phrasebook, Topic, cue
 
 # What speaks for a slot. A word or pattern that several slots share is divided among them.
 NAMED, TOPICAL, ASKED_ALIKE = 4.0, 3.0, 1.0
+BESIDE = 3.5  # A topic's or an example's word next to the value, such as "from".
+_CLEAR = 1.4  # How many times the next slot's score the first must have.
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 
 
@@ -29,39 +32,48 @@ class Topics:
     """The words that go with each slot: from its name, its examples and its topics."""
 
     def __init__(self, lexicon: Lexicon, phrasebook: Phrasebook) -> None:
+        self.kinds, grammar = lexicon.kinds, phrasebook.grammar
         self.endings, self.common = phrasebook.listed("endings"), set(phrasebook.listed("common"))
-        self.wh, self.link = cue(phrasebook.grammar["wh"]), cue(phrasebook.grammar["link"])
+        self.wh, self.link, self.lead = (cue(grammar[name]) for name in ("wh", "link", "lead"))
+        self.list_joint = cue(grammar["and"])
         self.of = {slot: _topics(slot, lexicon, phrasebook) for slot in lexicon.domain.slots}
         self.words: defaultdict[str, dict[str, float]] = defaultdict(dict)  # By stem and slot.
         self.examples: list[tuple[str, set[str]]] = []
-        self.before: dict[str, re.Pattern[str]] = {}
-        self.after: dict[str, re.Pattern[str]] = {}
+        self.beside: dict[str, list[tuple[re.Pattern[str], re.Pattern[str]]]] = {}
         patterns = defaultdict[str, list[str]](list)
         for name, slot in lexicon.domain.slots.items():
-            topics = self.of[name]
-            asked = [self.stems(lexicon.scan(_PLACEHOLDER.sub("", line))[0]) for line in slot.asked]
-            self.examples += [(name, stems) for stems in asked if stems]
-            for weight, stems in (
-                (ASKED_ALIKE, set[str]().union(*asked)),
-                (TOPICAL, self.stems(" ".join(topic.words for topic in topics).split())),
-                (NAMED, self.stems(name_words(name))),
-            ):
-                for stem in stems:
-                    self.words[stem][name] = weight
-            for pattern in dict.fromkeys(p for topic in topics for p in topic.asked):
+            self._add(name, [lexicon.scan(_PLACEHOLDER.sub("", line))[0] for line in slot.asked])
+            self.beside[name] = [(cue(topic.before), cue(topic.after)) for topic in self.of[name]]
+            self.beside[name].append(
+                _sides([line.replace(f"{{{name}}}", "{}") for line in slot.said])
+            )
+            for pattern in dict.fromkeys(p for topic in self.of[name] for p in topic.asked):
                 patterns[pattern].append(name)
-            sides = [tuple(map(tokens, line.split("{}", 1))) for line in slot.said if "{}" in line]
-            before = [re.escape(left[-1]) + "$" for left, _ in sides if left]
-            after = ["^" + right[0] for _, right in sides if right and right[0].isalpha()]
-            self.before[name] = cue(before + [p for topic in topics for p in topic.before])
-            self.after[name] = cue(after + [p for topic in topics for p in topic.after])
-        self._switches = [
-            (slot, value, cue([p.replace("SLOT", " ".join(name_words(slot))) for p in each]))
-            for slot, values in lexicon.switches.items()
-            for truth, value in values.items()
-            for each in [phrasebook.grammar["switched_on" if truth else "switched_off"]]
-        ]
         self.patterns = [(cue([pattern]), slots) for pattern, slots in patterns.items()]
+        self._switches = [
+            (
+                slot,
+                value,
+                cue([p.replace("SLOT", " ".join(name_words(slot))) for p in grammar[key]]),
+            )
+            for slot, values in lexicon.switches.items()
+            for key, value in (
+                ("switched_on", values.get(True)),
+                ("switched_off", values.get(False)),
+            )
+            if value is not None
+        ]
+
+    def _add(self, slot: str, asked: list[list[str]]) -> None:
+        examples = [stems for line in asked if (stems := self.stems(line))]
+        self.examples += [(slot, stems) for stems in examples]
+        for weight, stems in (
+            (ASKED_ALIKE, set[str]().union(*examples)),
+            (TOPICAL, self.stems([topic.words for topic in self.of[slot]])),
+            (NAMED, self.stems(name_words(slot))),
+        ):
+            for stem in stems:
+                self.words[stem][slot] = weight
 
     def stem(self, word: str) -> str:
         for ending in self.endings:
@@ -74,44 +86,58 @@ class Topics:
         found = " ".join(words).split()
         return {self.stem(w) for w in found if w.isalpha() and w not in self.common}
 
-    def targets(self, shape: str) -> tuple[Target, ...]:
-        """What a sentence asks for: one target, or one for each part of "what size and crust?"."""
-        if " and " in shape:
-            parts = [self._target(part) for part in re.split(" and | , ", shape)]
-            if len(clear := {p.slots[0]: p for p in parts if p.sure}) > 1:
-                return tuple(clear.values())
-        return (target,) if (target := self._target(shape)).slots else ()
-
-    def _target(self, shape: str) -> Target:
-        scores, words = defaultdict[str, float](float), shape.split()
-        wh = self.wh.search(shape)
-        head = shape.count(" ", 0, wh.end()) + 1 if wh else len(words)
-        focus = self.stems(words[head : head + 3]) if wh else set()
-        for stem in (stems := self.stems(words)):
-            slots = self.words.get(stem, {})
-            for slot, weight in slots.items():
-                rivals = sum(other >= weight for other in slots.values())
-                # In "which day suits for that city?", the noun after "which" is what is asked.
-                scores[slot] += weight / rivals * (2 if stem in focus else 1)
-        for pattern, named in self.patterns:
-            if found := pattern.search(shape):
-                leads = wh and found.start() < wh.end()
-                for slot in named:
-                    scores[slot] += TOPICAL / len(named) * (2 if leads else 1)
-        for slot, example in self.examples:
-            if len(example & stems) >= 0.6 * len(example | stems):
-                scores[slot] += NAMED
-        ranked = sorted(scores, key=lambda slot: (-round(scores[slot], 6), slot))
-        best, second = [*(scores[slot] for slot in ranked), 0, 0][:2]
-        sure = best >= TOPICAL and best >= 1.4 * second
-        return Target(tuple(s for s in ranked if scores[s] >= best / 3), sure)
-
     def named(self, shape: str) -> tuple[str, ...]:
+        """The slots whose names, or words for them, a sentence holds."""
         found = (self.words.get(stem, {}).items() for stem in self.stems([shape]))
         return tuple(sorted({slot for each in found for slot, weight in each if weight >= TOPICAL}))
 
     def switches(self, shape: str) -> tuple[tuple[str, Value], ...]:
         return tuple((slot, value) for slot, value, said in self._switches if said.search(shape))
+
+    def targets(self, shape: str) -> tuple[Target, ...]:
+        """What a sentence asks for: one target, or one for each part of "what size and crust?"."""
+        if self.list_joint.search(shape, 1):
+            parts = [
+                self._target(p) for part in shape.split(" , ") for p in self.list_joint.split(part)
+            ]
+            if len(clear := {part.slots[0]: part for part in parts if part.sure}) > 1:
+                return tuple(clear.values())
+        return (target,) if (target := self._target(shape)).slots else ()
+
+    def _target(self, shape: str) -> Target:
+        scores, stems = defaultdict[str, float](float), self.stems([shape])
+        wh = self.wh.search(shape)
+        focus = self._focus(shape[wh.end() + 1 :] if wh else shape, anywhere=not wh)
+        leading: set[str] = set()  # The slots that "when" or "which day" allows.
+        for stem in sorted(stems):
+            slots = self.words.get(stem, {})
+            for slot, weight in slots.items():
+                rivals = sum(other >= weight for other in slots.values())
+                scores[slot] += weight / rivals * (2 if stem in focus else 1)
+                leading |= {slot} if wh and stem in focus and weight >= TOPICAL else set()
+        for pattern, slots_asked in self.patterns:
+            if found := pattern.search(shape):
+                leads = wh is not None and found.start() < wh.end()
+                leading.update(slots_asked if leads and not focus & self.words.keys() else ())
+                for slot in slots_asked:
+                    scores[slot] += TOPICAL / len(slots_asked) * (2 if leads else 1)
+        for slot, example in self.examples:
+            if len(example & stems) >= 0.6 * len(example | stems):
+                scores[slot] += NAMED
+        order = list(self.of)
+        ranked = sorted(leading or scores, key=lambda s: (-round(scores[s], 6), order.index(s)))
+        best, second = [*(scores[slot] for slot in ranked), 0, 0][:2]
+        sure = best >= TOPICAL and best >= _CLEAR * second
+        return Target(tuple(slot for slot in ranked if scores[slot] >= best / 3), sure)
+
+    def _focus(self, rest: str, *, anywhere: bool) -> set[str]:
+        """What is asked for: the noun after "which", or else the first word for a slot."""
+        if anywhere:
+            stems = (self.stem(word) for word in rest.split() if word not in self.common)
+            return {next((stem for stem in stems if stem in self.words), "")}
+        lead = self.lead.match(rest)
+        words = rest[lead.end() if lead else 0 :].split()[:3]
+        return self.stems(list(takewhile(lambda w: w.isalpha() and w not in self.common, words)))
 
     def labels(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> list[tuple[str, ...]]:
         """For each value, those of its candidate slots that the words beside it point to."""
@@ -119,32 +145,45 @@ class Topics:
         taken = 0  # Words at the start of this gap that label the value before it.
         for place, slots in enumerate(candidates):
             left, right = gaps[place][taken:][-6:], gaps[place + 1][:3]
-            following = " ".join([*right, VALUE] if place + 2 < len(gaps) else right)
-            scores, reach = {}, {}
-            for slot in slots:
-                ahead = sum(self._weight(word, slot) for word in self._label_before(left, slot))
-                behind = self._weight(right[0], slot) if right else 0
-                beside = bool(self.before[slot].search(" ".join(left))) + bool(
-                    self.after[slot].search(following)
-                )
-                scores[slot] = 1.1 * ahead + behind + beside
-                reach[slot] = int(behind > 0 and not ahead)
+            before = " ".join(left)
+            after = " ".join([*right, VALUE] if place + 2 < len(gaps) else right)
+            ahead = {slot: self._label_before(left, slot) for slot in slots}
+            scores = {
+                slot: (1.3 * ahead[slot] or self._label_after(right, slot))
+                + BESIDE
+                * sum(bool(a.search(before) or b.search(after)) for a, b in self.beside[slot])
+                for slot in slots
+            }
             best = max(scores.values(), default=0)
-            found.append(tuple(slot for slot in slots if scores[slot] == best > 0))
-            taken = reach[found[-1][0]] if found[-1] else 0
+            found.append(tuple(slot for slot in slots if scores[slot] == best > 2 * ASKED_ALIKE))
+            taken = int(any(self._label_after(right[:1], s) and not ahead[s] for s in found[-1]))
         return found
 
-    def _label_before(self, left: list[str], slot: str) -> list[str]:
-        """ "party size" in "your party size is"."""
+    def _label_before(self, left: list[str], slot: str) -> float:
+        """As in "your party size is 4"."""
         for end in range(len(left), 0, -1):
             if self._weight(left[end - 1], slot):
                 linked = end == len(left) or self.link.search(" ".join(left[end:]))
-                return left[max(end - 2, 0) : end] if linked else []
-        return []
+                return sum(self._weight(w, slot) for w in left[:end][-2:]) if linked else 0.0
+        return 0.0
+
+    def _label_after(self, right: list[str], slot: str) -> float:
+        """As in "thin crust", or "2 bus tickets"."""
+        if self.kinds[slot] != "number":
+            return NAMED if right and self._weight(right[0], slot) == NAMED else 0.0
+        nouns = takewhile(lambda word: word.isalpha() and word not in self.common, right[:2])
+        weight = next(filter(None, (self._weight(word, slot) for word in nouns)), 0.0)
+        return 1.2 * weight  # "For 2 nights" is about nights, whatever else "for" may go with.
 
     def _weight(self, word: str, slot: str) -> float:
-        weight = self.words.get(self.stem(word), {}).get(slot, 0.0)
-        return 2 * weight
+        return self.words.get(self.stem(word), {}).get(slot, 0.0)
+
+
+def _sides(said: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """The words that stand before and after the value in a slot's examples."""
+    sides = [tuple(map(tokens, line.split("{}", 1))) for line in said if "{}" in line]
+    before = [re.escape(left[-1]) + "$" for left, _ in sides if left]
+    return cue(before), cue(["^" + right[0] for _, right in sides if right and right[0].isalpha()])
 
 
 def _topics(slot: str, lexicon: Lexicon, phrasebook: Phrasebook) -> list[Topic]:

@@ -96,7 +96,7 @@ class UserTurns:
         self, mention: Mention, place: Place, form: Form, context: Context, taken: tuple[str, ...]
     ) -> list[str]:
         """The slots that a value may be for: by its label, or else by what the bot raised."""
-        if mention.kind == "number" and place.foreign and set(place.labels).isdisjoint(form.named):
+        if mention.kind == "number" and place.foreign:
             return []
         slots = list(place.labels) or [*mention.values, *mention.other]
         slots = [slot for slot in slots if slot not in taken] or slots

@@ -21,7 +21,7 @@ DATE = re.compile(
     r"(?P<iso>\d{4}[-/]\d\d?[-/]\d\d?)(?:t[\d:.+z-]{5,30})?"
     r"|(?P<slashed>\d\d?/\d\d?(?:/\d{4}|/\d\d)?|\d\d?\.\d\d?\.\d{4})"
     rf"|(?:(?P<month>{_MONTH}) (?:the )?(?P<day>{_DAY})"
-    rf"|(?:the )?(?P<day2>{_DAY}) (?:of )?(?P<month2>{_MONTH}))(?:,? (?P<year>(?:19|20)\d\d))?"
+    rf"|(?:the )?(?P<day2>{_DAY}) (?:of )?(?P<month2>{_MONTH})(?! \d\d?(?:st|nd|rd|th)))(?:,? (?P<year>(?:19|20)\d\d))?"
     r"|(?:the |(?=\w+ of this month))(?P<nth>\d\d?)(?:st|nd|rd|th)(?: of this month)?)(?!\w)"
     rf"|(?:the (?=day))?(?P<near>{'|'.join(NEAR)})\b"
     rf"|in (?P<count>\d{{1,3}}|{BELOW_100}) (?P<unit>day|week)s?\b"

@@ -1,0 +1,57 @@
+"""Replies that end the task: a commit, a refusal or a hand-off."""
+
+from walla.dialogue.acts import Act
+from walla.language.bot_turns.turn import Turn, cues_of
+
+
+def ending(turn: Turn) -> list[Act] | None:
+    """The acts of a reply that ends the task; None if it goes on."""
+    affirmed = "affirm" in turn.move.names
+    claimed = _claims(turn)
+    # "Size confirmed. Which crust?" commits nothing. "Booked! Shall I send a receipt?" does.
+    pressing = [form for form in turn.questions if form.places or turn.names_slot(form)]
+    if claimed and not turn.questions:
+        turn.doubt(not turn.complete and not turn.stated and "bye" not in turn.cues and affirmed)
+        return commit(turn)
+    if claimed and affirmed and turn.complete and not pressing and "check" not in turn.cues:
+        return commit(turn)
+    if turn.questions:
+        return None
+    if ends := [Act(name) for name in ("refuse", "handoff") if name in cues_of(turn.statements)]:
+        return ends
+    if _sounds_final(turn) and (affirmed or "bye" in turn.cues):
+        read_back = any(one.agrees for one in turn.stated)
+        turn.doubt(not (affirmed and read_back))
+        return commit(turn)
+    return None
+
+
+def commit(turn: Turn) -> list[Act]:
+    meant = [one for one in turn.stated if one.firm or one.slot in turn.told]
+    done = turn.acts("done", meant) or [Act("done")]
+    return done + [Act("bye")] * ("bye" in turn.cues)
+
+
+def _claims(turn: Turn) -> bool:
+    """Whether it says that the task is done, before any "just to confirm"."""
+    if turn.cues & {"no_match", "refuse", "reprompt", "undone"} or not turn.filled:
+        return False
+    if turn.move.names & {"deny", "restart"} and not turn.move.given:  # "Done, I cleared it."
+        return False
+    for form in turn.forms:
+        if "confirming" in form.cues and "affirm" not in turn.move.names:
+            return False
+        if "done" in form.cues and form in turn.statements:
+            return True
+    return False
+
+
+def _sounds_final(turn: Turn) -> bool:
+    """Whether a user who has given everything gets it said back, and is asked nothing."""
+    otherwise = {"no_match", "reprompt", "undone", "help", "open", "confirming"}
+    if turn.cues & otherwise or turn.move.requested or "bye" in turn.move.names:
+        return False
+    if not turn.complete or any(not one.agrees and "offer" in one.form.cues for one in turn.stated):
+        return False
+    several = len(turn.stated) >= min(turn.filled, 2) and any(one.agrees for one in turn.stated)
+    return several or "closing" in turn.cues

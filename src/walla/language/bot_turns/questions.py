@@ -1,0 +1,61 @@
+"""The slots that a bot asks for."""
+
+from walla.dialogue.acts import Act
+from walla.language.bot_turns.turn import ASIDES, OPEN, Turn
+from walla.language.context import slots_in
+from walla.language.sentences import Form
+
+
+def requests(turn: Turn, acts: list[Act], listed: list[str]) -> list[Act]:
+    """`acts` are those read so far, and `listed` the slots whose options the reply lists."""
+    given, known = turn.lexicon.given, slots_in(turn.known, "request")
+    if "change" in turn.cues and (doubted := slots_in(turn.earlier, "confirm", "request")):
+        return [Act("request", slot) for slot in doubted if slot in given]
+    proposing = any(act.name in ("confirm", "offer") for act in acts + turn.known)
+    slots: list[str | None] = []
+    for form in turn.questions:
+        if "check" in form.cues or ((proposing or known) and not _asks_more(turn, form, known)):
+            continue
+        own = [one.slot for one in turn.stated if one.form is form and one.slot in listed]
+        slots += _asked(turn, form, own or listed)
+    if not (turn.questions or proposing or known or turn.cues & {*OPEN, "help", "greet"}):
+        slots += listed  # "We have small, medium and large."
+    if None in slots and not any(slots):
+        if not turn.filled and "reprompt" not in turn.cues:
+            return [Act("greet")]  # Whatever it asks, the user's goal is the answer.
+        turn.doubt()
+        return [Act("request")]
+    settled = slots_in(acts, "confirm", "offer")
+    return [Act("request", slot) for slot in slots if slot and slot not in settled]
+
+
+def _asks_more(turn: Turn, form: Form, known: tuple[str, ...]) -> bool:
+    return (form.asks or bool(known)) and turn.names_slot(form)
+
+
+def _asked(turn: Turn, form: Form, listed: list[str]) -> list[str | None]:
+    """The slots that one question asks for; [None] if there is no telling."""
+    echoed = {one.slot for one in turn.stated if one.form is form and one.slot not in listed}
+    usable = turn.lexicon.given - echoed
+    targets = [target for target in form.targets if not usable.isdisjoint(target.slots)]
+    if listed and not any(target.sure for target in targets):
+        likely = [slot for target in targets for slot in target.slots if slot in listed]
+        return [*(likely[:1] or listed)]
+    if not targets:  # "Now the topping. Which would you like?"
+        beside = [f for f in turn.statements if not f.places and not f.cues & ASIDES]
+        targets = [t._replace(sure=False) for f in beside[-1:] for t in f.targets if t.sure]
+    found: list[str | None] = []
+    for target in targets:
+        slots = [slot for slot in target.slots if slot in usable and slot not in found]
+        if target.sure and target.slots[0] in usable:
+            found.append(target.slots[0])
+        elif likely := _likeliest(turn, slots):
+            found.append(likely)
+            turn.doubt()
+    return found or [None]
+
+
+def _likeliest(turn: Turn, slots: list[str]) -> str | None:
+    """A bot asks for what it lacks, and seldom for what it was just given."""
+    untold = (slot for slot in slots if slot not in turn.told)
+    return next(untold, None) or next((slot for slot in slots if slot not in turn.move.given), None)

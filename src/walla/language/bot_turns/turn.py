@@ -1,0 +1,68 @@
+"""One reply of a bot's, while it is being read."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from walla.dialogue.acts import Act, Value
+from walla.language.context import Move
+from walla.language.sentences import Form, Sentence
+from walla.language.stated import Stated, Statements
+
+OPEN = {"open", "more"}
+ASIDES = {"reprompt", "help", "greet", "examples"}  # Their values are not the user's own.
+
+
+class Situation(NamedTuple):
+    """All of a dialogue's past that bears on one reply."""
+
+    told: Mapping[str, Value]
+    move: Move | None
+    earlier: tuple[Act, ...]  # The bot's last turn.
+    filled: int  # How many slots the user has given, with those that `told` leaves out.
+
+
+class Turn:
+    def __init__(
+        self, statements: Statements, sentences: list[Sentence], situation: Situation,
+        known: list[Act],
+    ) -> None:  # fmt: skip
+        self.lexicon, self.known, self.sure = statements.lexicon, known, True
+        self.told, move, self.earlier, self.filled = situation
+        self.opening, self.move = move is None, move or Move(frozenset(), (), ())
+        self.complete = self.filled >= self.lexicon.fewest
+        self.forms = [sentence.form for sentence in sentences]
+        self.cues = cues_of(self.forms) | (
+            {act.name for act in known} & {"bye", "reprompt", "help"}
+        )
+        self.stated = statements.of(sentences, self.told)
+        self.questions = [form for form in self.forms if self._is_question(form)]
+        self.statements = [f for f in self.forms if not (f.asks or f.polar or "check" in f.cues)]
+
+    def doubt(self, cause: object = True) -> None:
+        self.sure = self.sure and not cause
+
+    def names_slot(self, form: Form) -> bool:
+        """Whether a sentence is clearly about a slot that users fill."""
+        return any(t.sure and t.slots[0] in self.lexicon.given for t in form.targets)
+
+    def acts(self, name: str, stated: Iterable[Stated]) -> list[Act]:
+        """An act for each slot. Of several values for one, it has the user's, with a doubt."""
+        kept: dict[str, Stated] = {}
+        for one in stated:
+            if (first := kept.setdefault(one.slot, one)).value != one.value:
+                kept[one.slot], odd = (one, first) if one.agrees else (first, one)
+                self.doubt(not odd.form.cues & {"greet", "bye", "examples"})
+        self.doubt(not all(one.firm for one in kept.values()))
+        return [Act(name, one.slot, one.value) for one in kept.values()]
+
+    def _is_question(self, form: Form) -> bool:
+        """Whether it wants a value, or a yes or no. "Anything else?" wants neither."""
+        if form.cues & {"check", "change"}:
+            return True
+        if form.cues & {*OPEN, "reprompt", "bye"}:
+            return form.asks and "more" not in form.cues and self.names_slot(form)
+        return form.asks or form.polar
+
+
+def cues_of(forms: Iterable[Form]) -> set[str]:
+    return set[str]().union(*[form.cues for form in forms])
