@@ -15,7 +15,7 @@ from walla.bots.supervised import fit_policy
 from walla.config.project import load_project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
-from walla.dialogue.domain import Domain, Task
+from walla.dialogue.domain import Domain, Entities, Task
 from walla.dialogue.gather import Stores, gather
 from walla.engine.jobs import simulate
 from walla.engine.stage import Stage
@@ -70,12 +70,13 @@ def reproduce_2006(
         progress("Models", FOLDS * len(PUBLISHED)) as show,
     ):
         for fold, (training, held_out) in enumerate(sample.folds(FOLDS)):
-            Policy(*fit_policy(training.batch)).save(Path(folder, "policy"))
+            header, arrays = fit_policy(training.batch)
+            Policy(header, arrays).save(Path(folder, "policy"))
             for place, name in enumerate(PUBLISHED):
                 model = fit_model(training, name, heard=True)
                 tallies[name].add(model, held_out.batch)
                 save_model(model, Path(folder, "users"))
-                stage = _stage(training.batch, Path(folder))
+                stage = _stage(training.batch, header.entities, Path(folder))
                 held = simulate(
                     stage, stage.line(), Watch(), seed, range(fold, max(n, FOLDS), FOLDS)
                 )
@@ -100,8 +101,8 @@ def _given_slots(batch: Batch) -> list[str]:
     return sorted(given, key=lambda slot: -counts[book.slot[slot]])
 
 
-def _stage(batch: Batch, folder: Path) -> Stage:
-    """Users have a value for every slot, and stay as long as the most patient real one."""
+def _stage(batch: Batch, table: Entities | None, folder: Path) -> Stage:
+    """Users want something that the policy has, and stay as long as any real one did."""
     project = load_project({
         "bot": {"policy": folder / "policy", "opens": bool(batch.flags("replied")[0])},
         "users": {"model": folder / "users", "grounded": False, "populations": ["patient"]},
@@ -110,7 +111,9 @@ def _stage(batch: Batch, folder: Path) -> Stage:
     })  # fmt: skip
     domain, given = batch.book.domain, _given_slots(batch)
     tasks = {name: Task(slots=given, ends=task.ends) for name, task in domain.tasks.items()}
-    project.domain = Domain(slots=domain.slots, tasks=tasks or {"main": Task(slots=given)})
+    project.domain = Domain(
+        slots=domain.slots, tasks=tasks or {"main": Task(slots=given)}, entities=table
+    )
     return Stage(project)
 
 

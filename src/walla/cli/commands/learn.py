@@ -160,6 +160,8 @@ def _notes(where: list[str] | None) -> dict[str, str]:
 def _show(
     result: object, title: str, blocks: Callable[[], list["Block"]], html: Path | None, json: bool
 ) -> None:
+    from walla.report.blocks import Columns
+    from walla.report.charts import Bars
     from walla.report.page import Page
     from walla.report.plain import show
     from walla.report.terminal import say
@@ -167,7 +169,7 @@ def _show(
     if json:
         print_json(result)
     else:
-        show(blocks())
+        show([block for block in blocks() if not isinstance(block, Bars | Columns)])
     if html:
         Page(title, "", blocks()).write(html)
         if not json:
