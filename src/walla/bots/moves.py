@@ -1,0 +1,153 @@
+"""A policy's actions: which are open in a situation, and the acts that each one stands for.
+
+A policy chooses the move, and values come from what was heard and from the table. So it can be
+slow or rash, but it cannot make anything up.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from walla.bots.situations import Situations
+from walla.dialogue import codes as c
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.codes import NO_SLOT, NO_VALUE, act
+from walla.dialogue.turns import Turns
+from walla.kernels import Ints, Record, Records, kernel, shared
+from walla.state.catalog import UNUSED, Catalog
+
+Masks: TypeAlias = NDArray[np.int8]
+
+GENERAL = (
+    "greet", "echo and greet", "confirm unchecked", "confirm all", "offer", "no_match", "commit",
+    "close",
+)  # fmt: skip
+GREET, ECHO_GREET, CONFIRM_UNCHECKED, CONFIRM_ALL, OFFER, NO_MATCH, COMMIT, CLOSE = range(8)
+FOR_SLOT = ("request", "echo and request", "confirm")  # These follow, for each slot in turn.
+REQUEST, ECHO_REQUEST, CONFIRM = range(3)
+_FIRST, _EACH = len(GENERAL), len(FOR_SLOT)
+_STUCK_TO_CLOSE = 2  # Hanging up sooner is a bug by Walla's own rules.
+
+
+def slot_names(situations: Situations, book: Codebook) -> list[str]:
+    return [str(book.slots[slot]) for slot in situations.form.slots]
+
+
+def move_names(slots: list[str]) -> list[str]:
+    return [*GENERAL, *(f"{name}({slot})" for slot in slots for name in FOR_SLOT)]
+
+
+def masks(situations: Situations, rows: Ints) -> Masks:
+    """1 for each move that is open. Some move always is."""
+    out = np.empty((len(rows), _FIRST + _EACH * len(situations.form.slots)), np.int8)
+    _masks(situations.overall, situations.slots, rows, out)
+    return out
+
+
+def express(situations: Situations, rows: Ints, moves: Ints, open_moves: Masks) -> Turns:
+    """Each row's move as a turn. One that is not open becomes a `reprompt`."""
+    s, catalog = situations, situations.catalog
+    turns = Turns.empty(len(rows), len(rows) * (2 * len(catalog.slots) + 2))
+    state = s.overall, s.slots, s.values, s.form.slots, s.tracker.slots, s.search.found
+    _express(*state, catalog, rows, moves, open_moves, *turns)
+    return turns.trimmed()
+
+
+@kernel
+def _masks(overall: Records, notes: Records, rows: Ints, out: Masks) -> None:
+    for i, row in enumerate(rows):
+        now, mask, checked = overall[row], out[i], False
+        here, unchecked = now.heard_bye == 0, now.unchecked > 0
+        for k, note in enumerate(notes[row]):
+            used, at = here & (note.need != UNUSED), _FIRST + _EACH * k
+            mask[at + REQUEST] = used & ((note.filled == 0) | (note.doubted == 1))
+            mask[at + ECHO_REQUEST] = used & (note.filled == 0) & unchecked
+            mask[at + CONFIRM] = used & (note.filled == 1)
+            checked |= used & (note.checks > 0)
+        ready, searches = here & (now.missing == 0) & (now.turn > 0), now.searches == 1
+        mask[GREET], mask[ECHO_GREET] = here, here & unchecked
+        mask[CONFIRM_UNCHECKED], mask[CONFIRM_ALL] = here & unchecked, checked
+        mask[OFFER] = ready & (now.matches > 0 if searches else now.books == 0)
+        mask[NO_MATCH] = here & (now.nothing_found == 1)
+        agreed = now.taken == 1 if searches else now.doubted == 0
+        mask[COMMIT] = ready & (now.books == 1) & agreed
+        mask[CLOSE] = (not here) | (now.stuck >= _STUCK_TO_CLOSE)
+
+
+@shared
+def _state(
+    role: int, notes: Records, values: Ints, slots: Ints, most_checks: int, out: Ints
+) -> int:
+    """An act for each of the task's values that has passed no more than so many checks."""
+    size = 0
+    for k, note in enumerate(notes):
+        out[size] = act(role, slots[k], values[k])
+        size += (note.need != UNUSED) & (note.filled == 1) & (note.checks <= most_checks)
+    return size
+
+
+@shared
+def _offer(
+    now: Record, notes: Records, values: Ints, slots: Ints, held: Records, entity: int,
+    catalog: Catalog, out: Ints,
+) -> int:  # fmt: skip
+    """The entity, what it is, and the answers. Without a table, the values themselves."""
+    size = 0
+    if now.searches:
+        out[0], size = act(c.OFFER, catalog.key, catalog.entities[catalog.key, entity]), 1
+    for k, slot in enumerate(slots):
+        described = now.searches and ((now.offered and now.requested) or held[slot].requested)
+        if notes[k].need != UNUSED and notes[k].specific and not described:
+            role = c.INFORM if now.searches else c.OFFER
+            out[size] = act(role, slot, values[k])
+            size += slot != c.TASK_SLOT and not (now.searches and slot == catalog.key)
+    if size == 0:
+        out[0], size = act(c.OFFER, NO_SLOT, NO_VALUE), 1
+    for slot in range(c.TASK_SLOT + 1, len(held)):
+        if held[slot].requested:
+            value, listed = held[slot].value, catalog.values.start
+            if now.searches and catalog.slots[slot].in_table:
+                value = catalog.entities[slot, entity]
+            elif value == NO_VALUE and listed[slot] < listed[slot + 1]:
+                value = catalog.values.codes[listed[slot]]  # Stands for the back end's answer.
+            out[size], size = act(c.INFORM, slot, value), size + 1
+    return size
+
+
+@kernel
+def _express(
+    overall: Records, notes: Records, values: Ints, slots: Ints, tracked: Records, found: Records,
+    catalog: Catalog, rows: Ints, moves: Ints, open_moves: Masks, start: Ints, codes: Ints,
+) -> None:  # fmt: skip
+    for i, row in enumerate(rows):
+        now, own, move, out, size = overall[row], notes[row], moves[i], codes[start[i] :], 0
+        k, kind = divmod(move - _FIRST, _EACH)
+        if not open_moves[i, move]:
+            out[0], size = act(c.REPROMPT, NO_SLOT, NO_VALUE), 1
+        elif move >= _FIRST and kind == CONFIRM:
+            out[0], size = act(c.CONFIRM, slots[k], values[row, k]), 1
+        elif move >= _FIRST or move in (GREET, ECHO_GREET):
+            if move == ECHO_GREET or (move >= _FIRST and kind == ECHO_REQUEST):
+                size = _state(c.IMPLICIT_CONFIRM, own, values[row], slots, 0, out)
+            role, slot = (c.REQUEST, slots[k]) if move >= _FIRST else (c.GREET, NO_SLOT)
+            out[size], size = act(role, slot, NO_VALUE), size + 1
+        elif move in (CONFIRM_UNCHECKED, CONFIRM_ALL):
+            size = _state(c.CONFIRM, own, values[row], slots, 2 * (move == CONFIRM_ALL), out)
+        elif move == OFFER:
+            size = _offer(
+                now, own, values[row], slots, tracked[row], found[row].entity, catalog, out
+            )
+        elif move == NO_MATCH:
+            for place, slot in enumerate(slots):
+                if own[place].specific and catalog.slots[slot].in_table:
+                    out[size], size = act(c.NO_MATCH, slot, values[row, place]), size + 1
+        else:
+            if move == COMMIT:
+                size = _state(c.DONE, own, values[row], slots, 2, out)
+                key = catalog.key if now.searches else NO_SLOT
+                if key or not size:
+                    name = catalog.entities[key, found[row].entity] if key else NO_VALUE
+                    out[size], size = act(c.DONE, key, name), size + 1
+            out[size], size = act(c.BYE, NO_SLOT, NO_VALUE), size + 1
+        start[i + 1] = start[i] + size

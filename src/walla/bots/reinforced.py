@@ -1,0 +1,90 @@
+"""A policy learned by reinforcement, as a bot. It needs nothing but NumPy."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+
+from walla.bots.moves import Masks, express, masks, move_names, slot_names
+from walla.bots.situations import Situations, feature_names
+from walla.config.project import Project
+from walla.dialogue.acts import Roles
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.saved import Arrays
+from walla.dialogue.turns import Turns
+from walla.errors import WallaError
+from walla.kernels import Ints
+from walla.network import Network
+from walla.state.catalog import Catalog
+from walla.state.tracker import Tracker
+
+Chooser: TypeAlias = Callable[[Situations, Ints, Masks], Ints]  # A move for each of the rows.
+
+
+class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
+    """The header of a saved policy: what its network's inputs and outputs stand for."""
+
+    slots: list[str]
+    tasks: list[str]
+    features: list[str]
+    moves: list[str]
+
+    @classmethod
+    def of(cls, book: Codebook, catalog: Catalog) -> "Reinforced":
+        slots = slot_names(Situations(Tracker(1, book.width), catalog), book)
+        tasks = [f"{name} ({task.ends})" for name, task in book.domain.tasks.items()]
+        return cls(slots, tasks, feature_names(slots), move_names(slots))
+
+    @property
+    def roles(self) -> Roles:
+        return Roles()
+
+    def bots(self, arrays: Arrays, project: Project, book: Codebook, catalog: Catalog) -> "Player":
+        here, name = Reinforced.of(book, catalog), project.config.bot.policy
+        for part in ("slots", "tasks"):
+            trained, given = getattr(self, part), getattr(here, part)
+            if sorted(trained) != sorted(given):
+                raise WallaError(
+                    f"{name} is a policy for another domain. Its {part} are {', '.join(trained)}; "
+                    f"these are {', '.join(given)}. Train one here with `walla policy train`."
+                )
+        try:  # The slots may be listed in another order now.
+            first, *inner, last, bias = Network.from_arrays(arrays).layers
+            inputs = [self.features.index(feature) for feature in here.features]
+            outputs = [self.moves.index(move) for move in here.moves]
+            network = Network([first[inputs], *inner, last[:, outputs], bias[outputs]])
+            network.logits(np.zeros((1, len(inputs)), np.float32))
+        except (ValueError, LookupError) as error:
+            problem = "is damaged, or from another version of Walla"
+            raise WallaError(f"{name} {problem}. Train it again.") from error
+        return Player(best_move(network), catalog)
+
+
+def best_move(network: Network) -> Chooser:
+    def choose(situations: Situations, rows: Ints, open_moves: Masks) -> Ints:
+        logits = network.logits(situations.observe(rows))
+        return np.where(open_moves, logits, -np.inf).argmax(axis=1)
+
+    return choose
+
+
+class Player:
+    """Holds a batch of dialogues with the moves that `choose` picks."""
+
+    def __init__(self, choose: Chooser, catalog: Catalog) -> None:
+        self.choose, self.catalog = choose, catalog
+
+    def begin(self, keys: Ints) -> None:
+        self.situations = Situations(Tracker(len(keys), len(self.catalog.slots)), self.catalog)
+
+    def respond(self, rows: Ints, heard: Turns | None) -> Turns:
+        """`heard` is None at the opening."""
+        situations = self.situations
+        if heard is not None:
+            situations.tracker.user(rows, heard)
+            situations.user(rows, heard)
+        open_moves = masks(situations, rows)
+        turns = express(situations, rows, self.choose(situations, rows, open_moves), open_moves)
+        situations.tracker.bot(rows, turns)
+        return turns

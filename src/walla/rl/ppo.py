@@ -1,0 +1,145 @@
+"""Masked PPO, by Stable-Baselines3. This is the only module that needs it, or PyTorch."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from walla.bots.moves import Masks
+from walla.dialogue.log import GOING
+from walla.engine.stage import Stage
+from walla.errors import WallaError
+from walla.kernels import Floats, Ints
+from walla.network import Network
+from walla.rl import INSTALL
+from walla.rl.episodes import Episodes
+from walla.rl.imitation import Examples
+from walla.rl.rewards import Reward
+from walla.state.outcomes import TURN_LIMIT
+
+try:
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+except ImportError as error:
+    raise WallaError(f"Training a policy needs {error.name}. {INSTALL}") from error
+
+DIALOGUES, TURNS = 1024, 16  # Under way at once, and the turns of each between two updates.
+HIDDEN = [64, 64]
+RATE, ENTROPY = 3e-3, 0.02  # Both fall to nothing as the budget is spent.
+_IMITATION_STEPS, _IMITATION_BATCH = 300, 512
+
+
+class Mixture(VecEnv):  # type: ignore[misc]
+    """Equal shares of several stages' users, as Stable-Baselines3 wants them: a dialogue that
+    ends starts anew within the same step."""
+
+    def __init__(self, stages: Sequence[Stage], size: int, seed: int, reward: str | Reward) -> None:
+        share = -(-size // len(stages))
+        self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages)]
+        seen = spaces.Box(0, 1, self.reset().shape[1:], np.float32)
+        super().__init__(len(self.masks), seen, spaces.Discrete(self.masks.shape[1]))
+
+    def reset(self) -> Floats:
+        for part in self.parts:
+            part.begin(part.rows)
+        return self._observe()
+
+    def step_async(self, actions: Ints) -> None:
+        self.moves = np.split(actions, len(self.parts))
+
+    def step_wait(self) -> tuple[Any, ...]:
+        rewards, ended, infos = [], [], list[dict[str, Any]]()
+        for part, moves in zip(self.parts, self.moves, strict=True):
+            paid, outcomes = part.step(part.rows, part.express(part.rows, moves))
+            own, cut = [dict[str, Any]()] * len(moves), np.flatnonzero(outcomes == TURN_LIMIT)
+            for row, last in zip(cut, part.situations.observe(cut), strict=True):
+                own[row] = {"TimeLimit.truncated": True, "terminal_observation": last}
+            part.begin(np.flatnonzero(outcomes != GOING))
+            rewards.append(paid)
+            ended.append(outcomes != GOING)
+            infos += own
+        return self._observe(), np.concatenate(rewards), np.concatenate(ended), infos
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> Masks:
+        """The trainer only ever calls `action_masks`."""
+        return self.masks
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[None]:
+        return [None] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise AttributeError(attr_name)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def close(self) -> None:
+        """Nothing is open."""
+
+    def _observe(self) -> Floats:
+        observations, masks = zip(*(part.observe(part.rows) for part in self.parts), strict=True)
+        self.masks: Masks = np.concatenate(masks)
+        return np.concatenate(observations)
+
+
+class Learner:
+    def __init__(self, stages: Sequence[Stage], seed: int, reward: str | Reward) -> None:
+        # Scaled rewards let one set of settings serve any reward function.
+        mixture = VecNormalize(Mixture(stages, DIALOGUES, seed, reward), norm_obs=False)
+        self.left = 1.0
+        with _one_thread():
+            self.model = MaskablePPO(
+                "MlpPolicy", mixture, learning_rate=lambda _: RATE * self.left, n_steps=TURNS,
+                batch_size=mixture.num_envs * TURNS // 8, n_epochs=2, gamma=1.0, gae_lambda=0.8,
+                policy_kwargs={"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU},
+                seed=seed % (1 << 32), device="cpu",
+            )  # fmt: skip
+        self.model.set_logger(Logger(None, []))
+
+    @property
+    def steps(self) -> int:
+        return int(self.model.num_timesteps)
+
+    def learn(self, spent: float) -> None:
+        """One round of dialogues, and one update. `spent` is the share of the budget now gone."""
+        self.left = 1 - spent
+        self.model.ent_coef = ENTROPY * self.left
+        with _one_thread():
+            self.model.learn(1, log_interval=None, reset_num_timesteps=False)
+
+    def imitate(self, examples: Examples) -> None:
+        """Some weight is kept on every open move, or none but the teacher's would be tried."""
+        policy = self.model.policy
+        observations, masks, moves = map(torch.as_tensor, examples)
+        optimizer = torch.optim.Adam(policy.parameters(), RATE)
+        with _one_thread():
+            for _ in range(_IMITATION_STEPS):
+                picks = torch.randint(len(moves), (_IMITATION_BATCH,))
+                _, likelihood, entropy = policy.evaluate_actions(
+                    observations[picks], moves[picks], masks[picks]
+                )
+                optimizer.zero_grad()
+                (-likelihood - 0.5 * entropy).mean().backward()
+                optimizer.step()
+
+    def network(self) -> Network:
+        """The policy as it now is, in NumPy."""
+        policy = self.model.policy
+        layers = [*policy.mlp_extractor.policy_net.parameters(), *policy.action_net.parameters()]
+        return Network([layer.detach().numpy().T.copy() for layer in layers])
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """So small a network gains nothing from more, and a seed's result then holds for any count
+    of cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

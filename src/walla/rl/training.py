@@ -1,0 +1,74 @@
+"""Training: learn, try the policy on other users of the same kinds, and keep the best so far."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from walla.bots.reinforced import best_move
+from walla.engine.stage import Stage
+from walla.network import Network
+from walla.rl.evaluation import Performance, evaluate
+from walla.rl.imitation import Examples
+from walla.rl.rewards import Reward
+from walla.rl.strategies import Strategy, best_strategy
+
+POINTS = 20  # On a learning curve, at most.
+CHOOSING = 4000  # Dialogues on which policies, or strategies, are chosen among.
+
+
+class Point(msgspec.Struct):
+    steps: int
+    seconds: float
+    performance: Performance
+
+
+class Checkpoint(NamedTuple):
+    point: Point
+    network: Network
+    best: bool  # No earlier one earned more.
+
+
+def choosing_seed(seed: int) -> int:
+    """Negative, so that its users are met neither in training nor in an ordinary run."""
+    return -1 - seed
+
+
+def checkpoints(
+    stages: Sequence[Stage], reward: str | Reward, seed: int, *, steps: int, seconds: float,
+    start: Examples | None = None, points: int = POINTS,
+) -> Iterator[Checkpoint]:  # fmt: skip
+    """The policy at the start, and at even points until either budget is spent."""
+    from walla.rl.ppo import Learner  # PyTorch takes seconds to import.
+
+    learner, began = Learner(stages, seed, reward), time.perf_counter()
+    if start:
+        learner.imitate(start)
+    spent, most = 0.0, -float("inf")
+    while True:
+        network = learner.network()
+        found = evaluate(best_move(network), stages, CHOOSING, choosing_seed(seed), reward)
+        most = max(most, found.mean_return)
+        point = Point(learner.steps, time.perf_counter() - began, found)
+        yield Checkpoint(point, network, found.mean_return == most)
+        if spent >= 1:
+            return
+        due = min((int(spent * points) + 1) / points, 1)
+        while spent < due:
+            # The clock steers only once it is clearly ahead, so that a seed's policy stays the same.
+            learner.learn(
+                max(learner.steps / steps, 2 * (time.perf_counter() - began) / seconds - 1)
+            )
+            spent = max(learner.steps / steps, (time.perf_counter() - began) / seconds)
+
+
+def tuned_strategy(
+    stages: Sequence[Stage], reward: str | Reward, seed: int, *, n: int = CHOOSING, starts: int = 1
+) -> Strategy:
+    """The hand-written strategy that earns most with these users."""
+
+    def earnings(strategy: Strategy) -> float:
+        return evaluate(strategy, stages, n, choosing_seed(seed), reward).mean_return
+
+    return best_strategy(earnings, starts)

@@ -1,0 +1,109 @@
+"""The cross-model test: train a policy on each user model, and try it on every other.
+
+A good user model is one whose policy still does well with users that it has never met.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import stats
+
+from walla.bots.reinforced import Chooser, best_move
+from walla.config.project import Configuration
+from walla.engine.stage import Stage
+from walla.errors import WallaError
+from walla.kernels import Floats
+from walla.progress import progress
+from walla.rl.evaluation import evaluate
+from walla.rl.rewards import Reward, reward_function
+from walla.rl.training import checkpoints, tuned_strategy
+from walla.workflows.policies import check_budget, stage_with
+
+MIX, HAND_WRITTEN = "mix of all", "hand-written"
+STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3
+
+
+class Estimate(msgspec.Struct):
+    """A mean over seeds, each with its own training and its own test users."""
+
+    mean: float
+    interval: tuple[float, float]
+
+
+class MatrixRow(msgspec.Struct):
+    returns: dict[str, Estimate]  # By the users tested on.
+    success_rates: dict[str, Estimate]
+    unseen: Estimate | None  # The mean return over the users not trained on.
+
+
+class PolicyMatrix(msgspec.Struct):
+    seeds: int
+    steps: int
+    dialogues: int  # For each seed and cell.
+    rows: dict[str, MatrixRow]  # By the users trained on.
+
+
+def policy_matrix(
+    config: Configuration, users: Sequence[str | Path], *, reward: str | Reward = "success",
+    seeds: int = SEEDS, steps: int = STEPS, n: int = DIALOGUES, seed: int = 0,
+    jobs: int | None = None,
+) -> PolicyMatrix:  # fmt: skip
+    """`users` are model files, or "1997". The last two rows, a policy trained on their mix and the
+    best hand-written strategy for that mix, have seen them all."""
+    check_budget(steps, n)
+    names = [Path(each).stem for each in users]
+    if len(set(names)) < len(names):
+        names = list(map(str, users))
+    if len({*names} - {MIX, HAND_WRITTEN}) < max(len(names), 2):
+        raise WallaError("Give --users for each of two or more different models, or 1997.")
+    if seeds < 2 or (jobs is not None and jobs < 1):
+        raise WallaError(
+            "Give --seeds of 2 or more, since intervals need them, and --jobs of 1 or more."
+        )
+    stages = [stage_with(config, each) for each in users]
+    reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
+    training = {name: [stage] for name, stage in zip(names, stages, strict=True)}
+    training |= {MIX: stages, HAND_WRITTEN: stages}
+    work = [
+        delayed(_row)(own, name == HAND_WRITTEN, stages, reward, steps, n, seed + k)
+        for name, own in training.items()
+        for k in range(seeds)
+    ]
+    figures = []
+    with progress("Policies", len(work)) as show:
+        for row in Parallel(jobs or -1, return_as="generator")(work):
+            figures.append(row)
+            show(len(figures))
+
+    rows = {}
+    for name, own in zip(training, np.reshape(figures, (len(training), seeds, -1, 2)), strict=True):
+        returns, rates = (dict(zip(names, map(_estimate, part), strict=True)) for part in own.T)
+        others = np.delete(own[..., 0], names.index(name), axis=1) if name in names else None
+        rows[name] = MatrixRow(
+            returns, rates, None if others is None else _estimate(others.mean(1))
+        )
+    return PolicyMatrix(seeds, steps, n, rows)
+
+
+def _row(
+    training: list[Stage], by_hand: bool, testing: list[Stage], reward: str | Reward, steps: int,
+    n: int, seed: int,
+) -> list[tuple[float, float]]:  # fmt: skip
+    choose: Chooser
+    if by_hand:
+        choose = tuned_strategy(training, reward, seed)
+    else:
+        found = checkpoints(training, reward, seed, steps=steps, seconds=np.inf, points=3)
+        choose = best_move([each.network for each in found if each.best][-1])
+    tried = [evaluate(choose, [stage], n, seed + (1 << 48), reward) for stage in testing]
+    return [(each.mean_return, each.success_rate) for each in tried]
+
+
+def _estimate(by_seed: Floats) -> Estimate:
+    """Student's 95% interval."""
+    mean = float(by_seed.mean())
+    half = float(stats.t.ppf(0.975, len(by_seed) - 1) * by_seed.std(ddof=1) / len(by_seed) ** 0.5)
+    return Estimate(mean, (mean - half, mean + half))

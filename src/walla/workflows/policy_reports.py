@@ -1,0 +1,114 @@
+"""Policy training, reviews and the cross-model matrix, as blocks for a terminal or a page."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from walla.report.blocks import Block, Card, Columns, Heading, Note, Table
+from walla.report.charts import Line, Lines, Matrix
+from walla.report.models import spanned
+from walla.rl.evaluation import Performance
+from walla.rl.explanation import Explanation
+from walla.rl.strategies import NEVER
+from walla.workflows.policies import PolicyReview, PolicyTraining
+from walla.workflows.policy_matrix import Estimate, PolicyMatrix
+
+_RARE = 0.1  # A rule's lesser moves are named from this share up.
+
+
+def training_blocks(result: PolicyTraining) -> list[Block]:
+    blocks: list[Block] = []
+    if result.policies:
+        blocks += [Note("On new users of the kinds trained with:"), _table(result.policies)]
+    blocks += [Columns(_curves(result))] if len(result.curve) > 1 else []
+    if result.explanation:
+        blocks += _rules(result.explanation)
+    if result.strategy:
+        settings = [
+            [name.replace("_", " "), {NEVER: "never"}.get(value, value)]
+            for name, value in msgspec.structs.asdict(result.strategy).items()
+        ]
+        table = Table(["Setting", "Best"], settings, left=2)
+        blocks.append(Card("The hand-written strategy", [table], open=False))
+    return blocks
+
+
+def review_blocks(name: str, result: PolicyReview) -> list[Block]:
+    return [_table({name: result.performance}), *_rules(result.explanation)]
+
+
+def matrix_blocks(result: PolicyMatrix, *, shaded: bool) -> list[Block]:
+    """A terminal cannot shade, so it gets tables."""
+    rows, corner = result.rows, "Trained on"
+
+    def grid(title: str, cells: list[dict[str, Estimate]], form: str) -> list[Block]:
+        columns = list(cells[0])
+        means = [[cell.mean for cell in row.values()] for row in cells]
+        halves = [[f"±{e.interval[1] - e.mean:{form}}" for e in row.values()] for row in cells]
+        if shaded:
+            return [Matrix(title, list(rows), columns, means, form, halves, corner)]
+        texts = [
+            [name, *(f"{mean:{form}} {half}" for mean, half in zip(*row, strict=True))]
+            for name, *row in zip(rows, means, halves, strict=True)
+        ]
+        return [Heading(title), Table([corner, *columns], texts)]
+
+    unseen = {name: row.unseen for name, row in rows.items() if row.unseen}
+    ranked = sorted(unseen.items(), key=lambda item: -item[1].mean)
+    return [
+        Note(
+            f"Means of {result.seeds} seeds with 95% intervals; {result.steps:,} steps of training "
+            f"a policy, and {result.dialogues:,} test dialogues a cell."
+        ),
+        *grid("Return, by the users tested on", [row.returns for row in rows.values()], ".2f"),
+        *grid("Success", [row.success_rates for row in rows.values()], ".1%"),
+        Heading("Which users train the best policy"),
+        Table(
+            [corner, "Mean return with the other users"],
+            [[name, spanned(each.mean, each.interval, ".2f")] for name, each in ranked],
+        ),
+    ]
+
+
+def _table(policies: Mapping[str, Performance]) -> Table:
+    rows = [
+        [
+            name,
+            spanned(p.mean_return, p.interval, ".2f"),
+            f"{p.success_rate:.1%}",
+            f"{p.mean_turns:.2f}",
+        ]
+        for name, p in policies.items()
+    ]
+    return Table(["Policy", "Return", "Success", "Turns"], rows)
+
+
+def _curves(result: PolicyTraining) -> list[Block]:
+    """The whole curve, and its later part again, where the first point would flatten it."""
+    charts: list[Block] = []
+    for title, curve in (("Return", result.curve), ("After the first tenth", result.curve[2:])):
+        steps, found = [point.steps / 1e6 for point in curve], [p.performance for p in curve]
+        returns = [each.mean_return for each in found]
+        line = Line("learned", steps, returns, [each.interval for each in found])
+        charts += [Lines(title, [line], "Millions of steps", ".1f")] if len(curve) > 1 else []
+    return charts
+
+
+def _rules(explanation: Explanation) -> list[Block]:
+    rows = [
+        [
+            ", ".join(rule.when) or "always",
+            ", ".join(
+                f"{kind} {share:.0%}"
+                for place, (kind, share) in enumerate(rule.does.items())
+                if share >= _RARE or place == 0
+            ),
+            f"{rule.share:.1%}",
+        ]
+        for rule in explanation.rules
+    ]
+    return [
+        Heading("What it does"),
+        Table(["When", "It", "Of all turns"], rows, left=2),
+        Note(f"These rules give the kind of {explanation.fidelity:.0%} of its turns."),
+    ]
