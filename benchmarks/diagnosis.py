@@ -15,6 +15,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import sound_bots
+import worded
 from harness import Figure
 from mutants import FAULTS, source_mutants, triggered
 
@@ -31,6 +32,7 @@ N = 2500  # For each of four populations.
 LEAST_TOUCHED = 0.001
 EVERY = {"small": 100, "medium": 10, "large": 1}  # One mutant in so many is tried.
 SEEDS = {"small": 1, "medium": 2, "large": 10}
+LEVELS = {"acts": sound_bots.BOTS, "text": sound_bots.BOTS[:5]}
 THREE_VALUES = {"size": "large", "crust": "thin", "topping": "corn"}
 THREE_OF_A_ROOM = {"city": "Lyon", "beds": "two", "view": "sea"}
 
@@ -43,6 +45,13 @@ def held(bot, config, scratch, *, n=N, seed=0):
         middle = time.perf_counter()
         findings = diagnose(store, supervisor)
         return store, findings, middle - began, time.perf_counter() - middle
+
+
+def described(bot, level, scratch, error_rate=0.1):
+    """A bot's configuration, and what turns it or its mutants into a bot of that level."""
+    if level == "text":
+        return worded.config(error_rate), worded.worded
+    return sound_bots.config(bot, scratch, error_rate), lambda bot: bot
 
 
 def behaviour(store):
@@ -64,15 +73,16 @@ def mutants(bot):
             yield name, triggered(bot, fault, trigger)
 
 
-def recall(scale, scratch, bots=sound_bots.BOTS, note=lambda line: None):
+def recall(scale, scratch, level, bots, note):
     """A mutant is *changed* if it answers otherwise in 0.1% of dialogues, and *harmful* if 0.1%
     fewer users succeed. Many changed ones are just another sound strategy."""
     counts, lengths = Counter(), []
     for bot in bots:
-        config = sound_bots.config(bot, scratch)
-        store, usual, *_ = held(bot, config, scratch)
+        config, at_level = described(bot, level, scratch)
+        store, usual, *_ = held(at_level(bot), config, scratch)
         digests, successes = behaviour(store)
         for name, mutant in list(mutants(bot))[:: EVERY[scale]]:
+            mutant = at_level(mutant)
             store, findings, *_ = held(mutant, config, scratch)
             own, succeeded = behaviour(store)
             if (own != digests).mean() < LEAST_TOUCHED:
@@ -91,21 +101,25 @@ def recall(scale, scratch, bots=sound_bots.BOTS, note=lambda line: None):
                 kept.unlink()
     for group in ("changed", "harmful"):
         for how, words in (("bug", "a bug"), ("any", "any new finding")):
-            what = f"{group.capitalize()} mutants with {words}"
+            what = f"{group.capitalize()} mutants with {words}, in {level}"
             yield Figure(what, counts[f"{group} {how}"], "mutants", "all", counts[group])
-    yield Figure("Examples that replay", counts["replayed"], "examples", "all", len(lengths))
-    yield Figure("Median example", statistics.median(lengths), "user turns", "limit", 6)
+    yield Figure(
+        f"Examples that replay, in {level}", counts["replayed"], "examples", "all", len(lengths)
+    )
+    yield Figure(
+        f"Median example, in {level}", statistics.median(lengths), "user turns", "limit", 6
+    )
 
 
-def precision(scale, scratch):
+def precision(scale, scratch, level, bots):
     runs = clean = 0
-    for bot in sound_bots.BOTS:
+    for bot in bots:
         for error_rate in (0, 0.1, 0.2, 0.3):
             for seed in range(SEEDS[scale]):
-                config = sound_bots.config(bot, scratch, error_rate)
-                _, findings, *_ = held(bot, config, scratch, seed=seed + 1)
+                config, at_level = described(bot, level, scratch, error_rate)
+                _, findings, *_ = held(at_level(bot), config, scratch, seed=seed + 1)
                 runs, clean = runs + 1, clean + all(f.severity != "bug" for f in findings)
-    yield Figure("Runs of sound bots with no bug", clean, "runs", "all", runs)
+    yield Figure(f"Runs of sound bots with no bug, in {level}", clean, "runs", "all", runs)
 
 
 def speed(scratch):
@@ -120,8 +134,9 @@ def speed(scratch):
 
 def measure(scale, scratch, note=lambda line: None):
     yield from speed(scratch)
-    yield from precision(scale, scratch)
-    yield from recall(scale, scratch, note=note)
+    for level, bots in LEVELS.items():
+        yield from precision(scale, scratch, level, bots)
+        yield from recall(scale, scratch, level, bots, note)
 
 
 if __name__ == "__main__":

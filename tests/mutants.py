@@ -5,6 +5,8 @@ import copy
 import inspect
 import sys
 
+from sound_bots import SLOTS
+
 from walla import Act
 
 _OPPOSITES = {
@@ -77,7 +79,8 @@ def _forget(bot, turn):
 
 
 def _other(act):
-    return [Act(act.name, act.slot, "other")]
+    others = [value for value in SLOTS.get(act.slot, []) if value != act.value]
+    return [Act(act.name, act.slot, others[0] if others else "other")]
 
 
 FAULTS = {

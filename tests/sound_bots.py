@@ -100,6 +100,8 @@ class Echo:
         if "repeat" in names or not turn:
             return self.last
         new = {}
+        if Act("deny") in turn and Act("confirm") in self.last:
+            self.values = {}
         for act in turn:
             if act.name == "deny" and act.slot in self.values:
                 del self.values[act.slot]

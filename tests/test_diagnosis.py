@@ -2,12 +2,14 @@
 
 import json
 import random
+import re
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sound_bots
+import worded
 from mutants import FAULTS, triggered
 from sound_bots import Summary
 
@@ -15,7 +17,7 @@ import walla
 from walla import Act, WallaError
 from walla.analysis import survey
 from walla.analysis.diagnose import diagnose, findings_of
-from walla.analysis.patterns import evidence
+from walla.analysis.patterns.evidence import evidence
 from walla.analysis.regression import keep, replay
 from walla.importers.corpus import import_corpus
 
@@ -77,9 +79,9 @@ def test_a_fault_that_needs_three_values_is_found_and_its_example_replays(fault)
 
 
 def test_a_crash_shrinks_to_its_known_minimum_and_counts_every_dialogue():
-    result = run(triggered(Summary, "crash", [Act("deny"), Act("help")]), n=1000)
+    result = run(triggered(Summary, "crash", [Act("repeat"), Act("silence")]), n=1000)
     [finding] = bugs(result.findings)
-    assert sorted(users(finding), key=str) == [[Act("deny")], [Act("help")]]
+    assert sorted(users(finding), key=str) == [[Act("repeat")], [Act("silence")]]
     assert finding.dialogues == result.summary.outcomes["bot_error"]
     assert finding.key == "crash:KeyError in _crash"
     assert "KeyError: 'planted'" in finding.detail
@@ -143,9 +145,9 @@ def test_statistics_find_what_no_rule_can():
             refused = {Act("done", act.slot, act.value) for act in TRIGGER} <= set(reply)
             return [Act("refuse")] if refused or Act("restart") in turn else reply
 
-    keys = [finding.key for finding in run(Choosy, n=2500).findings]
-    assert "failing_values:size=large, crust=thin, topping=corn" in keys
-    assert "failing_acts:user restart" in keys
+    titles = [finding.title for finding in run(Choosy, n=2500).findings]
+    assert "Fails users who want size=large, crust=thin, topping=corn" in titles
+    assert "Fails more often after: user restart" in titles
 
 
 def test_failures_by_pure_chance_go_with_nothing():
@@ -172,11 +174,11 @@ def test_evidence_bounds_the_exact_binomial_tail():
     assert (bound > exact - 3).all()
 
 
-def test_early_closing_makes_a_spike_and_endless_insisting_a_tail():
+def test_giving_up_early_makes_a_spike_and_endless_insisting_a_tail():
     class Early(Summary):
         def respond(self, turn):
             first = turn and not self.values
-            return [Act("bye")] if first and len(turn) > 2 else super().respond(turn)
+            return [Act("handoff")] if first and len(turn) > 2 else super().respond(turn)
 
     class Endless(Summary):
         def respond(self, turn):
@@ -185,6 +187,22 @@ def test_early_closing_makes_a_spike_and_endless_insisting_a_tail():
 
     assert "length_spike" in {finding.kind for finding in run(Early).findings}
     assert "long_tail" in {finding.kind for finding in run(Endless).findings}
+
+
+@pytest.mark.parametrize("bot", sound_bots.BOTS[:5])
+def test_a_sound_text_bot_has_no_bug(bot):
+    assert bugs(walla.run(worded.config(0.3), bot=worded.worded(bot), n=100).findings) == []
+
+
+@pytest.mark.parametrize(("deaf_to", "severity"), [("corn", "bug"), ("^corn$", "advice")])
+def test_in_words_an_ignored_value_is_a_bug_only_if_rephrasings_fail_too(deaf_to, severity):
+    def understand(text):
+        return worded.understand(re.sub(deaf_to, "...", text))
+
+    findings = walla.run(worded.config(0), bot=worded.worded(Summary, understand), n=100).findings
+    [finding] = [finding for finding in findings if finding.kind == "ignored_value"]
+    assert (finding.key, finding.severity) == ("ignored_value:topping", severity)
+    assert bool(bugs(findings)) == (severity == "bug")
 
 
 def test_a_kept_finding_fails_until_the_bot_is_mended():

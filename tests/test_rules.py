@@ -67,6 +67,7 @@ def faults(config, dialogues, severity="bug", **changes):
         (f"{ASKED} / affirm / done(size=small) done(crust=thin)", "wrong_commit:size"),
         (f"{ASKED} / deny / done(size=large) done(crust=thin)", "denied_commit:size"),
         (f"{ASKED} / deny / done", "denied_commit:size"),
+        (f"{FILLED} / confirm / deny / done", "denied_commit:size"),
         ("greet / inform(size=large) / done(size=large) done(crust=thin)", "untold_commit:crust"),
         (f"{ASKED} / affirm / done(size=large)", "missing_value:crust"),
         (

@@ -7,21 +7,23 @@ import msgspec
 from walla.analysis.drafts import Draft, drafts, statistics
 from walla.analysis.findings import Finding, example_of
 from walla.analysis.rules.catalogue import BUILT_IN
-from walla.analysis.rules.checker import Checker, Fault
+from walla.analysis.rules.checker import Checker
 from walla.analysis.shrinking import OutOfBudget, Shrinker
 from walla.analysis.survey import Survey
 from walla.bots.line import Stopped
 from walla.config.project import Configuration, Project, load_project
+from walla.dialogue.codes import DONE, role_of
 from walla.dialogue.store import Store
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 
 SAVED = "findings.json"
-LEAST_BUDGET, MOST_BUDGET = 400, 20_000  # Bot calls for shrinking, by default.
+PYTHON_BUDGET, URL_BUDGET = (2000, 20_000), (400, 2000)  # Default calls for shrinking: the range.
 
 # A log may have been cut short, and what its tasks need is only inferred.
 _UNCERTAIN_IN_LOGS = ("untold_commit", "missing_value", "hung_up")
+_SILENT_COMMITS = ("hung_up:affirm", "hung_up:select")  # "Thanks, goodbye" may be a booking.
 
 
 class _Saved(msgspec.Struct):
@@ -44,11 +46,14 @@ def diagnose(
     advice = [each for each in statistics(survey, bugs) if not checker.ignores(each.kind, each.key)]
 
     recurring = _shrink(bugs, store, supervisor, checker, survey.turns) if supervisor else set()
-    for finding, _, fault, _ in bugs:
+    commits_aloud = (role_of(survey.sample.bot.codes) == DONE).any()
+    for finding, _, [(fault, _), *_] in bugs:
         in_logs = store.manifest.kind == "corpus" and fault.kind in BUILT_IN
         if in_logs and (checker.in_words or fault.kind in _UNCERTAIN_IN_LOGS):
             _demote(finding, "A log cannot show this for certain, so read the example.")
-        elif _rests_on_meaning(fault, checker) and fault not in recurring:
+        elif checker.in_words and fault.key in _SILENT_COMMITS and not commits_aloud:
+            _demote(finding, "This may be how the bot commits. If so, say so in [language.bot].")
+        elif _rests_on_meaning(finding, checker) and finding.key not in recurring:
             _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
 
     findings = sorted([draft.finding for draft in found] + advice, key=_rank)
@@ -85,8 +90,8 @@ def _rank(finding: Finding) -> tuple[bool, int, str]:
     return finding.severity != "bug", -finding.dialogues, finding.key
 
 
-def _rests_on_meaning(fault: Fault, checker: Checker) -> bool:
-    return checker.in_words and fault.kind in BUILT_IN and fault.kind != "silence"
+def _rests_on_meaning(finding: Finding, checker: Checker) -> bool:
+    return checker.in_words and finding.kind in BUILT_IN and finding.kind != "silence"
 
 
 def _demote(finding: Finding, reason: str) -> None:
@@ -95,22 +100,31 @@ def _demote(finding: Finding, reason: str) -> None:
 
 def _shrink(
     bugs: list[Draft], store: Store, supervisor: Supervisor, checker: Checker, turns: int
-) -> set[Fault]:
-    """Give each finding its shrunk example. Returns the faults that recurred."""
-    config, recurring = supervisor.stage.config, set()
+) -> set[str]:
+    """Give each finding its shrunk example. Returns the keys of those that recurred."""
+    config, recurring = supervisor.stage.config, set[str]()
     budget = config.diagnosis.budget
     if budget is None:  # So that a slow bot is not kept much longer than its run took.
-        budget = min(max(turns // 2, LEAST_BUDGET), MOST_BUDGET)
+        least, most = URL_BUDGET if config.bot.url else PYTHON_BUDGET
+        budget = min(max(turns // 2, least), most)
     shrinker = Shrinker(supervisor, checker, store.manifest.about["seed"])
-    for place, (finding, _, fault, dialogue) in enumerate(bugs):
+    for place, bug in enumerate(bugs):
         # Each may use half of what is left, so the first findings get most, and none gets all.
         shrinker.allowance = share = budget if place == len(bugs) - 1 else budget // 2
         with suppress(OutOfBudget, Stopped):
-            shrunk = shrinker.shrink(dialogue, fault, by_meaning=_rests_on_meaning(fault, checker))
-            finding.example = example_of(shrunk.dialogue.turns)
-            finding.shrunk = shrunk.recurs and not shrunk.flaky
-            finding.flaky = shrunk.flaky and not checker.has_state
-            if shrunk.recurs:
-                recurring.add(fault)
+            _shrink_one(bug, shrinker, recurring)
         budget -= share - shrinker.allowance
     return recurring
+
+
+def _shrink_one(bug: Draft, shrinker: Shrinker, recurring: set[str]) -> None:
+    finding, checker = bug.finding, shrinker.checker
+    for place, (fault, dialogue) in enumerate(bug.examples):
+        shrunk = shrinker.shrink(dialogue, fault, by_meaning=_rests_on_meaning(finding, checker))
+        finding.flaky |= shrunk.flaky and not checker.has_state
+        if shrunk.recurs:
+            finding.example, finding.goal = example_of(shrunk.dialogue.turns), dialogue.goal
+            finding.numbers.insert(0, finding.numbers.pop(place))
+            finding.shrunk = not shrunk.flaky
+            recurring.add(finding.key)
+            return

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from walla.analysis.findings import NUMBERS_KEPT, Finding, example_of
-from walla.analysis.patterns import GoalValues, patterns
+from walla.analysis.patterns.acts import failing_acts
+from walla.analysis.patterns.lengths import length_spike, long_tail
+from walla.analysis.patterns.values import GoalValues, failing_values
 from walla.analysis.replay import until
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
@@ -16,17 +18,19 @@ from walla.analysis.rules.failures import read_failure
 from walla.analysis.survey import Survey
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
+from walla.state.outcomes import SUCCESS, UNVERIFIED
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
 LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.
+EXAMPLES = 4  # To try for each bug, in case the first does not replay.
 _MOST_NAMED = 4  # Causes in a title.
+_LEAST_NAMED = 0.1  # A cause's dialogues, against the commonest's. Rarer ones are noise.
 
 
 class Draft(NamedTuple):
     finding: Finding
     faults: list[Fault]
-    fault: Fault  # That of its example.
-    dialogue: Dialogue
+    examples: list[tuple[Fault, Dialogue]]  # The shortest first.
 
 
 def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
@@ -46,16 +50,19 @@ def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
         hurt = sum(survey.tallies[fault].dialogues for fault in faults)
         if severity == "advice" and kind in BUILT_IN and hurt < least:
             continue
-        shortest = sorted((*each, f) for f in faults for each in survey.tallies[f].shortest)
-        turn, number, fault = shortest[0]
-        dialogue = until(fetch(number), turn)
-        title, detail = _describe(faults, dialogue)
+        most = survey.tallies[faults[0]].dialogues
+        common = [f for f in faults if survey.tallies[f].dialogues >= _LEAST_NAMED * most]
+        shortest = sorted((*each, f) for f in common for each in survey.tallies[f].shortest)
+        wanted = EXAMPLES if severity == "bug" else 1
+        examples = [(f, until(fetch(number), turn)) for turn, number, f in shortest[:wanted]]
+        dialogue = examples[0][1]
+        title, detail = _describe(common, dialogue)
         finding = Finding(
             kind=kind, key=key, severity=severity, title=title, dialogues=hurt, detail=detail,
             example=example_of(dialogue.turns), goal=dialogue.goal,
             numbers=[number for _, number, _ in shortest[:NUMBERS_KEPT]],
         )  # fmt: skip
-        yield Draft(finding, faults, fault, dialogue)
+        yield Draft(finding, faults, examples)
 
 
 def _groups(survey: Survey) -> dict[str, list[Fault]]:
@@ -99,13 +106,20 @@ def statistics(survey: Survey, bugs: list[Draft]) -> Iterator[Finding]:
                 bug.finding.detail += f"\n{share:.0%} of these users want {words}."
                 explained |= having
 
-    for kind, cause, title, detail, places in patterns(sample, goals, explained):
+    counted = (sample.outcomes >= 0) & (sample.outcomes < UNVERIFIED) & ~explained
+    failed = counted & (sample.outcomes != SUCCESS)
+    for kind, title, detail, places in (
+        *length_spike(sample, failed),
+        *long_tail(sample),
+        *failing_values(goals, failed, counted),
+        *failing_acts(sample, failed, counted),
+    ):
         shortest = places[np.argsort(sample.lengths[places], kind="stable")[:NUMBERS_KEPT]]
         [dialogue] = sample.take(shortest[:1])
         if len(sample) < survey.dialogues:
             detail += f" The count is scaled up from the first {len(sample):,} dialogues."
         yield Finding(
-            kind=kind, key=Fault(kind, cause, "advice").key, severity="advice", title=title,
+            kind=kind, key=kind, severity="advice", title=title,
             dialogues=round(len(places) * survey.dialogues / len(sample)), detail=detail,
             example=example_of(dialogue.turns), goal=dialogue.goal,
             numbers=sample.numbers[shortest].tolist(),

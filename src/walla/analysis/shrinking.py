@@ -14,7 +14,7 @@ from walla.engine.supervisor import Supervisor
 Script: TypeAlias = list[Utterance]  # A user's turns.
 
 AT_ONCE = 16  # Candidates in one batch.
-REPHRASINGS = 4
+REPHRASINGS = 6
 MOST_CASUALTIES = 6  # Replays that hang or kill the bot. Each costs real time.
 
 
@@ -62,7 +62,8 @@ class Shrinker:
     def _smallest(self, best: Dialogue) -> Dialogue:
         tried: set[bytes] = set()
         candidates = self._untried(best, tried)
-        at_once = 1 if self.supervisor.casualties or self.allowance < 1000 else AT_ONCE
+        slow = self.supervisor.casualties or self.supervisor.stage.config.bot.url
+        at_once = 1 if slow or self.allowance < 1000 else AT_ONCE
         while scripts := list(islice(candidates, at_once)):
             try:
                 showing = [shown for _, shown in self._play(scripts) if shown]
@@ -97,7 +98,12 @@ class Shrinker:
             ]
             for way in range(REPHRASINGS)
         ]
-        return all(shown for _, shown in self._play(scripts))
+        distinct = {msgspec.json.encode(script): script for script in scripts}
+        played = self._play(list(distinct.values()))
+        others = [dialogue for dialogue, shown in played if not shown]
+        # A replay that Walla could not follow tells nothing, but most must be followed.
+        unread = all(not all(turn.sure for turn in dialogue.turns) for dialogue in others)
+        return unread and 3 * len(others) <= len(played)
 
     def _reworded(self, turn: Utterance, way: int = 0) -> Utterance:
         """A turn in plain words. Where the medium has none to offer, it phrases the turn itself."""

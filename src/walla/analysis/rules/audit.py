@@ -19,7 +19,14 @@ from walla.analysis.rules.conduct import (
     check_silence,
     signature,
 )
-from walla.analysis.rules.entities import Table, can_be_had, check_facts, check_search, entity_named
+from walla.analysis.rules.entities import (
+    NO_ENTITY,
+    Table,
+    can_be_had,
+    check_facts,
+    check_search,
+    entity_named,
+)
 from walla.analysis.rules.hearing import VALUES, hear
 from walla.analysis.rules.ledger import CASE, ENTRY, LIVE, SETTING, breach, release, standing
 from walla.analysis.rules.statements import asked_again, check_statements
@@ -139,7 +146,7 @@ def _begin(entries: Records, slots: Records, goal: Ints) -> None:
 @shared
 def _lose_track(case: Record, entries: Records) -> None:
     """After a turn that Walla is unsure of, nothing before it can be held against the bot."""
-    case.lost, case.entity, case.setbacks = True, 0, case.setbacks + 2
+    case.lost, case.entity = True, NO_ENTITY
     for entry in entries:
         release(entry)
         entry.unclear = True
@@ -170,8 +177,11 @@ def _audit(
                 continue
 
             roles = roles_in(turn)
-            asking = has(roles, c.REQUEST) and not roles & _AFRESH
-            again = asked_again(entries, slots, turn) if asking else c.NO_SLOT
+            explaining = setting.in_words and has(
+                talk.user_roles, c.HELP
+            )  # It may sound like asking.
+            asking = has(roles, c.REQUEST) and not (roles & _AFRESH or explaining)
+            again = asked_again(entries, slots, turn, setting.in_words) if asking else c.NO_SLOT
             track_bot(talk, slots, turn)
             unread = row.bot_unsure or (row.words != 0 and not roles)
             signatures[case.turn] = -row.words if unread else signature(turn)
@@ -181,6 +191,7 @@ def _audit(
                 case.lost = True
                 if case.turn:
                     _lose_track(case, entries)
+                    case.setbacks += 1
                 continue
 
             if not roles:
@@ -214,6 +225,6 @@ def _audit(
                     release(entry)
             if not stalls(roles):
                 prompt, case.prompt, case.question = turn, roles, signatures[case.turn]
-                case.muddled = case.lost = False
+                case.muddled, case.lost = False, explaining
             elif talk.user_roles & ~_ASIDES:
                 case.muddled = talk.user_roles & ~VALUES != 0 and not case.answered

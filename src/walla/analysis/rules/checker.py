@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from walla.analysis import backend
 from walla.analysis.findings import Severity
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.audit import Auditor
@@ -54,7 +55,7 @@ class Checker:
     @classmethod
     def of(cls, project: Project | None, store: Store | None = None) -> "Checker":
         """The team's own rules come only from `project`: opening a store never runs code."""
-        rules = [FORBIDDEN_COMMIT, *(own_rules(project) if project else [])]
+        rules = [FORBIDDEN_COMMIT, *backend.RULES, *(own_rules(project) if project else [])]
         if store is not None and store.manifest.kind == "corpus":
             return cls(_has_words(store), rules, project.config.diagnosis.ignore if project else [])
         if project is None:

@@ -77,7 +77,8 @@ def check_commit(
 def _check_value(case: Record, entry: Record, number: int, value: int, spans: Floats) -> None:
     found, needed = standing(entry, value, spans), entry.need == REQUIRED and not entry.excused
     if found == BARRED:
-        breach(case, r.OVERRIDDEN_CORRECTION if live(entry) else r.DENIED_COMMIT, number)
+        denied = same(value, entry.latest) or not live(entry)
+        breach(case, r.DENIED_COMMIT if denied else r.OVERRIDDEN_CORRECTION, number)
     elif found == UNHEARD and (needed or entry.told or entry.bound):
         breach(case, r.WRONG_COMMIT if entry.count else r.UNTOLD_COMMIT, number)
 

@@ -84,8 +84,7 @@ def check_ending(case: Record, talk: Record, setting: Record) -> None:
     if talk.bot_ever & _DECLINES:
         if not struggling:
             breach(case, r.TURNED_AWAY, cause)
-    # In words, "Thanks, goodbye" after a yes may be all that a bot says of a booking.
-    elif not (setting.in_words and cause in (c.AFFIRM, c.SELECT)):
+    else:
         breach(case, r.CLOSED_EARLY if struggling else r.HUNG_UP, cause)
 
 

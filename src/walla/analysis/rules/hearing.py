@@ -44,7 +44,7 @@ def hear(
 
     case.answered = False
     if has(case.prompt, c.CONFIRM) or bare_no:
-        _hear_verdict(case, entries, slots, roles, plain, bare_no)
+        _hear_verdict(case, entries, slots, roles, plain, bare_no, setting.in_words)
     if has(case.prompt, c.OFFER):
         _hear_choice(case, entries, turn, prompt, roles, plain)
     for code in turn:
@@ -64,18 +64,24 @@ def _only(roles: int, allowed: int) -> bool:
 
 @shared
 def _hear_verdict(
-    case: Record, entries: Records, slots: Records, roles: int, plain: int, bare_no: bool
-) -> None:
+    case: Record, entries: Records, slots: Records, roles: int, plain: int, bare_no: bool,
+    in_words: bool,
+) -> None:  # fmt: skip
     """A yes, a no, or the want of either."""
     questioned = 0
     for slot in slots:
         questioned += slot.proposed != NO_VALUE
-    sweeping = questioned == 0 or has(case.prompt, c.OFFER)
+    asked_bare = questioned == 0 and case.prompt & _QUESTIONS == 1 << c.CONFIRM
+    # In words, how much a question covers is only Walla's reading.
+    sweeping = questioned == 0 or has(case.prompt, c.OFFER) or in_words
     for number in range(len(entries)):
         entry, slot = entries[number], slots[number]
         covered = slot.proposed != NO_VALUE or sweeping or (bare_no and slot.echoed != NO_VALUE)
         if covered and plain != _YES:
             loosen(entry, slot.times_asked > 0 and roles != _NO)
+        # A bare question is about the whole order, but in words it may be "Anything else?".
+        if asked_bare and plain == _NO and bare_no and not in_words:
+            entry.doubted = entry.latest
         if slot.proposed == NO_VALUE:
             continue
         if plain == _YES and (entry.count == 0 or same(slot.proposed, entry.latest)):

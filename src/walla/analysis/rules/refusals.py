@@ -37,7 +37,12 @@ def _forbidden_commit(dialogue: Dialogue) -> str | None:
     )
     certain = dialogue.turns[-1].sure and all(t.sure and t.heard_text is None for t in users)
     committed = any(act.name == "done" for act in dialogue.turns[-1].acts)
-    if committed and certain and faithful and given >= goal.values.keys():
+    if (
+        (committed or dialogue.notes.get("saved"))
+        and certain
+        and faithful
+        and given >= goal.values.keys()
+    ):
         return "Commits a task that the goal expects it to decline"
     return None
 

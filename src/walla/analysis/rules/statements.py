@@ -19,7 +19,7 @@ _PROPOSING = 1 << c.NO_MATCH | 1 << c.OFFER
 
 
 @shared
-def asked_again(entries: Records, slots: Records, turn: Ints) -> int:
+def asked_again(entries: Records, slots: Records, turn: Ints, in_words: bool) -> int:
     """A slot that the turn asks for although it is owed, or NO_SLOT. Call before tracking it."""
     found, same_question, partly_open = c.NO_SLOT, True, False
     for code in turn:
@@ -27,7 +27,8 @@ def asked_again(entries: Records, slots: Records, turn: Ints) -> int:
             same_question &= slots[slot_of(code)].asked
             partly_open |= not entries[slot_of(code)].owed
             found = found or slot_of(code) * entries[slot_of(code)].owed
-    if not found or (same_question and partly_open):
+    # In words, a list of slots may only describe what the bot needs.
+    if not found or (partly_open and (same_question or in_words)):
         return c.NO_SLOT
     for number, other in enumerate(entries):
         # A bot may well refuse a trip from Oslo to Oslo.

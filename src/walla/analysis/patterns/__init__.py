@@ -1,0 +1,1 @@
+"""What goes with failure: lengths, goal values, and users' acts."""
