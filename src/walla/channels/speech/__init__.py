@@ -1,0 +1,1 @@
+"""Users who talk aloud. The libraries of the `speech` extra are imported on use."""

@@ -1,0 +1,68 @@
+"""Spreading a studio's work over the cores that workers leave idle."""
+
+import multiprocessing
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from itertools import repeat
+from multiprocessing.util import Finalize
+from typing import Any, TypeVar
+
+from walla.channels.speech.studio import Studio
+from walla.config.project import Project
+from walla.errors import WallaError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_studio: Studio  # In a helper process.
+
+
+class Crew:
+    """A run has a worker on each core, and each does its own speech. But a bot with a limit on
+    its concurrency has one worker, which then gets a helper process for each core.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.studio = project, Studio(project)
+        self.studio.fetch()
+        self.size = min(project.config.bot.concurrency or 1, os.cpu_count() or 1)
+        self.pool: ProcessPoolExecutor | None = None
+
+    def start(self) -> None:
+        """Call this before the first request: a forked helper would keep its connection open."""
+        if self.size > 1 and self.pool is None:
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self.pool = ProcessPoolExecutor(self.size, context, _set_up, (self.project,))
+            # A worker waits for its children before it exits, so they must be sent home first.
+            Finalize(self, self.pool.shutdown, exitpriority=100)
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self.pool.submit(int)
+
+    def map(self, work: Callable[[Studio, T], R], items: Sequence[T]) -> list[R]:
+        if self.pool is None:
+            return [work(self.studio, item) for item in items]
+        try:
+            return list(self.pool.map(_do, repeat(work), items))
+        except BrokenExecutor as error:
+            problem = "A process that was speaking or recognising ended. Check for spare memory."
+            raise WallaError(problem) from error
+
+
+def _set_up(project: Project) -> None:
+    global _studio
+    _studio = Studio(project)
+    threading.Thread(target=_leave_with_worker, daemon=True).start()
+
+
+def _do(work: Callable[[Studio, Any], Any], item: Any) -> Any:
+    return work(_studio, item)
+
+
+def _leave_with_worker() -> None:
+    if worker := multiprocessing.parent_process():
+        worker.join()
+        os._exit(1)
