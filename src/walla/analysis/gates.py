@@ -46,7 +46,6 @@ def check_gates(
             yield Gate(name, limit, value, passed)
 
     gates = list(check("gates.max_p95_seconds", config.max_p95_seconds, p95))
-    rated = {None: quality.overall, **quality.populations} if quality else {}
     scopes: dict[str | None, Limits] = {None: config}
     for name, limits in (scopes | config.populations).items():
         at = "gates" if name is None else f"gates.populations.{name}"
@@ -54,5 +53,8 @@ def check_gates(
             gates += check(f"{at}.min_success", limits.min_success, figures.success_rate)
             gates += check(f"{at}.max_mean_turns", limits.max_mean_turns, figures.mean_turns)
             gates += check(f"{at}.min_mean_score", limits.min_mean_score, figures.mean_score)
-            gates += check(f"{at}.min_quality", limits.min_quality, rated.get(name))
+            rated = (
+                None if quality is None else quality.populations.get(name or "", quality.overall)
+            )
+            gates += check(f"{at}.min_quality", limits.min_quality, rated)
     return gates

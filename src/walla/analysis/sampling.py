@@ -18,7 +18,7 @@ _OF_EACH_FINDING = 3
 
 def first_batches(store: Store) -> list[Batch]:
     """A store's first dialogues. A run's users are drawn at random, so they stand for the rest."""
-    batches, dialogues, turns = [], FIRST_DIALOGUES, FIRST_TURNS
+    batches, dialogues, turns = list[Batch](), FIRST_DIALOGUES, FIRST_TURNS
     for batch in store.batches():
         fitting = min(dialogues, int(np.searchsorted(np.cumsum(batch.lengths), turns, "right")))
         if fitting < len(batch):

@@ -107,7 +107,7 @@ class Results(NamedTuple):
 def read_results(store: Store, part: range) -> Results:
     """A run's turns, which are most of its store, are not read."""
     table = store.table("dialogues", part)
-    scores = np.array(table["score"], np.float64)
+    scores: Floats = np.array(table["score"], np.float64)
     if np.isnan(scores).any():
         [batch] = store.batches([part])
         scores = task_scores(batch)
@@ -133,9 +133,10 @@ def _groups(labels: pa.ChunkedArray) -> Iterator[tuple[Any, Bools]]:
 def summarize(store: Store) -> Summary:
     tallies = {name: _Tally() for name in store.manifest.about.get("populations", [])}
     for part in store.parts():
-        groups, outcomes, lengths, scores = read_results(store, part)
-        for name, own in groups.items():
-            tallies.setdefault(name, _Tally()).add(lengths[own], outcomes[own], scores[own])
+        results = read_results(store, part)
+        for name, own in results.populations.items():
+            tally = tallies.setdefault(name, _Tally())
+            tally.add(results.lengths[own], results.outcomes[own], results.scores[own])
     populations = {name: tally.figures() for name, tally in tallies.items() if tally.lengths}
     outcomes = sum((Counter(each.outcomes) for each in populations.values()), Counter[str]())
     return Summary(

@@ -66,7 +66,7 @@ def dialogue_card(number: int, dialogue: Dialogue, findings: Sequence[Finding]) 
     blocks.append(Transcript(dialogue.turns))
     if dialogue.error:
         blocks.append(Code(dialogue.error[-_LONGEST_DETAIL:]))
-    tags = {
+    tags: dict[str, list[str]] = {
         "outcome": [dialogue.outcome] if dialogue.outcome else [],
         "population": [clipped(dialogue.population, 60)] if dialogue.population else [],
         "finding": [clipped(f.title, 80) for f in findings if number in f.numbers],

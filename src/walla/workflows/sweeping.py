@@ -44,8 +44,8 @@ def sweep(
     for value, project, folder in zip(values, projects, folders, strict=True):
         with Supervisor(Stage(project), jobs) as supervisor:
             store = hold_run(supervisor, n=n, seed=seed, out=folder, force=force)
-        words = word_errors(store)
-        points.append(Point(value, str(folder), summarize(store), words and words.word_error_rate))
+        misheard = words.word_error_rate if (words := word_errors(store)) else None
+        points.append(Point(value, str(folder), summarize(store), misheard))
     result = Sweep(setting, points, str(out / REPORT))
     sweep_page(result).write(result.report, force=force)
     return result
