@@ -143,7 +143,7 @@ def test_logs_give_only_what_many_people_said(write):
     out = init(write("trackers.json", trackers)).out
     project = load_project(out)
     assert project.domain.slots == {"city": Slot(values=["Oslo"], asked=["Where to?"])}
-    assert project.domain.tasks["trip"].slots == ["city"]
+    assert project.domain.tasks == {"trip": Task(slots=["city"], said=["a trip"])}
     assert not any(rare in out.read_text() for rare in cities[6:])
 
 

@@ -21,6 +21,7 @@ MAX_VALUES = 500  # For each slot, the commonest.
 _MAX_COUNTED = 500_000
 _MAIN = "main"
 _COMMITS = ("done", "task")
+_STRAY = 0.05  # A slot in a smaller share of a task's commits is not its own.
 _NEEDED = 0.9  # The share of a task's dialogues that give a slot which is not optional.
 _PERSON = ("caller", "user_id", "customer_id", "user")
 _PERSONAL = re.compile(r"@|(\d[ -]?){6}")  # An email address, or a long number.
@@ -46,7 +47,8 @@ class _Seen:
         counts, total = (
             (self.committed, self.commits) if self.commits else (self.given, self.dialogues)
         )
-        slots = list(self.committed | self.given)
+        least = _STRAY * self.commits
+        slots = [slot for slot in self.committed | self.given if counts[slot] >= least]
         needed = [slot for slot in slots if counts[slot] >= _NEEDED * total]
         return Task(
             slots=needed,

@@ -1,9 +1,11 @@
-"""From a corpus: its domain, and the questions that its bot puts to many people."""
+"""From a corpus: its domain, and the phrases that many of its dialogues share."""
 
 from collections import defaultdict
+from itertools import islice
 
 from msgspec.structs import replace
 
+from walla.dialogue.acts import Act
 from walla.dialogue.store import Store
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
@@ -11,8 +13,8 @@ from walla.importers.formats import chats, rasa
 from walla.importers.names import kind_of
 from walla.importers.survey import COMMON, person
 
-_MAX_ASKED = 8
-_SAMPLE = 20_000  # Dialogues, from the start, in which to look for questions.
+_MAX_PHRASES = 8
+_SAMPLE = 20_000  # Dialogues, from the start, in which to look for phrases.
 
 
 def draft(store: Store) -> Draft:
@@ -27,9 +29,11 @@ def draft(store: Store) -> Draft:
         bot = {"url": "http://localhost:5005", "protocol": "rasa"}
     elif chats.NAME in formats:
         bot = {"url": "http://localhost:8000/v1", "protocol": "openai", "model": "my-model"}
-    made = Draft("a corpus", bot, tasks=dict(domain.tasks))
+    made = Draft("a corpus", bot)
     made.advice.append("Point [bot] at your bot.")
-    asked = _questions(store)
+    phrases = _phrases(store)
+    for name, task in domain.tasks.items():
+        made.tasks[name] = replace(task, said=task.said or phrases[Act("task", None, name)])
     given = {slot for task in domain.tasks.values() for slot in (*task.slots, *task.optional)}
     invented = []
     for name, slot in domain.slots.items():
@@ -38,7 +42,7 @@ def draft(store: Store) -> Draft:
         if name in given and not slot.values and slot.kind == "choice":
             slot = replace(slot, kind=kind_of(name))
             invented.append(name)
-        made.slots[name] = replace(slot, asked=slot.asked or asked[name][:_MAX_ASKED])
+        made.slots[name] = replace(slot, asked=slot.asked or phrases[Act("request", name)])
     if invented:
         made.advice.append(
             f"No value of {', '.join(invented)} is common to {COMMON} people, so none was copied. "
@@ -47,19 +51,21 @@ def draft(store: Store) -> Draft:
     return made
 
 
-def _questions(store: Store) -> dict[str, list[str]]:
-    """The bot's turns that only ask for one slot, if so many people saw them that they are
-    nobody's own."""
-    roles = store.manifest.roles
-    people: dict[tuple[str, str], set[object]] = defaultdict(set)
-    for _, dialogue in zip(range(_SAMPLE), store, strict=False):
+def _phrases(store: Store) -> dict[Act, list[str]]:
+    """The turns that only ask for a slot or name a task, by that act in its role's name.
+
+    Each was seen by so many people that it is nobody's own.
+    """
+    people: dict[tuple[Act, str], set[str]] = defaultdict(set)
+    for dialogue in islice(store, _SAMPLE):
         for turn in dialogue.turns:
-            if turn.speaker == "bot" and turn.text and turn.sure and len(turn.acts) == 1:
+            if turn.text and turn.sure and len(turn.acts) == 1 and "{" not in turn.text:
                 [act] = turn.acts
-                if act.slot and roles.of("bot", act.name) == "request" and "{" not in turn.text:
-                    people[act.slot, turn.text].add(person(dialogue))
-    found = defaultdict(list)
-    for (slot, text), saw in sorted(people.items(), key=lambda item: -len(item[1])):
-        if len(saw) >= COMMON:
-            found[slot].append(text)
+                role = store.manifest.roles.of(turn.speaker, act.name)
+                if (turn.speaker, role) in (("bot", "request"), ("user", "task")):
+                    people[Act(role, act.slot, act.value), turn.text].add(person(dialogue))
+    found: dict[Act, list[str]] = defaultdict(list)
+    for (act, text), saw in sorted(people.items(), key=lambda item: -len(item[1])):
+        if len(saw) >= COMMON and len(found[act]) < _MAX_PHRASES:
+            found[act].append(text)
     return found
