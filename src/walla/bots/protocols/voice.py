@@ -10,7 +10,7 @@ from walla.bots.connector import Connector, Misconfigured
 from walla.bots.conversation import Conversation
 from walla.bots.line import Failure
 from walla.bots.messages import TEXT_KEYS, read_messages
-from walla.bots.wire import Request, Response, Wire
+from walla.bots.wire import Request, Wire
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
 from walla.dialogue.paths import dig

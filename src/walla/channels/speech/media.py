@@ -101,10 +101,13 @@ class SpeechMedium(_Voiced):
             texts[place] = text or INAUDIBLE
         turns = super().understand(log, rows, texts)
         acts = self.book.decode(turns)
-        for place in sounds:
-            log.notes[numbers[place]]["doubt"] = _RECOGNISED
-            if self._surprises(numbers[place], acts[place]):
-                self.suspect.setdefault(numbers[place], texts[place])
+        for place, text in zip(sounds, heard, strict=True):
+            row = numbers[place]
+            log.notes[row]["doubt"] = _RECOGNISED
+            if not text:
+                log.note("bot_unsure", np.array([row]), [True])
+            if not text or self._surprises(row, acts[place]):
+                self.suspect.setdefault(row, texts[place])
         return turns
 
     def settle(self, log: Log, rows: Ints) -> None:
