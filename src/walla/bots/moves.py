@@ -15,7 +15,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_SLOT, NO_VALUE, act
 from walla.dialogue.turns import Turns
 from walla.kernels import Ints, Record, Records, kernel, shared
-from walla.state.catalog import UNUSED, Catalog
+from walla.state.catalog import UNUSED
 
 Masks: TypeAlias = NDArray[np.int8]
 
@@ -50,7 +50,8 @@ def express(situations: Situations, rows: Ints, moves: Ints, open_moves: Masks) 
     s, catalog = situations, situations.catalog
     turns = Turns.empty(len(rows), len(rows) * (2 * len(catalog.slots) + 2))
     state = s.overall, s.slots, s.values, s.form.slots, s.tracker.slots, s.search.found
-    _express(*state, catalog, rows, moves, open_moves, *turns)
+    domain = catalog.slots, catalog.entities, catalog.key, *catalog.values
+    _express(*state, *domain, rows, moves, open_moves, *turns)
     return turns.trimmed()
 
 
@@ -61,16 +62,17 @@ def _masks(overall: Records, notes: Records, rows: Ints, out: Masks) -> None:
         here, unchecked = now.heard_bye == 0, now.unchecked > 0
         for k, note in enumerate(notes[row]):
             used, at = here & (note.need != UNUSED), _FIRST + _EACH * k
-            mask[at + REQUEST] = used & ((note.filled == 0) | (note.doubted == 1))
+            suspect = (note.doubted == 1) | ((now.no_matches > 0) & (note.specific == 1))
+            mask[at + REQUEST] = used & ((note.filled == 0) | suspect)
             mask[at + ECHO_REQUEST] = used & (note.filled == 0) & unchecked
             mask[at + CONFIRM] = used & (note.filled == 1)
             checked |= used & (note.checks > 0)
         ready, searches = here & (now.missing == 0) & (now.turn > 0), now.searches == 1
         mask[GREET], mask[ECHO_GREET] = here, here & unchecked
         mask[CONFIRM_UNCHECKED], mask[CONFIRM_ALL] = here & unchecked, checked
-        mask[OFFER] = ready & (now.matches > 0 if searches else now.books == 0)
+        mask[OFFER] = ready & ((now.matches > 0) | ((not searches) & (now.books == 0)))
         mask[NO_MATCH] = here & (now.nothing_found == 1)
-        agreed = now.taken == 1 if searches else now.doubted == 0
+        agreed = (now.taken == 1) | ((not searches) & (now.doubted == 0))
         mask[COMMIT] = ready & (now.books == 1) & agreed
         mask[CLOSE] = (not here) | (now.stuck >= _STUCK_TO_CLOSE)
 
@@ -90,27 +92,27 @@ def _state(
 @shared
 def _offer(
     now: Record, notes: Records, values: Ints, slots: Ints, held: Records, entity: int,
-    catalog: Catalog, out: Ints,
+    out: Ints, about: Records, entities: Ints, key: int, listed: Turns,
 ) -> int:  # fmt: skip
     """The entity, what it is, and the answers. Without a table, the values themselves."""
     size = 0
     if now.searches:
-        out[0], size = act(c.OFFER, catalog.key, catalog.entities[catalog.key, entity]), 1
+        out[0], size = act(c.OFFER, key, entities[key, entity]), 1
     for k, slot in enumerate(slots):
         described = now.searches and ((now.offered and now.requested) or held[slot].requested)
         if notes[k].need != UNUSED and notes[k].specific and not described:
             role = c.INFORM if now.searches else c.OFFER
             out[size] = act(role, slot, values[k])
-            size += slot != c.TASK_SLOT and not (now.searches and slot == catalog.key)
+            size += slot != c.TASK_SLOT and not (now.searches and slot == key)
     if size == 0:
         out[0], size = act(c.OFFER, NO_SLOT, NO_VALUE), 1
     for slot in range(c.TASK_SLOT + 1, len(held)):
         if held[slot].requested:
-            value, listed = held[slot].value, catalog.values.start
-            if now.searches and catalog.slots[slot].in_table:
-                value = catalog.entities[slot, entity]
-            elif value == NO_VALUE and listed[slot] < listed[slot + 1]:
-                value = catalog.values.codes[listed[slot]]  # Stands for the back end's answer.
+            value = held[slot].value
+            if now.searches and about[slot].in_table:
+                value = entities[slot, entity]
+            elif value == NO_VALUE and listed.start[slot] < listed.start[slot + 1]:
+                value = listed.codes[listed.start[slot]]  # Stands for the back end's answer.
             out[size], size = act(c.INFORM, slot, value), size + 1
     return size
 
@@ -118,7 +120,8 @@ def _offer(
 @kernel
 def _express(
     overall: Records, notes: Records, values: Ints, slots: Ints, tracked: Records, found: Records,
-    catalog: Catalog, rows: Ints, moves: Ints, open_moves: Masks, start: Ints, codes: Ints,
+    about: Records, entities: Ints, key: int, listed_start: Ints, listed: Ints,
+    rows: Ints, moves: Ints, open_moves: Masks, start: Ints, codes: Ints,
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         now, own, move, out, size = overall[row], notes[row], moves[i], codes[start[i] :], 0
@@ -135,19 +138,18 @@ def _express(
         elif move in (CONFIRM_UNCHECKED, CONFIRM_ALL):
             size = _state(c.CONFIRM, own, values[row], slots, 2 * (move == CONFIRM_ALL), out)
         elif move == OFFER:
-            size = _offer(
-                now, own, values[row], slots, tracked[row], found[row].entity, catalog, out
-            )
+            entity, table = found[row].entity, (about, entities, key, Turns(listed_start, listed))
+            size = _offer(now, own, values[row], slots, tracked[row], entity, out, *table)
         elif move == NO_MATCH:
             for place, slot in enumerate(slots):
-                if own[place].specific and catalog.slots[slot].in_table:
+                if own[place].specific and about[slot].in_table:
                     out[size], size = act(c.NO_MATCH, slot, values[row, place]), size + 1
         else:
             if move == COMMIT:
                 size = _state(c.DONE, own, values[row], slots, 2, out)
-                key = catalog.key if now.searches else NO_SLOT
-                if key or not size:
-                    name = catalog.entities[key, found[row].entity] if key else NO_VALUE
-                    out[size], size = act(c.DONE, key, name), size + 1
+                if now.searches:
+                    out[size], size = act(c.DONE, key, entities[key, found[row].entity]), size + 1
+                elif size == 0:
+                    out[0], size = act(c.DONE, NO_SLOT, NO_VALUE), 1
             out[size], size = act(c.BYE, NO_SLOT, NO_VALUE), size + 1
         start[i + 1] = start[i] + size

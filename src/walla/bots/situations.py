@@ -8,7 +8,7 @@ from walla.dialogue import codes as c
 from walla.dialogue.codes import NO_VALUE, has, role_of, same, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog, is_specific
+from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.search import MANY, Search
 from walla.state.tracker import Tracker, gives
 
@@ -27,6 +27,7 @@ PER_SLOT = {
 }  # fmt: skip
 _OVERALL, _PER_SLOT = (np.dtype([(name, "u1") for name in names]) for names in (OVERALL, PER_SLOT))
 _TURNS, _MISSING, _FEW = OVERALL["turn"], OVERALL["missing"], 4
+_ACCEPTS, _REFUSES = 1, 2
 _PURSUES = 1 << c.SELECT | 1 << c.AFFIRM | 1 << c.REQUEST | 1 << c.ALTERNATIVES
 
 
@@ -65,6 +66,8 @@ class Situations:
         self.overall: Records = self.counts[:, : len(OVERALL)].view(_OVERALL)[:, 0]
         self.slots: Records = self.counts[:, len(OVERALL) :].view(_PER_SLOT)
         self.values = np.zeros((size, len(slots)), np.int64)  # As of the last user turn.
+        self.names = catalog.entities[catalog.key]
+        self.scratch = np.zeros(len(catalog.slots) + 1, np.bool_)  # The last is for other slots.
         self._note(np.arange(size), Turns.empty(size))
         self.blank = self.counts[0].copy()
 
@@ -83,9 +86,9 @@ class Situations:
         return out
 
     def _note(self, rows: Ints, heard: Turns) -> None:
+        own = self.overall, self.slots, self.values
         state = self.tracker.talk, self.tracker.slots, self.search.found
-        names = self.catalog.entities[self.catalog.key]
-        _note(self.overall, self.slots, self.values, *state, *self.form, names, rows, *heard)
+        _note(*own, *state, *self.form, self.names, self.scratch, rows, *heard)
 
 
 def feature_names(slots: list[str]) -> list[str]:
@@ -100,99 +103,92 @@ def _scale(counts: Ints, scale: Floats, rows: Ints, out: Floats) -> None:
 
 
 @shared
-def _answers(talk: Record, held: Records, turn: Ints) -> bool:
-    """Whether the reply fits the question. If not, a correction may have been lost on the way."""
-    if has(talk.bot_roles, c.CONFIRM):
-        return has(talk.user_roles, c.AFFIRM) or has(talk.user_roles, c.DENY)
-    if has(talk.bot_roles, c.OFFER):
-        return bool(talk.user_roles & _PURSUES)
-    asked, found = has(talk.bot_roles, c.REQUEST), False
-    for code in turn:
-        if gives(role_of(code)) and slot_of(code) < len(held):
-            found |= held[slot_of(code)].asked or not asked
-    return found
-
-
-@shared
 def _note_slot(
-    note: Record, held: Record, before: int, given: bool, echoed: bool, accepted: bool,
-    refused: bool,
-) -> None:  # fmt: skip
-    """`accepted` and `refused` are what the turn says to whatever the bot read back."""
-    fresh = not same(held.value, before)
+    note: Record, held: Record, fresh: bool, given: bool, reply: int, echoed: int
+) -> None:
+    """`reply` is what the turn says to whatever the bot read back."""
     kept, questioned = not fresh, held.proposed != NO_VALUE
-    read_back = questioned | (echoed & (note.checks == 0))
-    note.filled, note.specific = held.value != NO_VALUE, is_specific(held.value)
+    passed = (reply == _ACCEPTS) & (questioned | (echoed & (note.checks == 0)))
+    doubted = note.doubted | ((reply == _REFUSES) & questioned)
+    note.filled = held.value != NO_VALUE
+    note.specific = c.meaning(held.value) > c.meaning(c.ANY)
     note.fresh, note.undisputed = fresh, held.confirmed
     note.prompted = (note.prompted & kept) | (given & (held.asked | questioned))
     note.times_heard = min(note.times_heard * kept + given, 3)
     note.times_asked = min(held.times_asked, 3)
-    note.checks = min(note.checks + (accepted & read_back), 2) * kept * held.confirmed
-    settled = fresh | given | held.confirmed
-    note.doubted = (note.doubted | (refused & questioned)) & (not settled)
+    note.checks = min(note.checks + passed, 2) * (kept & held.confirmed)
+    note.doubted = doubted & (not (fresh | given | held.confirmed))
+
+
+@shared
+def _note_slots(
+    now: Record, notes: Records, values: Ints, held: Records, slots: Ints, needs: Ints,
+    given: Bools,
+) -> int:  # fmt: skip
+    """Returns how many values are new, or have passed their first check."""
+    fresh = corrected = told = asked_for = 0
+    for k, slot in enumerate(slots):
+        changed = not same(held[slot].value, values[k])
+        fresh, corrected = fresh + changed, corrected + (changed & (values[k] != NO_VALUE))
+        told, asked_for = told + given[slot], asked_for + (given[slot] & held[slot].asked)
+    now.fresh, now.corrections = min(fresh, _FEW), min(now.corrections + corrected, _FEW)
+    now.initiative = max(now.initiative, min(told, _FEW))
+    # Where the reply does not fit the question, a correction may have been lost on the way.
+    now.answered |= (asked_for > 0) | (now.greeted & (told > corrected))
+    denied = now.heard_no
+    reply = _ACCEPTS * (now.answered & (denied == 0)) + _REFUSES * (denied & (corrected == 0))
+
+    missing = unasked = unchecked = doubted = passed = 0
+    for k, slot in enumerate(slots):
+        note, need, checks, value = notes[k], needs[k], notes[k].checks, held[slot].value
+        _note_slot(note, held[slot], not same(value, values[k]), given[slot], reply, now.echoed)
+        note.need, values[k], given[slot] = need, value, False
+        missing += (need == REQUIRED) & (value == NO_VALUE)
+        unasked += (need == OPTIONAL) & (value == NO_VALUE)
+        unchecked += (need != UNUSED) & (value != NO_VALUE) & (note.checks == 0)
+        doubted += (need != UNUSED) & (note.doubted == 1)
+        passed += (checks == 0) & (note.checks > 0)
+    now.missing, now.open = min(missing, _MISSING), min(unasked, _FEW)
+    now.unchecked, now.doubted = min(unchecked, _FEW), min(doubted, _FEW)
+    return fresh + passed
 
 
 @kernel
 def _note(
     overall: Records, notes: Records, values: Ints, talks: Records, tracked: Records,
     found: Records, slots: Ints, needs: Ints, searches: Bools, books: Bools, tasks: Ints,
-    names: Ints, rows: Ints, start: Ints, codes: Ints,
+    names: Ints, given: Bools, rows: Ints, start: Ints, codes: Ints,
 ) -> None:  # fmt: skip
+    """This runs on every turn of training, so it has `&` and `|` where `and` would branch."""
     for i, row in enumerate(rows):
-        now, talk, held, turn = (
-            overall[row],
-            talks[row],
-            tracked[row],
-            codes[start[i] : start[i + 1]],
-        )
-        said, heard = talk.bot_roles, talk.user_roles
+        now, talk, held, selected = overall[row], talks[row], tracked[row], NO_VALUE
+        for code in codes[start[i] : start[i + 1]]:
+            given[min(slot_of(code), len(given) - 1)] |= gives(role_of(code))
+            selected = value_of(code) if role_of(code) == c.SELECT else selected
         task = 0 if len(tasks) == 1 else -1
         for k in range(len(tasks)):
             task = k if same(tasks[k], held[c.TASK_SLOT].value) else task
-        answered, denied = _answers(talk, held, turn), has(heard, c.DENY)
-        fresh = corrected = told = 0
-        for k, slot in enumerate(slots):
-            changed = not same(held[slot].value, values[row, k])
-            fresh, corrected = fresh + changed, corrected + (changed & (values[row, k] != NO_VALUE))
-        echoed = has(said, c.IMPLICIT_CONFIRM)
-        accepted, refused = answered & (not denied), denied & (corrected == 0)
 
-        missing = unasked = unchecked = doubted = gained = 0
-        for k, slot in enumerate(slots):
-            note, need, given = notes[row, k], needs[task, k], False
-            for code in turn:
-                given |= (slot_of(code) == slot) & gives(role_of(code))
-            checks = note.checks
-            _note_slot(note, held[slot], values[row, k], given, echoed, accepted, refused)
-            note.need, values[row, k] = need, held[slot].value
-            missing += (need == REQUIRED) & (note.filled == 0)
-            unasked += (need == OPTIONAL) & (note.filled == 0)
-            unchecked += (need != UNUSED) & (note.filled == 1) & (note.checks == 0)
-            doubted += (need != UNUSED) & (note.doubted == 1)
-            gained += (checks == 0) & (note.checks > 0)
-            told += given
-        now.missing, now.open = min(missing, _MISSING), min(unasked, _FEW)
-        now.unchecked, now.doubted = min(unchecked, _FEW), min(doubted, _FEW)
-        now.fresh, now.corrections = min(fresh, _FEW), min(now.corrections + corrected, _FEW)
-        now.turn, now.answered = min(talk.turn, _TURNS), answered
-        now.initiative = max(now.initiative, min(told, _FEW))
-        moved = fresh + gained > 0 or talk.turn == 0 or (answered and has(said, c.OFFER))
-        now.stuck = 0 if moved else min(now.stuck + 1, _FEW)
-
-        now.searches, now.books = searches[task], books[task]
-        now.matches = found[row].count * searches[task]
-        now.nothing_found = searches[task] & (talk.turn > 0) & (found[row].count == 0)
-        now.no_matches = min((now.no_matches + has(said, c.NO_MATCH)) * (fresh == 0), _FEW)
-        now.offered = (now.offered | has(said, c.OFFER)) & (fresh == 0) & (not found[row].new)
-        taken = now.taken | (has(said, c.OFFER) & has(heard, c.AFFIRM))
-        for code in turn:
-            if role_of(code) == c.SELECT and now.matches:
-                taken = same(value_of(code), names[found[row].entity])
-        now.taken = taken & now.offered & (not denied)
-        now.requested = has(heard, c.REQUEST) | (now.requested & (not has(said, c.OFFER)))
-
-        now.heard_yes, now.heard_no = has(heard, c.AFFIRM), denied
+        said, heard = talk.bot_roles, talk.user_roles
+        now.turn, now.searches, now.books = min(talk.turn, _TURNS), searches[task], books[task]
+        now.heard_yes, now.heard_no = has(heard, c.AFFIRM), has(heard, c.DENY)
         now.heard_alternatives = has(heard, c.ALTERNATIVES)
         now.heard_unknown, now.heard_bye = has(heard, c.UNKNOWN), has(heard, c.BYE)
-        now.greeted, now.asked = has(said, c.GREET), has(said, c.REQUEST)
-        now.echoed, now.confirmed = echoed, has(said, c.CONFIRM)
+        now.greeted, now.asked = (said == 0) | has(said, c.GREET), has(said, c.REQUEST)
+        now.echoed, now.confirmed = has(said, c.IMPLICIT_CONFIRM), has(said, c.CONFIRM)
+        offering = has(said, c.OFFER)
+        pursued = offering & (heard & _PURSUES != 0)
+        now.answered = pursued | (now.confirmed & (now.heard_yes | now.heard_no))
+        gained = _note_slots(now, notes[row], values[row], held, slots, needs[task], given)
+        now.stuck = min(now.stuck + 1, _FEW) * ((gained == 0) & (talk.turn > 0) & (not pursued))
+
+        search, unchanged = found[row], now.fresh == 0
+        now.matches = search.count * now.searches
+        now.nothing_found = now.searches & (talk.turn > 0) & (search.count == 0)
+        now.no_matches = min(now.no_matches + has(said, c.NO_MATCH), _FEW) * unchanged
+        now.offered = (now.offered | offering) & unchanged & (not search.new)
+        taken = now.taken | (offering & now.heard_yes)
+        if selected and now.matches:
+            taken = same(selected, names[search.entity])
+        now.taken = taken & now.offered & (now.heard_no == 0)
+        now.requested = has(heard, c.REQUEST) | (now.requested & (not offering))

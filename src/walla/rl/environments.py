@@ -25,7 +25,7 @@ from walla.state.outcomes import SUCCESS, TURN_LIMIT
 
 Info: TypeAlias = dict[str, Any]
 
-_OUTCOMES = np.array([*OUTCOMES, None], object)  # GOING, which is -1, picks the last.
+_OUTCOMES = np.array(OUTCOMES, object)
 
 
 class InvalidAction(WallaError, gymnasium.error.InvalidAction, ValueError):
@@ -58,8 +58,7 @@ class _Dialogues:
     def _reset(self, seed: int | None, rng: np.random.Generator) -> None:
         """Without a seed, the next users come."""
         if seed is not None or not self._seeded:
-            old, seed = self._episodes, int(rng.integers(1 << 62)) if seed is None else seed
-            self._episodes = Episodes(old.stage, len(old.rows), seed, old.reward)
+            self._episodes.reseed(int(rng.integers(1 << 62)) if seed is None else seed)
         self._seeded = True
         self._begin(self._episodes.rows)
 
@@ -114,7 +113,7 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
         super().reset(seed=seed)
         self._reset(seed, self.np_random)
         self._going = True
-        observations, masks = self._episodes.observe(self._episodes.rows)
+        observations, masks = self._episodes.observe()
         return observations[0], {"action_mask": masks[0]}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, Info]:
@@ -126,7 +125,7 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
         if not 0 <= moves.item() < len(self.action_names):
             raise self._refuse(action)
         rewards, outcomes = self._step(rows, np.array([moves.item()]))
-        observations, masks = self._episodes.observe(rows)
+        observations, masks = self._episodes.observe()
         outcome, info = outcomes.item(), dict[str, Any](action_mask=masks[0])
         self._going, truncated = outcome == GOING, outcome == TURN_LIMIT
         if not self._going:
@@ -134,7 +133,7 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
         return observations[0], rewards.item(), not (self._going or truncated), truncated, info
 
     def action_masks(self) -> Masks:
-        mask: Masks = self._episodes.observe(self._episodes.rows)[1][0]
+        mask: Masks = self._episodes.masks[0].copy()
         return mask
 
     def render(self) -> Any:
@@ -180,20 +179,24 @@ class DialogueVectorEnv(_Dialogues, VectorEnv[Floats, Any, Any]):
                 raise self._refuse(extreme)
         rewards, outcomes = np.zeros(self.num_envs), np.full(self.num_envs, GOING)
         rows = np.flatnonzero(~self._ended)
-        rewards[rows], outcomes[rows] = self._step(rows, moves[rows].astype(np.int64, copy=False))
-        self._begin(np.flatnonzero(self._ended))
+        if len(rows):
+            rewards[rows], outcomes[rows] = self._step(rows, moves[rows].astype(np.int64))
+        if len(rows) < self.num_envs:
+            self._begin(np.flatnonzero(self._ended))
         self._ended, truncated = outcomes != GOING, outcomes == TURN_LIMIT
         observations, info = self._observe()
-        info |= {"outcome": _OUTCOMES[outcomes], "is_success": outcomes == SUCCESS}
+        names = np.empty(self.num_envs, object)
+        names[self._ended] = _OUTCOMES[outcomes[self._ended]]
+        info |= {"outcome": names, "is_success": outcomes == SUCCESS}
         info |= {"_outcome": self._ended.copy(), "_is_success": self._ended.copy()}
         return observations, rewards, self._ended & ~truncated, truncated, info
 
     def action_masks(self) -> Masks:
-        return self._episodes.observe(self._episodes.rows)[1]
+        return self._episodes.masks.copy()
 
     def render(self) -> Any:
         return self._texts() if self.render_mode else None
 
     def _observe(self) -> tuple[Floats, Info]:
-        observations, masks = self._episodes.observe(self._episodes.rows)
+        observations, masks = self._episodes.observe()
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}

@@ -13,7 +13,7 @@ from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
 from walla.engine.stage import Stage
 from walla.kernels import Floats, Ints
-from walla.rl.rewards import Reward, Step, paid, reward_function
+from walla.rl.rewards import Reward, Step, reward_function
 
 
 def stage_for(config: Configuration, changes: Mapping[str, Any] | None = None) -> Stage:
@@ -29,18 +29,24 @@ class Episodes:
         self.callers = Simulated(stage, size, seed)
         self.situations = Situations(self.callers.tracker, stage.catalog)
         self.rows, self.begun = np.arange(size), 0
+        self.masks = masks(self.situations, self.rows)
         self.said = self.heard = Turns.empty(0)  # By the users who went on after the last step.
+
+    def reseed(self, seed: int) -> None:
+        self.callers.seeds, self.begun = self.stage.crowd.seeds(seed), 0
 
     def begin(self, rows: Ints) -> None:
         self.callers.begin(rows, np.arange(self.begun, self.begun + len(rows)))
         self.situations.reset(rows)
         self.begun += len(rows)
 
-    def observe(self, rows: Ints) -> tuple[Floats, Masks]:
-        return self.situations.observe(rows), masks(self.situations, rows)
+    def observe(self) -> tuple[Floats, Masks]:
+        """Of every row. Call it between steps: `express` goes by its masks."""
+        self.masks = masks(self.situations, self.rows)
+        return self.situations.observe(self.rows), self.masks.copy()
 
     def express(self, rows: Ints, moves: Ints) -> Turns:
-        return express(self.situations, rows, moves, masks(self.situations, rows))
+        return express(self.situations, rows, moves, self.masks.take(rows, axis=0))
 
     def step(self, rows: Ints, turns: Turns) -> tuple[Floats, Ints]:
         """The bot speaks, and users who stay reply. Returns rewards, and outcomes or GOING."""
@@ -48,4 +54,4 @@ class Episodes:
         if len(going := rows[outcomes == GOING]):
             self.said, self.heard = self.callers.speak(going)
             self.situations.user(going, self.heard)
-        return paid(self.reward, Step(self.callers, rows, outcomes)), outcomes
+        return self.reward(Step(self.callers, rows, outcomes)), outcomes

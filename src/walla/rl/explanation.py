@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from walla.bots.situations import OVERALL
@@ -14,7 +16,7 @@ from walla.engine.stage import Stage
 from walla.kernels import Ints
 from walla.rl.evaluation import Trial
 
-MOST_RULES = 12
+MOST_RULES = 10
 # By the first of these roles that a turn has.
 _KINDS = {
     c.DONE: "commits", c.NO_MATCH: "says nothing matches", c.CONFIRM: "confirms", c.OFFER: "offers",
@@ -22,7 +24,7 @@ _KINDS = {
 }  # fmt: skip
 _COUNTS = {
     "turn": "turns so far", "stuck": "turns without progress", "corrections": "corrections so far",
-    "initiative": "values ever given in one turn", "missing": "required values missing",
+    "initiative": "values in the fullest turn", "missing": "required values missing",
     "open": "optional values missing", "unchecked": "values unchecked", "doubted": "values denied",
     "fresh": "new values", "matches": "matches", "no_matches": "no-matches said",
 }  # fmt: skip
@@ -45,6 +47,8 @@ _FLAGS = {
     "confirmed": ("it did not just confirm", "it just confirmed"),
 }
 
+Ranges: TypeAlias = dict[str, tuple[int, int]]  # Of counts, by their names.
+
 
 class Rule(msgspec.Struct):
     when: list[str]
@@ -66,18 +70,18 @@ def explain(stage: Stage, trial: Trial) -> Explanation:
         kinds.append(_kinds(turns))
     seen, done = np.concatenate(states), np.concatenate(kinds)
     tree = DecisionTreeClassifier(
-        max_leaf_nodes=MOST_RULES, min_impurity_decrease=1e-3, random_state=0
+        max_leaf_nodes=MOST_RULES, min_impurity_decrease=4e-3, random_state=0
     ).fit(seen, done)
     leaves, rules = tree.apply(seen), []
     for leaf, ranges in _leaves(tree, 0, {}):
         counts = Counter(done[leaves == leaf].tolist())
         does = {kind: count / counts.total() for kind, count in counts.most_common()}
-        when = [_condition(name, *ends) for name, ends in ranges.items()]
+        when = [_condition(name, *ends) for name, ends in _needed(ranges, seen).items()]
         rules.append(Rule(when, does, counts.total() / len(done)))
     return Explanation(rules, float(tree.score(seen, done)))
 
 
-def _kinds(turns: Turns) -> Ints:
+def _kinds(turns: Turns) -> NDArray[np.str_]:
     roles = np.zeros((len(turns.sizes), len(c.ROLES)), bool)
     roles[np.repeat(np.arange(len(roles)), turns.sizes), c.role_of(turns.codes)] = True
     kinds = np.select(list(roles.T[list(_KINDS)]), list(_KINDS.values()), "stalls")
@@ -85,8 +89,8 @@ def _kinds(turns: Turns) -> Ints:
 
 
 def _leaves(
-    fitted: DecisionTreeClassifier, node: int, ranges: dict[str, tuple[int, int]]
-) -> Iterator[tuple[int, dict[str, tuple[int, int]]]]:
+    fitted: DecisionTreeClassifier, node: int, ranges: Ranges
+) -> Iterator[tuple[int, Ranges]]:
     """Each leaf under a node, with the range of each count that leads to it."""
     tree = fitted.tree_
     if tree.children_left[node] < 0:
@@ -96,6 +100,20 @@ def _leaves(
     low, high = ranges.get(name, (0, OVERALL[name]))
     yield from _leaves(fitted, tree.children_right[node], ranges | {name: (cut + 1, high)})
     yield from _leaves(fitted, tree.children_left[node], ranges | {name: (low, cut)})
+
+
+def _needed(ranges: Ranges, seen: Ints) -> Ranges:
+    """Less those that the others imply, in the states that came up."""
+    columns = dict(zip(OVERALL, seen.T, strict=True))
+    met = {
+        name: (low <= columns[name]) & (columns[name] <= high)
+        for name, (low, high) in ranges.items()
+    }
+    for name in ranges:
+        others = [each for other, each in met.items() if other != name]
+        if others and met[name][np.all(others, axis=0)].all():
+            del met[name]
+    return {name: ranges[name] for name in met}
 
 
 def _condition(name: str, low: int, high: int) -> str:

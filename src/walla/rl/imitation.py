@@ -28,7 +28,7 @@ def demonstrate(stage: Stage, seed: int) -> Examples:
     trial, parts = Trial(stage, DIALOGUES, seed, "success"), []
     situations, width = trial.episodes.situations, stage.book.width
     for _, (rows, turns) in zip(range(TURNS), trial.turns(stage.bots), strict=False):
-        observations, masks = trial.episodes.observe(rows)
+        observations, masks = (part[rows] for part in trial.episodes.observe())
         shown, likeness = _profile(turns, width), np.zeros(masks.shape)
         for move in range(masks.shape[1]):
             own = _profile(express(situations, rows, np.full(len(rows), move), masks), width)

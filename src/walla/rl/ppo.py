@@ -81,7 +81,7 @@ class Mixture(VecEnv):  # type: ignore[misc]
         """Nothing is open."""
 
     def _observe(self) -> Floats:
-        observations, masks = zip(*(part.observe(part.rows) for part in self.parts), strict=True)
+        observations, masks = zip(*(part.observe() for part in self.parts), strict=True)
         self.masks: Masks = np.concatenate(masks)
         return np.concatenate(observations)
 

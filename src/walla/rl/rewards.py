@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from walla.dialogue.log import GOING
 from walla.engine.callers import Callers
 from walla.errors import WallaError, suggest
 from walla.kernels import Bools, Floats, Ints
+from walla.state.outcomes import SUCCESS
 
 LEAST_PRIZE, PRIZE_PER_SLOT = 20, 5
 
@@ -58,28 +60,30 @@ class Step:
 Reward: TypeAlias = Callable[[Step], ArrayLike]
 
 
-def reward_function(reward: str | Reward, project: Project) -> Reward:
+def reward_function(reward: str | Reward, project: Project) -> Callable[[Step], Floats]:
     """From "success", "score", "module:function" or the function itself."""
     if callable(reward):
-        return reward
+        return partial(_checked, reward)
     if reward == "success":
         # Giving up at once must not pay better than a long task done well.
         longest = max(len(task.slots + task.optional) for task in project.domain.tasks.values())
-        prize = float(max(LEAST_PRIZE, PRIZE_PER_SLOT * longest))
-        return lambda step: prize * step.ended("success") - step.going
+        by_outcome = np.zeros(len(OUTCOMES) + 1)
+        by_outcome[[SUCCESS, GOING]] = max(LEAST_PRIZE, PRIZE_PER_SLOT * longest), -1
+        return lambda step: by_outcome[step.outcomes]
     if reward == "score":
         return lambda step: np.where(step.going, 0.0, step.score)
     if ":" not in str(reward):
         hint = suggest(reward, ["success", "score"])
         raise WallaError(f'Unknown reward {reward!r}. {hint} Name your own as "module:function".')
-    function: Reward = project.load(reward, ("reward",))
-    return function
+    return partial(_checked, project.load(reward, ("reward",)))
 
 
-def paid(reward: Reward, step: Step) -> Floats:
+def _checked(reward: Reward, step: Step) -> Floats:
     try:
-        amounts = np.asarray(reward(step), np.float64)
-    except (TypeError, ValueError, AttributeError) as error:
+        amounts = np.array(reward(step), np.float64)
+    except WallaError:
+        raise
+    except Exception as error:
         raise WallaError(
             f"The reward function raised {error!r}. It takes a Step, whose parts are arrays, "
             'as in: 20 * step.ended("success") - step.going'

@@ -23,13 +23,16 @@ class Strategy(msgspec.Struct, frozen=True):
     """Collect the values, check them, then offer or commit. Each field lists its settings."""
 
     opens_with_greeting: Annotated[bool, (True, False)] = True
-    # It prompts openly again while so many values are missing, if the user has given so many at once.
+    # It prompts openly again if so many values are missing, and the user has given so many at once.
     greets_if_missing: Annotated[int, (NEVER, 3, 2, 1)] = NEVER
     greets_if_initiative: Annotated[int, (0, 1, 2, 3)] = 2
     echoes: Annotated[bool, (True, False)] = True
     asks_optional_if_matches: Annotated[int, (NEVER, 4, 3, 2, 0)] = 4
+    asks_optional_if_open: Annotated[int, (1, 2, 3)] = 1
+    asks_optional_after_offer: Annotated[bool, (True, False)] = False
     asks_optional_times: Annotated[int, (1, 2, 3)] = 1
     asks_again_if_doubted: Annotated[bool, (True, False)] = True
+    asks_again_after_no_matches: Annotated[int, (NEVER, 3, 2, 1)] = 2
     confirms: Annotated[str, ("never", "at once", "at the end", "before committing")] = "at the end"
     confirms_what: Annotated[str, ("unchecked", "all", "one")] = "unchecked"
     trusts: Annotated[str, ("nothing", "undisputed", "repeated", "either", "prompted")] = "nothing"
@@ -43,14 +46,18 @@ class Strategy(msgspec.Struct, frozen=True):
         now, slots = situations.overall[rows], situations.slots[rows]
         used, empty = slots["need"] != UNUSED, slots["filled"] == 0
         narrows = (now["matches"] >= self.asks_optional_if_matches) | (now["searches"] == 0)
-        narrows &= (now["offered"] == 0) & (self.asks_optional_if_matches != NEVER)
+        narrows &= (now["open"] >= self.asks_optional_if_open) & (now["requested"] == 0)
+        narrows &= (now["offered"] == 0) | (self.asks_optional_after_offer & (now["answered"] == 0))
+        narrows &= self.asks_optional_if_matches != NEVER
         optional = (slots["need"] == OPTIONAL) & (slots["times_asked"] < self.asks_optional_times)
         wanted = empty & ((slots["need"] == REQUIRED) | (optional & narrows[:, None]))
         doubted = used & (slots["doubted"] == 1)
+        evidence = slots["times_asked"] + slots["times_heard"] + slots["checks"]
+        weakest = np.where(used & (slots["specific"] == 1), NEVER - evidence, 0)
         unsure = used & ~empty & (slots["checks"] == 0) & ~self._trusted(slots)
         unsure &= (now["turn"] < self.confirms_until_turn)[:, None]
 
-        def about(which: Bools, kind: int) -> Ints:
+        def about(which: Bools | Ints, kind: int) -> Ints:
             return np.asarray(len(m.GENERAL) + len(m.FOR_SLOT) * which.argmax(axis=1) + kind)
 
         one, checking = about(unsure, m.CONFIRM), unsure.any(axis=1) & (now["offered"] == 0)
@@ -59,6 +66,7 @@ class Strategy(msgspec.Struct, frozen=True):
         asking, echoing = wanted.any(axis=1), self.echoes & (now["unchecked"] > 0)
         greet = np.where(echoing, m.ECHO_GREET, m.GREET)
         talkative = now["initiative"] >= self.greets_if_initiative
+        blocked = now["no_matches"] >= self.asks_again_after_no_matches
         at_end = self.confirms == "at the end"
         at_end |= (self.confirms == "before committing") & (open_moves[:, m.COMMIT] == 1)
         rules: list[tuple[Any, Any]] = [
@@ -71,6 +79,7 @@ class Strategy(msgspec.Struct, frozen=True):
             (doubted.any(axis=1), about(doubted, m.CONFIRM)),
             (checking & (self.confirms == "at once"), confirm),
             (checking & self.confirms_before_no_match & (now["nothing_found"] == 1), confirm),
+            (blocked & (now["asked"] == 0), about(weakest, m.REQUEST)),
             (True, m.NO_MATCH),
             ((now["missing"] >= self.greets_if_missing) & talkative, greet),
             (now["stuck"] == self.greets_if_stuck, greet),

@@ -56,7 +56,7 @@ def checkpoints(
             return
         due = min((int(spent * points) + 1) / points, 1)
         while spent < due:
-            # The clock steers only once it is clearly ahead, so that a seed's policy stays the same.
+            # The clock steers only if time is running out, so that a seed gives one policy.
             learner.learn(
                 max(learner.steps / steps, 2 * (time.perf_counter() - began) / seconds - 1)
             )

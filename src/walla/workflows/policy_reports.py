@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from walla.report.blocks import Block, Card, Columns, Heading, Note, Table
+from walla.report.blocks import Block, Columns, Heading, Note, Table
 from walla.report.charts import Line, Lines, Matrix
 from walla.report.models import spanned
 from walla.rl.evaluation import Performance
@@ -13,23 +13,23 @@ from walla.rl.strategies import NEVER
 from walla.workflows.policies import PolicyReview, PolicyTraining
 from walla.workflows.policy_matrix import Estimate, PolicyMatrix
 
+_WORDS = {str(NEVER): "never", "True": "yes", "False": "no"}
 _RARE = 0.1  # A rule's lesser moves are named from this share up.
 
 
-def training_blocks(result: PolicyTraining) -> list[Block]:
+def training_blocks(result: PolicyTraining, *, full: bool) -> list[Block]:
     blocks: list[Block] = []
     if result.policies:
         blocks += [Note("On new users of the kinds trained with:"), _table(result.policies)]
     blocks += [Columns(_curves(result))] if len(result.curve) > 1 else []
     if result.explanation:
         blocks += _rules(result.explanation)
-    if result.strategy:
+    if result.strategy and full:
         settings = [
-            [name.replace("_", " "), {NEVER: "never"}.get(value, value)]
+            [name.replace("_", " "), _WORDS.get(str(value), value)]
             for name, value in msgspec.structs.asdict(result.strategy).items()
         ]
-        table = Table(["Setting", "Best"], settings, left=2)
-        blocks.append(Card("The hand-written strategy", [table], open=False))
+        blocks += [Heading("The hand-written strategy"), Table(["Setting", "Best"], settings, 2)]
     return blocks
 
 

@@ -46,8 +46,8 @@ def train(
         config, out, users=users or (), reward=reward, start=start, steps=steps, minutes=minutes,
         seed=seed, force=force,
     )  # fmt: skip
-    blocks = training_blocks(result)
-    _show(result, "Policy training", blocks, blocks, html, json, force)
+    plain, page = (training_blocks(result, full=full) for full in (False, True))
+    _show(result, "Policy training", plain, page, html, json, force)
     if not json:
         say(
             f"{'Stopped after' if result.interrupted else 'Trained for'} {result.steps:,} steps in "
