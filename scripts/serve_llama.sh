@@ -12,4 +12,5 @@ if [ ! -f "$model" ]; then
     "$home/tools/bin/python" "$(dirname "$0")/to_gguf.py" HuggingFaceTB/SmolLM2-135M-Instruct "$model.part"
     mv "$model.part" "$model"
 fi
-exec "$home/env/bin/llama-server" --model "$model" --host 127.0.0.1 --port "${1:-8080}" --jinja --offline
+exec "$home/env/bin/llama-server" --model "$model" --host 127.0.0.1 --port "${1:-8080}" --offline \
+    --threads 1 --jinja --chat-template-file "$(dirname "$0")/chat_with_tools.jinja"

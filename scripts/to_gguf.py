@@ -60,7 +60,7 @@ def add_weights(writer, tensors, config):
         halves = np.frombuffer(tensor["data"], np.uint16).reshape(tensor["shape"])
         weights = (halves.astype(np.uint32) << 16).view(np.float32)
         if count := heads.get(name.split(".")[-2]):
-            # llama.cpp rotates neighbouring pairs of a head, where the hub's models pair its halves.
+            # llama.cpp rotates a head's neighbours together, where the hub pairs its halves.
             paired = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2)
             weights = paired.reshape(weights.shape)
         known = names.get_name(name, try_suffixes=(".weight",))

@@ -14,7 +14,7 @@ _brief.maxdict, _brief.maxstring = 12, 80
 
 
 class Misconfigured(Failure):
-    """JSON of the wrong shape. Until some reply has had the right one, the fault is ours."""
+    """JSON of the wrong shape. If no reply has the right one, the fault is in `[bot]`."""
 
     def __init__(self, problem: str, data: Any) -> None:
         super().__init__("bot_error", f"{problem}\n{_brief.repr(data)}")

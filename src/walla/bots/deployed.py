@@ -50,7 +50,7 @@ class DeployedLine(Switchboard):
             unfit = isinstance(failure, Misconfigured) and not self.works
             if unfit or isinstance(failure, Unavailable):
                 self._count(row, reason)
-            raise Failure("unreachable" if unfit else failure.outcome, reason) from None
+            raise Failure(failure.outcome, reason) from None
         except Stopped as stopped:
             raise Stopped(scrub(str(stopped))) from None
         except Exception:

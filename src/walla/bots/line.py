@@ -11,7 +11,7 @@ from walla.errors import WallaError
 from walla.kernels import Ints
 
 IDLE = -1
-CALL, BEAT, FINISHED, SPENT = range(4)
+CALL, BEAT, FINISHED, SPENT, HALT = range(5)
 TURN_BITS = 16  # A call is named by its row, then this many bits for its turn.
 
 
@@ -58,10 +58,11 @@ class Watch:
 
     `pulse[CALL]` names the call under way, or is IDLE. `casualties` are the calls that ended
     earlier workers on this same work, with the cause; they fail without being made again.
-    `pulse[SPENT]` counts requests, and passes to the worker that replaces this one.
+    `pulse[SPENT]` counts requests, and passes to the worker that replaces this one. The
+    supervisor sets `pulse[HALT]` to have the dialogues under way cut short and torn down.
     """
 
-    pulse: MutableSequence[int] = field(default_factory=lambda: [IDLE, 0, 0, 0])
+    pulse: MutableSequence[int] = field(default_factory=lambda: [IDLE, 0, 0, 0, 0])
     casualties: dict[int, str] = field(default_factory=dict)
 
 
@@ -85,7 +86,7 @@ class Line(Protocol):
         """Deliver a message in each dialogue. The first one starts it."""
 
     def receive(self) -> Replies:
-        """The replies that are ready, waiting until there is at least one reply or failure."""
+        """The replies that are ready, after a short wait if there is no reply or failure."""
 
     def hang_up(self, rows: Ints) -> None:
         """End dialogues. One that has no outcome in the log is being cut short."""

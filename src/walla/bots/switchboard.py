@@ -18,6 +18,8 @@ from walla.kernels import Ints
 
 T = TypeVar("T")
 
+_WAKE_EVERY = 0.25  # Seconds, so that the engine notices an interruption however slow the bot.
+
 
 class _Loop(asyncio.SelectorEventLoop):
     """Its clock stands still while Walla works, so that Walla's time is never a bot's time-out."""
@@ -90,8 +92,7 @@ class Switchboard:
 
     def wait_for(self, work: Awaitable[T]) -> T:
         """Finish other work on the loop. Replies that come meanwhile are kept."""
-        self.loop = self.loop or _Loop()
-        return self.loop.run_until_complete(work)
+        return (self.loop or self._open()).run_until_complete(work)
 
     @coroutine
     def watched(self, call: int, work: Awaitable[Any]) -> Generator[Any, Any, Any]:
@@ -121,8 +122,17 @@ class Switchboard:
         self.failed.append(row)
 
     def _start(self, row: int, call: int, pending: Any) -> None:
-        self.loop = self.loop or _Loop()
-        self.tasks[row] = self.loop.create_task(self._finish(row, call, pending))
+        self.tasks[row] = (self.loop or self._open()).create_task(self._finish(row, call, pending))
+
+    def _open(self) -> _Loop:
+        loop = self.loop = _Loop()
+
+        def tick() -> None:
+            self._wake()
+            loop.call_later(_WAKE_EVERY, tick)
+
+        loop.call_soon(tick)
+        return loop
 
     async def _finish(self, row: int, call: int, pending: Any) -> None:
         try:
@@ -136,6 +146,9 @@ class Switchboard:
             self.rows.append(row)
             self.messages.append(message)
         self.tasks.pop(row, None)
+        self._wake()
+
+    def _wake(self) -> None:
         if self._waiting:
             self._waiting = False
             asyncio.get_running_loop().stop()

@@ -11,9 +11,10 @@ from walla.config.secrets import REDACTED, VARIABLE
 from walla.config.source import Source
 from walla.dialogue.domain import Section
 
+_SPEECH_KEYS = ("upload", "audio", "transcript")
 # Each is a module in `walla.bots.protocols`, with the keys that only it reads.
 PROTOCOLS = {
-    "http": ("method", "reply", "buttons"),
+    "http": ("method", "reply", "buttons", *_SPEECH_KEYS),
     "rasa": ("tracker", "intents", "entities", "forms", "confirmations"),
     "openai": (
         "model", "system", "system_file", "tools", "tool_function", "tool_replies",
@@ -52,6 +53,9 @@ class BotConfig(Section, frozen=True, kw_only=True):
     method: Literal["POST", "GET", "PUT"] = "POST"
     reply: str | None = None
     buttons: str | None = None
+    upload: Literal["raw", "multipart", "base64"] = "raw"
+    audio: str | None = None
+    transcript: str | None = None
 
     tracker: bool | None = None  # By default, it is read if the server offers it.
     intents: dict[str, str] = {}  # From tasks and user acts.
@@ -100,6 +104,8 @@ class BotConfig(Section, frozen=True, kw_only=True):
             for protocol, keys in PROTOCOLS.items():
                 if self.url is None or protocol != self.protocol:
                     self._refuse(source, keys, f'a url with protocol = "{protocol}"')
+        if self.level != "speech":
+            self._refuse(source, _SPEECH_KEYS, 'level = "speech"')
         if self.system and self.system_file:
             raise source.error(("bot", "system_file"), "give system or system_file, not both.")
         if self.shared_state and (self.concurrency or 1) > 1:

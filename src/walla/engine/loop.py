@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from walla.bots.line import BEAT, FINISHED, Line, Stopped, Watch
+from walla.bots.line import BEAT, FINISHED, HALT, Line, Stopped, Watch
 from walla.channels.medium import Medium
 from walla.dialogue.batch import Batch
 from walla.dialogue.log import GOING, Log
@@ -24,7 +24,7 @@ def converse(callers: Callers, medium: Medium, line: Line, log: Log, watch: Watc
     def hang_up(rows: Ints, last: Turns | None = None) -> None:
         nonlocal finished
         line.hang_up(rows)
-        if last is not None:
+        if last is not None and referee.needed:
             referee.review(rows, last)
         ended[rows] = True
         watch.pulse[FINISHED] = finished = finished + len(rows)
@@ -46,6 +46,8 @@ def converse(callers: Callers, medium: Medium, line: Line, log: Log, watch: Watc
     def step() -> None:
         nonlocal started
         watch.pulse[BEAT] += 1
+        if watch.pulse[HALT]:
+            raise Stopped("Interrupted.")
         if started < (room := min(len(log), finished + line.capacity)):
             rows, started = np.arange(started, room), room
             if opens:
@@ -60,7 +62,7 @@ def converse(callers: Callers, medium: Medium, line: Line, log: Log, watch: Watc
             turns = medium.understand(log, rows, replies)
             if len(log.errors) > errors:
                 going = log.outcome[rows] == GOING
-                hang_up(rows[~going])
+                hang_up(rows[~going], turns.take(np.flatnonzero(~going)))
                 rows, turns = rows[going], turns.take(np.flatnonzero(going))
             log.record("bot", rows, turns)
             answer(rows, turns)

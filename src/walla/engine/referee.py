@@ -17,7 +17,7 @@ from walla.dialogue.turns import Turns
 from walla.engine.callers import Callers
 from walla.kernels import Ints
 from walla.state.catalog import fits, is_specific
-from walla.state.outcomes import SUCCESS, UNVERIFIED, WRONG_RESULT, judge
+from walla.state.outcomes import BOT_ERROR, SUCCESS, UNVERIFIED, WRONG_RESULT, judge
 
 
 class Referee:
@@ -38,7 +38,7 @@ class Referee:
         for row, acts in zip(rows.tolist(), self.book.decode(turns), strict=True):
             claims = [act for act in acts if act.name == "done"]
             saved: list[Commit] | None = log.notes.get(row, {}).get("saved")
-            if saved:
+            if saved and log.outcome[row] != BOT_ERROR:
                 claims = self._judge_saved(row, claims, saved)
             if log.outcome[row] not in (SUCCESS, UNVERIFIED):
                 continue
@@ -55,6 +55,7 @@ class Referee:
         [outcome] = judge(self.callers.minds, np.array([row]), turns, most, in_words=True)
         twice = len({commit.task for commit in saved}) < len(saved)
         self.log.outcome[row] = WRONG_RESULT if twice else outcome
+        self.log.errors.pop(row, None)  # Words that Walla did not understand no longer matter.
         if claims and len(saved) == 1 and (unlike := self._unlike(row, claims, saved[0])):
             self.log.notes[row]["saved_otherwise"] = unlike
         return acts

@@ -34,15 +34,16 @@ class Endpoint(Connector):
         turn = {"acts": "{acts}"} if self.config.level == "acts" else {"message": "{text}"}
         return {"session_id": "{id}", **turn}
 
-    async def respond(self, conversation: Conversation, message: Any) -> Reply | list[Act]:
+    async def respond(self, conversation: Conversation, message: Any) -> Reply | str | list[Act]:
         if self.config.level == "acts":
             return self._acts(await self._send(conversation, {"acts": message}))
         history = conversation.history
         if message:
             history.append({"role": "user", "content": message})
         reply = self._words(await self._send(conversation, {"text": message, "history": history}))
-        history.append({"role": "assistant", "content": "\n".join(reply.messages)})
-        return reply
+        text = "\n".join(reply.messages)
+        history.append({"role": "assistant", "content": text})
+        return reply if reply.buttons else text
 
     async def _send(self, conversation: Conversation, given: Given) -> Any:
         if self.config.method == "GET":

@@ -1,6 +1,7 @@
 """Rasa's REST channel, with its tracker for what the bot truly holds."""
 
 import re
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,12 +14,16 @@ from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
 from walla.bots.wire import Request, Unavailable, Wire
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
+from walla.dialogue.tools import Commit
+from walla.language.context import Context
+from walla.language.listener import Listener
 from walla.language.reply import Reply
 
 _WEBHOOK = "/webhooks/rest/webhook"
 _INTENTS = {"bye": "goodbye", "select": "inform", "silence": "nlu_fallback"}
 # A message has one intent. Of a turn's acts, the first in this order names it.
 _PRECEDENCE = ("restart", "affirm", "deny", "task", "inform", "select")
+_NOT_DONE = ("no_match", "refuse", "handoff", "confirm", "offer")  # Though the form is filled.
 
 
 class Rasa(Connector):
@@ -89,6 +94,7 @@ class Rasa(Connector):
         return f"/{self.intents.get(name, name)}{values}"
 
     def _acts(self, step: Step, reply: Reply) -> list[Act]:
+        """The tracker tells what a form asks and holds. The rest is in the bot's words."""
         yes = f"/{self.intents.get('affirm', 'affirm')}"
         if step.commit:
             return step.commit.acts()
@@ -96,11 +102,23 @@ class Rasa(Connector):
             return [Act("confirm", *item) for item in step.values.items()] or [Act("confirm")]
         if step.asks:
             return [Act("request", step.asks)]
-        if step.completed:
+        worded, sure = self.listener.bot(reply.wording, Context())
+        names = {act.name for act in worded}
+        if step.completed and names.isdisjoint(_NOT_DONE):
             return step.completed.acts()
-        if not (reply.messages or reply.buttons):
-            return []
-        return [Act("reprompt" if step.form or step.fell_back else "greet")]
+        if step.fell_back:
+            return [Act("reprompt")]
+        if not sure:
+            remedy = "Give its meaning under [language.bot]."
+            raise Failure("not_understood", f"Walla did not understand {reply.text!r}. {remedy}")
+        acts = [act for act in worded if act.name != "done"]
+        if "done" in names and not (step.task and self.project.domain.tasks[step.task].tool):
+            return Commit(None, self.forms.held(step)).acts() + acts
+        return acts
+
+    @cached_property
+    def listener(self) -> Listener:
+        return Listener.of(self.project)
 
     async def _tracker(self, conversation: Conversation) -> Tracker | None:
         if self.has_tracker is False:

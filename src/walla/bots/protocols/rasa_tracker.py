@@ -15,6 +15,7 @@ class Event(msgspec.Struct):
     event: str
     name: str | None = None
     value: Any = None
+    metadata: dict[str, Any] | None = None
 
 
 class Loop(msgspec.Struct):
@@ -67,6 +68,9 @@ class Forms:
                 asking = action == step.form
                 step.fell_back |= "fallback" in action
                 step.commit = step.commit or self._commit(action, step.task, slots)
+            elif event.event == "bot" and (response := (event.metadata or {}).get("utter_action")):
+                # A custom action may commit or decline. Its response tells which.
+                step.commit = step.commit or self._commit(response, step.task, slots)
             elif event.event == "active_loop":
                 if event.name is None and action == form:
                     step.completed = self._completed(step.task, slots)

@@ -1,0 +1,94 @@
+"""Requests a second to a bot behind HTTP, beside a plain load generator at the same concurrency."""
+
+import asyncio
+import multiprocessing
+import socket
+import time
+from collections import defaultdict
+
+import aiohttp
+from aiohttp import web
+from harness import Figure
+
+from walla import load_project
+from walla.engine.runs import hold_run
+from walla.engine.stage import Stage
+from walla.engine.supervisor import Supervisor
+
+SLOTS = {
+    "size": ["small", "medium", "large"],
+    "crust": ["thin", "deep", "stuffed"],
+    "topping": ["olives", "ham", "corn", "tuna"],
+    "shop": ["harbour", "station", "campus"],
+}
+CASES = [(0.1, 4), (0.1, 64), (0.02, 4), (0.02, 16), (0.005, 4), (0, 4), (0, 64)]  # Delay, lanes.
+SECONDS = {"small": 2, "medium": 8, "large": 30}
+
+
+def serve(listener):
+    """A form-filling bot that takes `?delay=` seconds, and times what it is sent."""
+    orders, arrivals = defaultdict(dict), []
+
+    async def chat(request):
+        arrivals.append(time.perf_counter())
+        turn = await request.json()
+        order = orders[turn["session_id"]]
+        order |= {s: v for s, values in SLOTS.items() for v in values if v in turn["message"]}
+        if delay := float(request.query["delay"]):
+            await asyncio.sleep(delay)
+        if missing := [slot for slot in SLOTS if slot not in order]:
+            return web.json_response({"reply": f"Which {missing[0]} would you like?"})
+        return web.json_response({"reply": f"Your order is placed: {', '.join(order.values())}."})
+
+    async def rate(request):
+        answer = len(arrivals) / (arrivals[-1] - arrivals[0])
+        arrivals.clear()
+        orders.clear()
+        return web.json_response(answer)
+
+    app = web.Application()
+    app.add_routes([web.post("/chat", chat), web.get("/rate", rate)])
+    web.run_app(app, sock=listener, print=None, access_log=None)
+
+
+async def generate(url, lanes, seconds):
+    async def lane(number):
+        while time.perf_counter() < end:
+            turn = {"session_id": str(number), "message": "I'd like a small one"}
+            async with session.post(url, json=turn) as response:
+                await response.json()
+
+    end = time.perf_counter() + seconds
+    async with aiohttp.ClientSession() as session:
+        await asyncio.gather(*map(lane, range(lanes)))
+
+
+async def served(address):
+    """As the bot counts it, from the first request to the last."""
+    async with aiohttp.request("GET", f"{address}/rate") as response:
+        return await response.json()
+
+
+def measure(scale, scratch):
+    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server = multiprocessing.Process(target=serve, args=(listener,))
+        server.start()
+    try:
+        for delay, lanes in CASES:
+            url = f"{address}/chat?delay={delay}"
+            asyncio.run(generate(url, lanes, SECONDS[scale] / 2))
+            theirs = asyncio.run(served(address))
+            slots = {slot: {"values": values} for slot, values in SLOTS.items()}
+            project = load_project({"bot": {"url": url, "concurrency": lanes}, "slots": slots})
+            n = max(
+                round(theirs * SECONDS[scale] / 16), 1
+            )  # Four populations, of four turns or so.
+            with Supervisor(Stage(project)) as supervisor:
+                hold_run(supervisor, n=n, out=scratch / "http", force=True)
+            what = f"HTTP bot that takes {delay * 1000:g} ms, {lanes} at a time"
+            ours = asyncio.run(served(address))
+            yield Figure(what, ours, "requests/s", "aiohttp load generator", theirs)
+    finally:
+        server.terminate()
+        server.join()
