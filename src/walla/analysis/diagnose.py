@@ -23,6 +23,7 @@ PYTHON_BUDGET, URL_BUDGET = (2000, 20_000), (400, 2000)  # Default calls for shr
 
 # A log may have been cut short, and what its tasks need is only inferred.
 _UNCERTAIN_IN_LOGS = ("untold_commit", "missing_value", "hung_up")
+_NEED_EXACT_WORDS = ("nothing_saved", "saved_otherwise", "saved_after_refusing", "misresolved")
 _SILENT_COMMITS = ("hung_up:affirm", "hung_up:select")  # "Thanks, goodbye" may be a booking.
 
 
@@ -45,6 +46,11 @@ def diagnose(
     bugs = [draft for draft in found if draft.finding.severity == "bug"]
     advice = [each for each in statistics(survey, bugs) if not checker.ignores(each.kind, each.key)]
 
+    for finding, _, [(_, dialogue), *_] in bugs:
+        needs_words = _rests_on_meaning(finding, checker) or finding.kind in _NEED_EXACT_WORDS
+        if needs_words and (doubt := dialogue.notes.get("doubt")):
+            _demote(finding, str(doubt))
+    bugs = [bug for bug in bugs if bug.finding.severity == "bug"]
     recurring = _shrink(bugs, store, supervisor, checker, survey.turns) if supervisor else set()
     commits_aloud = (role_of(survey.sample.bot.codes) == DONE).any()
     for finding, _, [(fault, _), *_] in bugs:

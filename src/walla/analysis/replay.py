@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import msgspec
+import pyarrow as pa
 
+from walla.analysis.rules.audit import misheard
 from walla.analysis.rules.checker import Checker, Fault
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
@@ -30,8 +32,14 @@ def play(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int) -> li
     for before, after in zip(dialogues, played, strict=True):
         for was, now in zip(user_turns(before), user_turns(after), strict=False):
             if was.text is not None:  # Sending the same words again makes them no clearer.
-                now.sure &= was.sure and was.heard_text is None
+                now.sure &= was.sure and not _misheard(was)
     return played
+
+
+def _misheard(turn: Utterance) -> bool:
+    if turn.heard_text is None:
+        return False
+    return bool(misheard(pa.array([turn.text]), pa.array([turn.heard_text]))[0])
 
 
 def faults_in(

@@ -8,6 +8,7 @@ import msgspec
 
 from walla.analysis.replay import answers_differ, faults_in, play, until, user_turns
 from walla.analysis.rules.checker import Checker, Fault
+from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.supervisor import Supervisor
 
@@ -15,6 +16,7 @@ Script: TypeAlias = list[Utterance]  # A user's turns.
 
 AT_ONCE = 16  # Candidates in one batch.
 REPHRASINGS = 6
+_ASKING_AGAIN = ("ignored_value", "forgotten_value", "loop")
 MOST_CASUALTIES = 6  # Replays that hang or kill the bot. Each costs real time.
 
 
@@ -42,20 +44,20 @@ class Shrinker:
         self.dialogue, self.fault, self.by_meaning = dialogue, fault, by_meaning
         [(again, shown)] = self._play([user_turns(dialogue)])
         if flaky := answers_differ(dialogue, again, self.book) or shown is None:
-            recurs = shown is not None and (not by_meaning or self._survives_rephrasing(shown))
+            recurs = shown is not None and (not by_meaning or self._is_certain(shown))
             return Shrunk(dialogue, recurs, flaky)
         assert shown is not None
-        if by_meaning and not self._survives_rephrasing(shown):
+        if by_meaning and not self._is_certain(shown):
             return Shrunk(dialogue, recurs=False, flaky=False)
 
         # The last replay is held alone, in case the candidates of a batch affected each other.
-        reserve = (len(user_turns(shown)) + 1) * (1 + REPHRASINGS * by_meaning)
+        reserve = (len(user_turns(shown)) + 1) * (1 + (REPHRASINGS + 3) * by_meaning)
         self.allowance -= reserve
         smallest = self._smallest(shown)
         self.allowance += reserve
         if smallest is not shown and self.supervisor.casualties < self.last_casualty:
             [(_, alone)] = self._play([user_turns(smallest)])
-            if alone is None or (by_meaning and not self._survives_rephrasing(alone)):
+            if alone is None or (by_meaning and not self._is_certain(alone)):
                 return Shrunk(shown, recurs=True, flaky=alone is None)
         return Shrunk(smallest, recurs=True, flaky=False)
 
@@ -75,13 +77,29 @@ class Shrinker:
         return best
 
     def _untried(self, dialogue: Dialogue, tried: set[bytes]) -> Iterator[Script]:
-        script = [turn.received for turn in user_turns(dialogue)]
+        script = user_turns(dialogue)
         if self.by_meaning:  # "Oslo" means nothing once the question before it is gone.
             script = [self._reworded(turn) for turn in script]
-        for smaller in _smaller(script):
+        for smaller in _smaller([_as_received(turn) for turn in script]):
             if (mark := msgspec.json.encode(smaller)) not in tried:
                 tried.add(mark)
                 yield [turn if turn.text else self._reworded(turn) for turn in smaller]
+
+    def _is_certain(self, dialogue: Dialogue) -> bool:
+        return self._survives_rephrasing(dialogue) and not self._misread_question(dialogue)
+
+    def _misread_question(self, dialogue: Dialogue) -> bool:
+        """Whether the bot, told all else, turns out to have the value that it seemed to ask for."""
+        asked = {act.slot for act in dialogue.turns[-1].acts if act.name == "request"}
+        if not (asked and dialogue.goal and self.fault.kind in _ASKING_AGAIN):
+            return False
+        known = dialogue.goal.values | dialogue.goal.facts
+        rest = [Act("inform", slot, value) for slot, value in known.items() if slot not in asked]
+        probes = [self._reworded(Utterance("user", [act])) for act in rest]
+        [(played, _)] = self._play([user_turns(dialogue) + probes])
+        later = [turn for turn in played.turns[len(dialogue.turns) :] if turn.speaker == "bot"]
+        acts = [act for turn in later for act in turn.acts]
+        return any(a.name == "done" or (a.name == "confirm" and a.slot in asked) for a in acts)
 
     def _survives_rephrasing(self, dialogue: Dialogue) -> bool:
         """Whether the fault stays when the turns that bear on it are put in other plain words."""
@@ -100,10 +118,11 @@ class Shrinker:
         ]
         distinct = {msgspec.json.encode(script): script for script in scripts}
         played = self._play(list(distinct.values()))
-        others = [dialogue for dialogue, shown in played if not shown]
-        # A replay that Walla could not follow tells nothing, but most must be followed.
-        unread = all(not all(turn.sure for turn in dialogue.turns) for dialogue in others)
-        return unread and 3 * len(others) <= len(played)
+        others = [replayed for replayed, shown in played if not shown]
+        if any(all(turn.sure for turn in replayed.turns) for replayed in others):
+            return False
+        # Walla was unsure of the rest. Most must at least end as the example does.
+        return 3 * sum(_ending(each) != _ending(dialogue) for each in others) <= len(played)
 
     def _reworded(self, turn: Utterance, way: int = 0) -> Utterance:
         """A turn in plain words. Where the medium has none to offer, it phrases the turn itself."""
@@ -124,6 +143,15 @@ class Shrinker:
             (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)
             for dialogue, found in zip(played, faults, strict=True)
         ]
+
+
+def _ending(dialogue: Dialogue) -> set[Act]:
+    return set(dialogue.turns[-1].acts) - {Act("reprompt")}
+
+
+def _as_received(turn: Utterance) -> Utterance:
+    """Misheard words stay marked as such."""
+    return msgspec.structs.replace(turn, acts=turn.received.acts, heard=None)
 
 
 def _size(script: Script) -> tuple[int, int]:

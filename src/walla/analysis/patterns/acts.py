@@ -62,14 +62,14 @@ def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patter
         _firsts(cells, owner, np.full(math.prod(shape), -1), first)
         trials = np.bincount(cells[first])
         hits, due = (np.bincount(cells[first], each[first]) for each in (fails, expected))
-        scores = evidence(hits, trials * 1.0, due) * (hits - due >= LEAST_GAP * trials)
+        scores = evidence(hits, trials, due) * (hits - due >= LEAST_GAP * trials)
         scores -= math.log(len(sides) * math.prod(shape) / ALPHA)
         for cell in np.flatnonzero(scores > 0).tolist():
             steps = zip(sides, np.unravel_index(cell, shape), strict=False)
             words = ", ".join(reversed([names[number] for (_, names), number in steps]))
             candidates.append((scores[cell], words, owner[first & (cells == cell)], due[cell]))
 
-    covered, lines = np.zeros(len(batch), np.bool_), []
+    covered, lines = np.zeros(len(batch), np.bool_), list[tuple[str, str]]()
     for _, words, having, due in sorted(candidates, key=lambda each: (-each[0], each[1])):
         places = having[failed[having]]
         if len(lines) < MOST_LISTED and covered[places].mean() < 0.5:

@@ -22,7 +22,7 @@ class Pattern(NamedTuple):
     places: Ints  # Of the dialogues that it hurts.
 
 
-def evidence(hits: Floats, trials: Floats, expected: Floats) -> Floats:
+def evidence(hits: Floats | Ints, trials: Floats | Ints, expected: Floats | Ints) -> Floats:
     """Minus the log of a bound on the chance of so many hits. 0 where the excess is small."""
     rate = hits / np.maximum(trials, 1)
     base = np.clip(expected / np.maximum(trials, 1), 1e-12, 1 - 1e-12)

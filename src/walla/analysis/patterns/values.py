@@ -74,7 +74,7 @@ class GoalValues:
 
 def failing_values(goals: GoalValues, failed: Bools, counted: Bools) -> Iterator[Pattern]:
     """Each pattern is sought among the dialogues that those before it leave."""
-    left, lines = counted.copy(), []
+    left, lines = counted.copy(), list[tuple[str, str]]()
     while len(lines) < MOST_LISTED and (found := goals.going_with(failed, left, LEAST_GAP)):
         words, having = found
         left &= ~having

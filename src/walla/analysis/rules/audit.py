@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from walla.analysis.rules import catalogue as r
@@ -36,7 +37,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import has, role_of, slot_of
 from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
-from walla.kernels import Floats, Ints, Record, Records, kernel, shared
+from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
 
@@ -49,6 +50,7 @@ ROW = np.dtype(
     ],
     align=True,
 )
+_GAPS = r"[^\pL\pM\pN]+"
 _ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.SILENCE | 1 << c.REQUEST | 1 << c.OTHER
 _CLOSING = 1 << c.BYE | 1 << c.REFUSE | 1 << c.HANDOFF
 _AFRESH = 1 << c.NO_MATCH | 1 << c.DONE | _CLOSING  # With these, a bot may ask for anything.
@@ -114,6 +116,15 @@ def _compile() -> None:
     Auditor(book, in_words=False)(Batch.of(book, []))
 
 
+def misheard(said: pa.Array, heard: pa.Array) -> Bools:
+    """Where other words were heard than were said. Case and punctuation do not count."""
+    words = (
+        pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(texts), _GAPS, " "))
+        for texts in (said.fill_null(""), heard)
+    )
+    return np.array(pc.not_equal(*words).fill_null(False), np.bool_)
+
+
 def _rows(batch: Batch) -> Records:
     turns = batch.turns
     rows = np.zeros(len(turns), ROW)
@@ -122,7 +133,7 @@ def _rows(batch: Batch) -> Records:
         if turns[column].null_count < len(turns):
             rows[field] = batch.flags(column)
     if turns["heard_text"].null_count < len(turns):
-        rows["user_unsure"] |= np.array(turns["heard_text"].is_valid())
+        rows["user_unsure"] |= misheard(turns["said_text"], turns["heard_text"])
     if turns["bot_text"].null_count < len(turns):
         texts = turns["bot_text"].combine_chunks().fill_null("").dictionary_encode()
         filled = np.array(pc.utf8_length(pc.utf8_trim_whitespace(texts.dictionary))) > 0
@@ -136,7 +147,7 @@ def _begin(entries: Records, slots: Records, goal: Ints) -> None:
     for number in range(len(entries)):
         entry, slot = entries[number], slots[number]
         release(entry)
-        entry.count = entry.latest = entry.settled = 0
+        entry.count = entry.latest = entry.given = entry.settled = 0
         entry.unclear = entry.excused = slot.asked = slot.confirmed = False
         slot.value = slot.proposed = slot.echoed = slot.times_asked = 0
     for code in goal:

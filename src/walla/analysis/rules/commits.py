@@ -66,7 +66,7 @@ def check_commit(
                 _check_value(case, entry, number, implied, spans)
 
         checked = slots[number].confirmed or entry.chosen or has(case.prompt, c.OFFER)
-        if entry.need != UNUSED and is_specific(entry.latest) and not checked:
+        if number != c.TASK_SLOT and entry.need and is_specific(entry.latest) and not checked:
             passed_over = value and not same(value, entry.latest)
             breach(case, r.IGNORED_VOLUNTEER if passed_over else r.UNCONFIRMED_COMMIT, number)
     if doubted and all_unchanged:

@@ -140,6 +140,7 @@ def _hear_value(
 ) -> None:  # fmt: skip
     number, value = slot_of(code), value_of(code)
     entry, slot = entries[number], slots[number]
+    entry.given = case.turn
     stated, denies = slot.echoed or slot.proposed, has(plain, c.DENY)
     if number == c.TASK_SLOT:
         invited = case.prompt & _QUESTIONS == 0

@@ -21,6 +21,7 @@ ENTRY = np.dtype(
         ("count", "i8"),
         ("barred", "i8"),  # Those since corrected or denied, as bits.
         ("latest", "i8"),
+        ("given", "i8"),  # The last turn that gave a value.
         ("settled", "i8"),  # The last turn that answered or corrected this slot.
         ("strikes", "i8"),  # How firmly a barred value was corrected. At 2 it may not come back.
         ("doubted", "i8"),  # Part of a question that got a plain no.

@@ -72,6 +72,9 @@ def check_statements(
             continue
         if value == NO_VALUE and (role == c.NO_MATCH or setting.in_words):
             continue
+        if setting.in_words and role == c.IMPLICIT_CONFIRM and entry.given != case.turn:
+            allow(entry, value)  # An echo of nothing just said may be a figure of speech.
+            continue
 
         # Once something could not be had, a question may propose what can.
         proposing = role != c.NO_MATCH and talk.bot_ever & _PROPOSING != 0
