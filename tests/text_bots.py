@@ -11,6 +11,14 @@ from pathlib import Path
 
 VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
 BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")
+_USUAL = {
+    "change": ["What would you like to change?", "Sorry about that. Which part is wrong?"],
+    "check_one": [
+        "Did you say {v}?",
+        "{v}, is that right?",
+        "You want {v} for the {name}, correct?",
+    ],
+}
 
 
 def config(voice, asked=True, **sections):
@@ -30,8 +38,11 @@ def spots(pattern, text):
 
 
 class VoicedBot:
-    def __init__(self, voice, bug=None):
-        self.voice, self.slots, self.bug = voice, voice["slots"], bug
+    """`habit` is "forgets" all after a bare no, "asks" what to change, or "checks" each value."""
+
+    def __init__(self, voice, bug=None, habit="forgets"):
+        self.voice, self.slots, self.bug, self.habit = _USUAL | voice, voice["slots"], bug, habit
+        self.unchecked = []
         self.victim = list(self.slots)[1]
         self.sore = self.slots[self.victim]["values"][0]  # The value that sets the bug off.
         self.values, self.asking, self.checking, self.last = {}, None, False, ""
@@ -52,21 +63,33 @@ class VoicedBot:
 
     def answer(self, text):
         if not text or spots("start over|restart", text):
-            self.values, self.asking, self.checking = {}, None, False
+            self.values, self.asking, self.checking, self.unchecked = {}, None, False, []
             opening = self.line("restart" if text else "greet")
             return f"{opening} {self.ask()}" if self.voice.get("leads") else opening
         if spots("bye|goodbye", text):
             return self.line("bye")
         if spots("help", text):
             return f"{self.line('help')} {self.ask()}"
+        before = dict(self.values)
         heard = self.listen(text)
         if self.values.get(self.victim) == self.sore:
             if self.bug == "crashes":
                 raise KeyError(self.sore)
             if self.bug in ("hangs_up", "mute"):
                 return self.line("bye") if self.bug == "hangs_up" else ""
-        if self.checking and not heard and spots("yes|correct", text):
+        yes = spots("yes|correct", text) and all(self.values[n] == before.get(n) for n in heard)
+        if self.habit == "checks" and "check" in self.voice:
+            if self.unchecked and (yes or spots("no", text)):
+                name = self.unchecked.pop(0)
+                if not yes and name not in heard:
+                    self.values.pop(name, None)
+                if yes or not heard:
+                    return self.ask()
+            self.unchecked = [n for n in dict.fromkeys(self.unchecked + heard) if n in self.values]
+        if self.checking and yes and len(self.values) == len(self.slots):
             return self.commit()
+        if self.checking and not heard and spots("no", text) and self.habit == "asks":
+            return self.line("change")
         if self.checking and not heard and spots("no", text):
             self.values = {}
             return f"{self.line('denied')} {self.ask()}"
@@ -106,6 +129,10 @@ class VoicedBot:
         return (name, value) == (self.victim, self.sore)
 
     def ask(self):
+        if self.unchecked:
+            name, self.checking = self.unchecked[0], False
+            self.asking = name
+            return self.line("check_one", v=self.values[name], name=name.replace("_", " "))
         self.asking = next((name for name in self.slots if name not in self.values), None)
         self.checking = self.asking is None
         return self.line("check" if self.checking else self.slots[self.asking]["ask"])

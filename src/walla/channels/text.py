@@ -199,6 +199,7 @@ class TextMedium:
         blind = move and "affirm" in move.names and not reading.acts
         if blind or self.lost[row] >= MOST_LOST:
             log.fail(row, "not_understood", _reason(text))
+            log.record("bot", np.array([row]), self.book.encode("bot", [reading.acts]))
 
     def settle(self, log: Log, rows: Ints) -> None:
         for row in self.doubts.keys() & rows.tolist():

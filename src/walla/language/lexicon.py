@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -15,13 +16,17 @@ from walla.dialogue.kinds import Kind, dates, numbers, times
 from walla.language.phrasebook import Phrasebook
 
 VALUE, CODE = "@", "#"  # What stands in a text's shape for a value, and for any other number.
+MASK = "0x0x0"  # A code that stands for all those that mean nothing in a domain.
 
+_CODE = re.compile(r"\d\w{4,}")
+_TIMED = re.compile(r"\d\dt\d\d$")  # The middle of 2027-03-03T10:00.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"[^\W_{_UNSPACED}]++(?:(?<=n)'t\b)?|'(?:[smd]|ll|re|ve)\b|(?<!\w)-|-(?!\w)|\.(?!\w)|[^ _.-]"
 )
 _MARKUP = re.compile(r"<(?:(br|/?p|/?li|/?div|/?tr)|/?[a-z]\w*)\b[^<>]{0,500}>|\]\([^()]{0,500}\)")
 _ABBREVIATION = re.compile(r"\b(dr|mrs?|ms|st|mt|e\.g|i\.e|approx|no(?=\. ?\d))\.")
+_NUMBERING = re.compile(r"(?:^|(?<=\n)) ?\d\. |(?<![^\s(])\(?\d\) (?=\w)")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _PUNCTUATION = {*".,;:!?\n()/->%", *"。؟।"}
 _OPENERS = {
@@ -49,6 +54,8 @@ def clean(text: str) -> str:
         text = _MARKUP.sub(lambda found: "\n" if found[1] else " ", text)
     if "&" in text:
         text = html.unescape(text)
+    if "1." in text or "1)" in text:
+        text = _NUMBERING.sub("- ", text)
     return _ABBREVIATION.sub(r"\1", _BLANKS.sub(" ", text))
 
 
@@ -71,6 +78,9 @@ class Lexicon:
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.
         self._ordered: dict[Kind, dict[str, dict[str, Value]]] = {k: {} for k in kinds.ORDERED}
         self._tree: dict[str, Any] = {}  # By token; "" holds what the path so far spells.
+        self._codes: set[str] = set()  # What `masked` must leave, since values hold it.
+        self._counts = False  # Whether any long number may be a value.
+        self._mention = lru_cache(1 << 14)(self._mention_of)
         truth = dict.fromkeys(phrasebook.listed("yes"), True)
         truth |= dict.fromkeys(phrasebook.listed("no"), False)
         for name, slot in domain.slots.items():
@@ -82,6 +92,15 @@ class Lexicon:
                 self._add_slot(name, values)
         for idiom in phrasebook.listed("idioms"):
             self._node(self._tree, tokens(idiom)).setdefault("", None)
+
+    def masked(self, text: str) -> str:
+        """The text with MASK for the booking numbers and the like that make each reply new."""
+        return _CODE.sub(self._mask, text)
+
+    def _mask(self, found: re.Match[str]) -> str:
+        code = found[0].casefold()
+        matters = code in self._codes or (self._counts and code.isdecimal()) or _TIMED.match(code)
+        return found[0] if matters else MASK
 
     def knows(self, slot: str, value: Value) -> bool:
         """Whether `scan` finds this value unaided."""
@@ -142,10 +161,13 @@ class Lexicon:
 
     def _add_slot(self, name: str, values: list[Value]) -> None:
         slot, kind = self.domain.slots[name], self.kinds[name]
+        self._counts |= kind == "amount" or slot.kind == "number"
         if kind in kinds.ORDERED:
             self._ordered[kind][name] = {
                 kinds.normalise(kind, value, self.domain.now): value for value in values
             }
+        for value in (*values, *(other for each in slot.synonyms.values() for other in each)):
+            self._codes.update(_CODE.findall(str(value).casefold()))
         for value in values:
             words = tokens(str(value))
             readable = kind in kinds.ORDERED and kinds.read(
@@ -196,16 +218,17 @@ class Lexicon:
             return self._mention("time", time, other=other), found.end()
         if found := numbers.AMOUNT.match(text, at):
             return self._mention("amount", numbers.read_amount(found)), found.end()
-        if found := numbers.NUMBER.match(text, at):
-            number = numbers.read_number(found[0])
-            hour = kinds.read("time", f"{number}:00", self.domain.now)
-            values = self._spelled("number", number) | self._spelled("amount", number)
-            return Mention(values, True, "number", self._spelled("time", hour)), found.end()
+        if (found := numbers.NUMBER.match(text, at)) and not text.endswith("#", 0, at):
+            return self._mention("number", numbers.read_number(found[0])), found.end()
         return None, 0
 
-    def _mention(
+    def _mention_of(
         self, kind: Kind, normalised: str, weak: bool = False, other: str | None = None
     ) -> Mention:
+        if kind == "number":
+            hour = kinds.read("time", f"{normalised}:00", self.domain.now)
+            values = self._spelled(kind, normalised) | self._spelled("amount", normalised)
+            return Mention(values, True, kind, self._spelled("time", hour))
         values, others = self._spelled(kind, normalised), self._spelled(kind, other)
         for slot in others:
             if other in self._ordered[kind][slot] and normalised not in self._ordered[kind][slot]:
@@ -218,8 +241,14 @@ class Lexicon:
         return {
             slot: listed.get(str(normalised), str(normalised))
             for slot, listed in slots
-            if normalised in listed or kind != "date" or self.domain.slots[slot].kind == "date"
+            if normalised in listed or self._may_have(slot, kind, str(normalised))
         }
+
+    def _may_have(self, slot: str, kind: Kind, unlisted: str) -> bool:
+        """A slot that only lists its values may be offered another time, or get a number wrong."""
+        if self.domain.slots[slot].kind == kind:
+            return True
+        return kind != "date" and (kind != "number" or len(unlisted) < 3)
 
 
 def _longest(

@@ -13,7 +13,7 @@ from walla.language.bot_turns import Situation, read_bot
 from walla.language.certain import merged
 from walla.language.context import Context, Reading, marks
 from walla.language.known import KnownPhrases, parse_acts
-from walla.language.lexicon import Lexicon
+from walla.language.lexicon import MASK, Lexicon
 from walla.language.phrasebook import Phrasebook, english, load_phrasebook
 from walla.language.reply import Reply
 from walla.language.sentences import REMEMBERED, Parser, Sentence
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from walla.language.learned import LearnedActs
 
 MOST_READ = 8000  # Characters. Of a longer text, the two ends are read, and never surely.
+_MOST_READINGS = 4096  # That are kept of one text.
 _MOST_REMEMBERED = 1000  # Characters in a reply whose reading is kept.
 
 Extra = tuple[tuple[str, Value], ...]
@@ -64,7 +65,8 @@ class Listener:
         self._known_user = KnownPhrases(self._phrases("user", config.user), domain)
         self._familiar: set[tuple[str, Value]] = set()  # Told values that the lexicon finds.
         self._knows = lru_cache(REMEMBERED)(self.lexicon.knows)
-        self._remembered = lru_cache(REMEMBERED)(self._parse)
+        self._parsed: dict[str, _Parsed] = {}
+        self._prepared = lru_cache(REMEMBERED)(_prepare)
 
     @classmethod
     def of(cls, project: Project) -> "Listener":
@@ -97,12 +99,16 @@ class Listener:
     def words(self, text: str, context: Context) -> Reading:
         """What a bot's text means. The context is left as it is."""
         told = context.told
-        extra = () if self._familiar.issuperset(told.items()) else self._unfamiliar(told, text)
-        parse = self._remembered if len(text) <= _MOST_REMEMBERED else self._parse
-        known, sentences, slots, looks_back, readings = parse(text, extra)
+        if not self._familiar.issuperset(told.items()) and (extra := self._unfamiliar(told, text)):
+            parsed = self._parse(text, extra)
+        else:
+            parsed = self._parsed.get(text) or self._recall(text)
+        known, sentences, slots, looks_back, readings = parsed
         earlier = context.bot if looks_back else ()
         key = context.move, earlier, len(told), *map(told.get, slots)
         if (reading := readings.get(key)) is None:
+            if len(readings) >= _MOST_READINGS:
+                readings.clear()
             bearing = {slot: told[slot] for slot in slots if slot in told}
             situation = Situation(bearing, context.move, earlier, len(told))
             reading = readings[key] = self._read(text, known, sentences, situation)
@@ -151,23 +157,33 @@ class Listener:
                 extra.append((slot, value))
         return tuple(extra)
 
+    def _recall(self, text: str) -> _Parsed:
+        """A text that is new as it stands, but may not be once its one-off codes are masked."""
+        if len(text) > _MOST_REMEMBERED:
+            return self._parse(text, ())
+        masked = self.lexicon.masked(text)
+        if (parsed := self._parsed.get(masked)) is None:
+            parsed = self._parse(masked, ())
+            if masked != text and any(MASK in str(act.value) for act in parsed.known or ()):
+                return self._parse(text, ())  # A known phrase takes the code as its value.
+            if len(self._parsed) >= REMEMBERED:
+                self._parsed.clear()
+            self._parsed[masked] = parsed
+        return parsed
+
     def _parse(self, text: str, extra: Extra) -> _Parsed:
         known, rest = self._known_bot.take(_ends(text))
-        sentences = self.parsers["bot"].parse(rest, extra)
-        slots: dict[str, object] = {}
-        for form, mentions in sentences:
-            for mention in mentions:
-                slots |= mention.values | mention.other
-            slots.update(form.switches)
-            slots |= {slot: None for target in form.targets for slot in target.slots}
-        looks_back = any(sentence.form.cues & {"check", "change"} for sentence in sentences)
-        return _Parsed(known, sentences, tuple(slots), looks_back, {})
+        sentences = tuple(self.parsers["bot"].parse(rest, extra))
+        if not sentences and known is None and text.strip():  # "..." is not silence.
+            sentences = tuple(self.parsers["bot"].parse(MASK))
+        prepare = self._prepared if len(text) <= _MOST_REMEMBERED else _prepare
+        return prepare(known if known is None else tuple(known), sentences)
 
     def _read(
         self, text: str, known: list[Act] | None, sentences: list[Sentence], situation: Situation
     ) -> Reading:
-        if not sentences:  # Emoji alone are not silence.
-            return Reading(tuple(known or ()), known is not None or not text.strip())
+        if not sentences:
+            return Reading(tuple(known or ()), True)
         acts, sure = read_bot(self.statements, sentences, situation, known or [])
         if "bot" in self.learned and not known:
             values = [
@@ -182,6 +198,18 @@ class _BadPhrase(WallaError):
     def __init__(self, keys: tuple[str, ...], problem: str) -> None:
         super().__init__(f"{'.'.join(keys)}: {problem}")
         self.keys, self.problem = keys, problem
+
+
+def _prepare(known: tuple[Act, ...] | None, sentences: tuple[Sentence, ...]) -> _Parsed:
+    slots: dict[str, object] = {}
+    for form, mentions in sentences:
+        for mention in mentions:
+            slots |= mention.values | mention.other
+        slots.update(form.switches)
+        slots |= {slot: None for target in form.targets for slot in target.slots}
+    looks_back = any(sentence.form.cues & {"check", "change"} for sentence in sentences)
+    known_acts = known if known is None else list(known)
+    return _Parsed(known_acts, list(sentences), tuple(slots), looks_back, {})
 
 
 def _ends(text: str) -> str:

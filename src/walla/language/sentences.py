@@ -37,6 +37,7 @@ class Form(msgspec.Struct, frozen=True, eq=False):
     shape: str
     cues: frozenset[str]
     asks: bool  # For a value, by a question or an order.
+    wh: bool  # By a question such as "which size?".
     polar: bool  # A question that yes or no could answer.
     targets: tuple[Target, ...]
     named: tuple[str, ...]  # The slots whose names, or words for them, it holds.
@@ -46,7 +47,7 @@ class Form(msgspec.Struct, frozen=True, eq=False):
 
 class Sentence(NamedTuple):
     form: Form
-    mentions: list[Mention]
+    mentions: tuple[Mention, ...]
 
 
 class Parser:
@@ -64,10 +65,10 @@ class Parser:
 
     def parse(self, text: str, extra: Iterable[tuple[str, Value]] = ()) -> list[Sentence]:
         shape, mentions = self.lexicon.scan(text, extra)
-        candidates = tuple([(*mention.values, *mention.other) for mention in mentions])
+        candidates = tuple([tuple(mention.values | mention.other) for mention in mentions])
         sentences, at = [], 0
         for form in self._forms(" ".join(shape), candidates):
-            sentences.append(Sentence(form, mentions[at : at + len(form.places)]))
+            sentences.append(Sentence(form, tuple(mentions[at : at + len(form.places)])))
             at += len(form.places)
         return sentences
 
@@ -99,12 +100,15 @@ class Parser:
         wh = bool(grammar["wh"].search(shape)) and not grammar["not_wh"].search(shape)
         polar = not wh and bool(grammar["polar"].search(shape))
         asks = wh or (bool(grammar["imperative"].search(shape)) and "check" not in cues)
-        if wh:  # "What time shall I book it for?"
+        if wh or "more" in cues:  # "What time shall I book it for?"
             cues.discard("check")
+        if "instructions" in cues:  # "Say 'bye' to leave."
+            cues -= {"bye", "handoff", "greet"}
+            cues.add("help")
         topics, places = self.topics, self._places(shape, candidates)
         targets, switches = topics.targets(shape), topics.switches(shape)
         return Form(
-            shape, frozenset(cues), asks, polar, targets, topics.named(shape), places, switches
+            shape, frozenset(cues), asks, wh, polar, targets, topics.named(shape), places, switches
         )
 
     def _places(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> tuple[Place, ...]:

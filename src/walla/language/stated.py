@@ -39,7 +39,8 @@ class Statements:
             (mention, place, form)
             for form, mentions in sentences
             for mention, place in zip(mentions, form.places, strict=True)
-            if not place.denied and not (mention.kind == "number" and place.foreign)
+            if (not place.denied or "no_match" in form.cues)
+            and not (mention.kind == "number" and place.foreign)
         ]
         claimed = {place.labels[0] for _, place, _ in spots if len(place.labels) == 1}
         used: set[str] = set()
@@ -78,7 +79,7 @@ class Statements:
         slots = named or spare or ([] if mention.weak else list(values))
         # A label that another value has had already is likely to be misread.
         unused = [slot for slot in named if slot not in used]
-        for slot in (unused or spare) + slots:
+        for slot in unused or [*spare, *(named or values)]:
             for value in (values[slot], mention.other.get(slot)):
                 if value is not None and self._agrees(slot, value, told):
                     return Stated(slot, value, form, place.option, True, True)

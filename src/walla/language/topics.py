@@ -21,6 +21,7 @@ class Target(NamedTuple):
 
     slots: tuple[str, ...]
     sure: bool
+    strong: bool = False  # More speaks for the first than a bare "where", or a word of its topic.
 
 
 def name_words(name: str) -> list[str]:
@@ -96,7 +97,7 @@ class Topics:
 
     def targets(self, shape: str) -> tuple[Target, ...]:
         """What a sentence asks for: one target, or one for each part of "what size and crust?"."""
-        if self.list_joint.search(shape, 1):
+        if self.list_joint.search(shape, 1) or shape.count(",") > 1:
             parts = [
                 self._target(p) for part in shape.split(" , ") for p in self.list_joint.split(part)
             ]
@@ -109,16 +110,19 @@ class Topics:
         wh = self.wh.search(shape)
         focus = self._focus(shape[wh.end() + 1 :] if wh else shape, anywhere=not wh)
         leading: set[str] = set()  # The slots that "when" or "which day" allows.
+        specific = {slot for stem in stems for slot in self.words.get(stem, ())}
         for stem in sorted(stems):
             slots = self.words.get(stem, {})
             for slot, weight in slots.items():
                 rivals = sum(other >= weight for other in slots.values())
-                scores[slot] += weight / rivals * (2 if stem in focus else 1)
+                stressed = stem in focus and (wh or weight == NAMED)
+                scores[slot] += weight / rivals * (2 if stressed else 1)
                 leading |= {slot} if wh and stem in focus and weight >= TOPICAL else set()
         for pattern, slots_asked in self.patterns:
             if found := pattern.search(shape):
                 leads = wh is not None and found.start() < wh.end()
                 leading.update(slots_asked if leads and not focus & self.words.keys() else ())
+                specific.update(() if wh and found.end() <= wh.end() and stems else slots_asked)
                 for slot in slots_asked:
                     scores[slot] += TOPICAL / len(slots_asked) * (2 if leads else 1)
         for slot, example in self.examples:
@@ -127,8 +131,9 @@ class Topics:
         order = list(self.of)
         ranked = sorted(leading or scores, key=lambda s: (-round(scores[s], 6), order.index(s)))
         best, second = [*(scores[slot] for slot in ranked), 0, 0][:2]
+        strong = best > TOPICAL and ranked[0] in specific
         sure = best >= TOPICAL and best >= _CLEAR * second
-        return Target(tuple(slot for slot in ranked if scores[slot] >= best / 3), sure)
+        return Target(tuple(slot for slot in ranked if scores[slot] >= best / 3), sure, strong)
 
     def _focus(self, rest: str, *, anywhere: bool) -> set[str]:
         """What is asked for: the noun after "which", or else the first word for a slot."""

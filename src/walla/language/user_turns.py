@@ -98,7 +98,7 @@ class UserTurns:
         """The slots that a value may be for: by its label, or else by what the bot raised."""
         if mention.kind == "number" and place.foreign:
             return []
-        slots = list(place.labels) or [*mention.values, *mention.other]
+        slots = list(place.labels) or list(mention.values | mention.other)
         slots = [slot for slot in slots if slot not in taken] or slots
         for names in (("request",), ("offer", "confirm", "implicit_confirm")):
             if raised := [slot for slot in slots_in(context.bot, *names) if slot in slots]:

@@ -36,7 +36,7 @@ def read_bot(
 
 def _going_on(turn: Turn) -> list[Act]:
     acts, listed = stated_acts(turn)
-    acts = [Act("reprompt")] * ("reprompt" in turn.cues) + acts + answers(turn)
+    acts = [Act("reprompt")] * ("reprompt" in turn.cues) + acts + answers(turn, acts)
     acts += requests(turn, acts, listed)
     if "bye" in turn.cues and not turn.questions and not turn.cues & OPEN:
         acts.append(Act("bye"))
@@ -48,9 +48,13 @@ def _doubt_the_unread(turn: Turn, acts: list[Act]) -> None:
     """A sentence that went unread matters if it sounds like trouble, or if nothing is asked."""
     prompts = any(act.name in ("request", "confirm", "offer", "greet", "done") for act in acts)
     informed = slots_in(acts, "inform")
+    owed = set(turn.move.requested) - set(informed)  # An unread sentence may be the answer.
     for form in turn.statements:
         if form.cues <= _VAGUE:
-            used = any(one.form is form for one in turn.stated) or set(form.named) & set(informed)
+            if set(form.named) & set(informed):
+                continue
+            used = any(one.form is form for one in turn.stated)
+            turn.doubt(owed and not used)
             troubled = form.cues & {"trouble", "undone"} and "reprompt" not in turn.cues
             # Words that follow a refusal or a correction are apt to be negative.
             troubled = troubled and turn.move.names.isdisjoint(

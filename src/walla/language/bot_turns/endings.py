@@ -19,9 +19,8 @@ def ending(turn: Turn) -> list[Act] | None:
         return None
     if ends := [Act(name) for name in ("refuse", "handoff") if name in cues_of(turn.statements)]:
         return ends
-    if _sounds_final(turn) and (affirmed or "bye" in turn.cues):
-        read_back = any(one.agrees for one in turn.stated)
-        turn.doubt(not (affirmed and read_back))
+    if _sounds_final(turn) and (affirmed or turn.cues & {"bye", "closing"}):
+        turn.doubt(not (affirmed or "closing" in turn.cues))
         return commit(turn)
     return None
 
@@ -33,15 +32,19 @@ def commit(turn: Turn) -> list[Act]:
 
 
 def _claims(turn: Turn) -> bool:
-    """Whether it says that the task is done, before any "just to confirm"."""
-    if turn.cues & {"no_match", "refuse", "reprompt", "undone"} or not turn.filled:
+    """Whether it says that the task is done, before any "could not" or "just to confirm"."""
+    if not turn.filled:
         return False
     if turn.move.names & {"deny", "restart"} and not turn.move.given:  # "Done, I cleared it."
         return False
+    expected = turn.complete and "affirm" in turn.move.names
     for form in turn.forms:
+        if form.cues & {"no_match", "refuse", "reprompt", "undone"}:
+            return False
         if "confirming" in form.cues and "affirm" not in turn.move.names:
             return False
-        if "done" in form.cues and form in turn.statements:
+        loosely = expected and "done_after_yes" in form.cues and "trouble" not in turn.cues
+        if (loosely or "done" in form.cues) and form in turn.statements:
             return True
     return False
 
@@ -53,5 +56,4 @@ def _sounds_final(turn: Turn) -> bool:
         return False
     if not turn.complete or any(not one.agrees and "offer" in one.form.cues for one in turn.stated):
         return False
-    several = len(turn.stated) >= min(turn.filled, 2) and any(one.agrees for one in turn.stated)
-    return several or "closing" in turn.cues
+    return len(turn.stated) >= min(turn.filled, 2) and any(one.agrees for one in turn.stated)

@@ -13,13 +13,21 @@ def requests(turn: Turn, acts: list[Act], listed: list[str]) -> list[Act]:
         return [Act("request", slot) for slot in doubted if slot in given]
     proposing = any(act.name in ("confirm", "offer") for act in acts + turn.known)
     slots: list[str | None] = []
-    for form in turn.questions:
+    # In "Just name a drink. Which milk?", the order is an explanation, and only the question asks.
+    outright = [form for form in turn.questions if form.wh or form.polar]
+    orders = [] if known or (outright and turn.questions[-1] in outright) else turn.questions
+    if "help" in turn.move.names and not (outright or known or proposing):
+        orders = [form for form in orders[-1:] if len(form.named) == 1 and "help" not in form.cues]
+    for form in orders or outright:
         if "check" in form.cues or ((proposing or known) and not _asks_more(turn, form, known)):
             continue
         own = [one.slot for one in turn.stated if one.form is form and one.slot in listed]
         slots += _asked(turn, form, own or listed)
     if not (turn.questions or proposing or known or turn.cues & {*OPEN, "help", "greet"}):
         slots += listed  # "We have small, medium and large."
+        if not slots and not acts and not turn.complete and turn.statements:  # "Next, the size."
+            slots += filter(None, _asked(turn, turn.statements[-1], []))
+            turn.doubt(slots)
     if None in slots and not any(slots):
         if not turn.filled and "reprompt" not in turn.cues:
             return [Act("greet")]  # Whatever it asks, the user's goal is the answer.
@@ -47,8 +55,10 @@ def _asked(turn: Turn, form: Form, listed: list[str]) -> list[str | None]:
     found: list[str | None] = []
     for target in targets:
         slots = [slot for slot in target.slots if slot in usable and slot not in found]
-        if target.sure and target.slots[0] in usable:
-            found.append(target.slots[0])
+        first = target.slots[0]
+        # To ask again for what it was told may be a fault, which takes strong evidence.
+        if target.sure and first in usable and (target.strong or first not in turn.told):
+            found.append(first)
         elif likely := _likeliest(turn, slots):
             found.append(likely)
             turn.doubt()

@@ -24,9 +24,9 @@ def stated_acts(turn: Turn) -> tuple[list[Act], list[str]]:
     return acts + _Roles(turn, single, choosing=bool(offers)).acts() + offers, listed
 
 
-def answers(turn: Turn) -> list[Act]:
+def answers(turn: Turn, acts: list[Act]) -> list[Act]:
     """Answers whose values the domain does not list."""
-    stated = {one.slot for one in turn.stated}
+    stated = {act.slot for act in acts}
     unanswered = [slot for slot in turn.move.requested if slot not in stated]
     return [
         Act("inform", slot)
@@ -106,7 +106,8 @@ class _Roles:
     def _role(self, one: Stated) -> str | None:
         turn, form = self.turn, one.form
         aside = form.cues & ASIDES and not form.cues & {"ack", "offer", *_READ_BACK}
-        if aside and form not in self.checks and not self.entity:
+        checked = form in self.checks or (self.checking and form.cues & ASIDES == {"help"})
+        if aside and not checked and not self.entity:
             return None
         if not one.firm and one.slot not in turn.told:
             return None
