@@ -1,12 +1,13 @@
 """The report on a run or a corpus: as a page, in the terminal, and for a pull request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
 from walla.analysis.gates import accepted
 from walla.analysis.sampling import first_batches, pick_dialogues
 from walla.analysis.summary import Summary
+from walla.channels.speech.playback import recordings
 from walla.report import blocks as b
 from walla.report.cards import counted, dialogue_card, finding_card, finding_text, outcome_tone
 from walla.report.charts import Bar, Bars, FlowMap, Histogram
@@ -80,14 +81,18 @@ def gate_table(assessment: Assessment) -> list[b.Block]:
     return [b.Table(["Gate", "Limit", "This run", "Result"], rows)] if rows else []
 
 
-def _findings(assessment: Assessment, most: int) -> Iterator[b.Block]:
+def _findings(assessment: Assessment, most: int, spoken: Mapping[int, b.Card]) -> Iterator[b.Block]:
+    """A shrunk example has no audio, so the dialogue that it came from goes with it."""
     findings = assessment.findings
     if findings:
         yield b.Heading("Findings")
     for place, finding in enumerate(findings[:most]):
         known = finding.severity == "bug" and accepted(finding, assessment.config)
         shown = not known and place < (_OPEN_BUGS if finding.severity == "bug" else 1)
-        yield finding_card(finding, assessment.store, badge="accepted" * known, open=shown)
+        card = finding_card(finding, assessment.store, badge="accepted" * known, open=shown)
+        if place < _OPEN_BUGS:
+            card.blocks = [*card.blocks, *(spoken[k] for k in finding.numbers[:1] if k in spoken)]
+        yield card
     if len(findings) > most:
         yield b.Note(f"`walla diagnose` lists {len(findings) - most:,} more.")
 
@@ -144,15 +149,19 @@ def assessment_html(assessment: Assessment) -> str:
         *_words(assessment),
     ]
     picked = pick_dialogues(store, first, assessment.findings, MOST_DIALOGUES)
-    cards = [dialogue_card(*each, assessment.findings) for each in picked.items()]
+    audio = recordings(store, picked)
+    cards = {
+        k: dialogue_card(k, it, assessment.findings, audio.get(k, {})) for k, it in picked.items()
+    }
+    spoken = {number: cards[number] for number in audio}
     most = MOST_DIALOGUES
     while True:
-        shown = cards[:most]
+        shown = list(cards.values())[:most]
         sample = (
             f"{len(shown):,} of {summary.dialogues:,}, picked to show each outcome and finding."
         )
         blocks = [
-            verdict(assessment), _tiles(assessment), *_findings(assessment, most), *middle,
+            verdict(assessment), _tiles(assessment), *_findings(assessment, most, spoken), *middle,
             b.Heading("Dialogues"), b.Note(sample), b.Browser(shown),
         ]  # fmt: skip
         html = Page(*_titles(assessment), blocks).html()
@@ -174,7 +183,7 @@ def _titles(assessment: Assessment) -> tuple[str, str]:
 def assessment_markdown(assessment: Assessment) -> str:
     return markdown([
         verdict(assessment), _tiles(assessment), population_table(assessment.summary),
-        *gate_table(assessment), *_findings(assessment, _MARKDOWN_FINDINGS),
+        *gate_table(assessment), *_findings(assessment, _MARKDOWN_FINDINGS, {}),
     ])  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from walla.dialogue.transcript import Utterance
+from walla.language.alignment import word_error_rate
 
 Tone: TypeAlias = Literal["plain", "good", "warn", "bad"]
 
@@ -74,13 +75,8 @@ class Table(Block):
 
 
 @dataclass
-class Audio(Block):
-    wav: bytes
-
-
-@dataclass
 class Transcript(Block):
-    """Said beside heard. `audio` and `marked` go by place among the turns."""
+    """Said beside heard. `audio`, as MP3, and `marked` go by place among the turns."""
 
     turns: Sequence[Utterance]
     title: str = ""
@@ -96,6 +92,14 @@ class Transcript(Block):
                 yield place, turn
             elif place == start:
                 yield place, f"… {len(gap):,} more …"
+
+    @staticmethod
+    def mishearing(turn: Utterance) -> str:
+        """The label of what was heard, or "" if that differs by no act and no word."""
+        said, heard = (clipped(each.text or "") for each in (turn, turn.received))
+        if said != heard and (rate := word_error_rate(said, heard)):
+            return f"heard, with {rate:.0%} word errors"
+        return "" if turn.heard is None else "heard"
 
     def lines(self) -> Iterator[str]:
         """As plain text, for where there is no layout."""

@@ -1,7 +1,7 @@
 """Findings and dialogues as cards."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from walla.analysis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
@@ -59,11 +59,13 @@ def goal_text(dialogue: Dialogue) -> str:
     return clipped(" ".join(map(str, dialogue.goal.acts()))) if dialogue.goal else ""
 
 
-def dialogue_card(number: int, dialogue: Dialogue, findings: Sequence[Finding]) -> Card:
+def dialogue_card(
+    number: int, dialogue: Dialogue, findings: Sequence[Finding], audio: Mapping[int, bytes]
+) -> Card:
     users = [turn for turn in dialogue.turns if turn.speaker == "user"]
-    misheard = any(turn.heard is not None or turn.heard_text is not None for turn in users)
+    misheard = any(map(Transcript.mishearing, users))
     blocks: list[Block] = [Note(f"Goal: {goal_text(dialogue)}")] if dialogue.goal else []
-    blocks.append(Transcript(dialogue.turns))
+    blocks.append(Transcript(dialogue.turns, audio=audio))
     if dialogue.error:
         blocks.append(Code(dialogue.error[-_LONGEST_DETAIL:]))
     tags: dict[str, list[str]] = {
@@ -71,10 +73,13 @@ def dialogue_card(number: int, dialogue: Dialogue, findings: Sequence[Finding]) 
         "population": [clipped(dialogue.population, 60)] if dialogue.population else [],
         "finding": [clipped(f.title, 80) for f in findings if number in f.numbers],
         "hearing": ["misheard" if misheard else "heard as said"],
+        "audio": ["with audio"] if audio else [],
     }
     values = dialogue.goal.values.values() if dialogue.goal else ()
     opening = next((turn.text for turn in users if turn.text), "")
     title = clipped(", ".join(map(str, values)) or opening or dialogue.id, 120)
-    remark = " · ".join([f"#{number}", *tags["population"], counted(len(users), "turn")])
+    remark = " · ".join(
+        [f"#{number}", *tags["population"], counted(len(users), "turn"), *tags["audio"]]
+    )
     tone = outcome_tone(dialogue.outcome)
     return Card(title, blocks, dialogue.outcome or "", tone, remark, open=False, tags=tags)

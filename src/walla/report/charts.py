@@ -169,7 +169,7 @@ class FlowMap(Block):
     """A row for each stop, joined by arcs: onward on the left, and back on the right."""
 
     flow: Flow
-    ROW = 46  # Pixels, as in the style sheet.
+    ROW = 52  # Pixels, as in the style sheet.
 
     def arcs(self) -> Iterator[tuple[str, float, bool, str]]:
         """Each common move's path, width, whether it goes onward, and its description."""

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from walla.analysis.quality import QualityMeasure
 from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project
 from walla.engine.cluster import supervisor_for
-from walla.engine.runs import RUNS, hold_run
+from walla.engine.runs import hold_run
 from walla.engine.stage import Stage
 from walla.report.files import check_free
 from walla.workflows.reporting import REPORT, File, write_reports
@@ -66,11 +65,6 @@ def run(
     write_reports(result, junit=junit, markdown=markdown, force=force)
     result.seconds = time.perf_counter() - began
     return result
-
-
-def free_folder(prefix: str = "") -> Path:
-    """Where a run goes by default."""
-    return next(path for k in count(1) if not (path := RUNS / f"{prefix}{k}").exists())
 
 
 def _check_gates(project: Project) -> QualityMeasure | None:

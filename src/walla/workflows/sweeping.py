@@ -11,7 +11,7 @@ from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
 from walla.dialogue.store import Store
-from walla.engine.runs import hold_run
+from walla.engine.runs import free_folder, hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, suggest
@@ -19,7 +19,6 @@ from walla.report.files import check_free
 from walla.report.sweep import sweep_page
 from walla.users.crowd import population
 from walla.workflows.reporting import REPORT
-from walla.workflows.running import free_folder
 
 
 def sweep(

@@ -36,9 +36,10 @@ def run(
 ) -> None:
     """Test a bot: hold dialogues, find its bugs, check its gates and write a report."""
     from walla.dialogue.store import MANIFEST
+    from walla.engine.runs import free_folder
     from walla.workflows import running
 
-    out = out if out or resume else running.free_folder()
+    out = out if out or resume else free_folder()
     try:
         result = running.run(
             config, n=n, seed=seed, out=out, jobs=jobs, cluster=cluster, resume=resume,
