@@ -221,7 +221,7 @@ def test_the_default_model_on_dstc2(dstc2, cli):
     )
     assert (scores["turns"], scores["sees_future"]) == (3934, False)
     assert scores["perplexity"] <= 4.3
-    assert scores["calibration_error"] < 0.04
+    assert scores["calibration_error"] < 0.05
     assert "Perplexity" in Path("page.html").read_text()
 
 

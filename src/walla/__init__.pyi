@@ -2,6 +2,7 @@ from .analysis.quality import rate_quality as rate_quality
 from .analysis.summary import summarize as summarize
 from .analysis.verdicts import fit_quality as fit_quality
 from .bots.conversation import Conversation as Conversation
+from .channels.speech.reply import SpokenReply as SpokenReply
 from .config.project import load_project as load_project
 from .demo.paper_1997 import reproduce_1997 as reproduce_1997
 from .dialogue.acts import Act as Act
@@ -21,6 +22,9 @@ from .workflows.learning import cross_validate as cross_validate
 from .workflows.learning import realism as realism
 from .workflows.learning import score as score
 from .workflows.learning import train as train
+from .workflows.policies import review_policy as review_policy
+from .workflows.policies import train_policy as train_policy
+from .workflows.policy_matrix import policy_matrix as policy_matrix
 from .workflows.reporting import assess as assess
 from .workflows.reporting import compare as compare
 from .workflows.reporting import write_reports as write_reports

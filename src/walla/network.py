@@ -90,6 +90,8 @@ def fit(inputs: Floats, targets: Ints, groups: Ints, parts: Floats, recipe: Reci
     A tenth of the `groups` (dialogues) is held out to choose the number of epochs and the
     temperature. Then all of them are trained on.
     """
+    used = inputs.any(axis=0)  # In a corpus of many domains, most features never occur.
+    inputs = inputs if used.all() else inputs.compress(used, axis=1)
     held = (np.random.default_rng(0).permutation(groups.max() + 1) % 10 == 9)[groups]
     epochs, temperature, best = _EPOCHS // 4, 1.0, np.inf
     if held.any():
@@ -104,7 +106,9 @@ def fit(inputs: Floats, targets: Ints, groups: Ints, parts: Floats, recipe: Reci
                 break
     final = _epochs(inputs, targets, np.arange(len(targets)), parts, recipe)
     *_, network = (network for _, network in zip(range(epochs), final, strict=False))
-    return Network([*network.layers[:-2], *(last / temperature for last in network.layers[-2:])])
+    layers = [np.zeros((len(used), len(network.layers[1])), np.float32), *network.layers[1:]]
+    layers[0][used] = network.layers[0]
+    return Network([*layers[:-2], *(last / temperature for last in layers[-2:])])
 
 
 def _best_temperature(logits: Floats, targets: Ints) -> tuple[float, float]:
@@ -120,9 +124,8 @@ def _epochs(
 ) -> Iterator[Network]:
     """AdamW. After each epoch, yields a running average of the weights."""
     rng = np.random.default_rng(0)
-    outputs = parts.shape[1]
-    spread = np.vstack([np.eye(outputs), parts]).astype(np.float32)  # Own weights, then shared.
-    sizes = [inputs.shape[1], *recipe.hidden, len(spread)]
+    outputs, parts = parts.shape[1], parts.astype(np.float32)
+    sizes = [inputs.shape[1], *recipe.hidden, outputs + len(parts)]  # Own weights, then shared.
     shapes = [shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))]
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     weights, gradient, first, second, average = np.zeros((5, ends[-1]), np.float32)
@@ -140,7 +143,7 @@ def _epochs(
         laps = -(-_LEAST_STEPS * _BATCH // len(rows))
         order = np.concatenate([rng.permutation(rows) for _ in range(laps)])
         for picks in np.array_split(order, len(order) // _BATCH):
-            _backpropagate(inputs[picks], targets[picks], layers, gradients, spread, recipe, rng)
+            _backpropagate(inputs[picks], targets[picks], layers, gradients, parts, recipe, rng)
             step += 1
             first += 0.1 * (gradient - first)
             second += 0.01 * (gradient * gradient - second)
@@ -153,14 +156,16 @@ def _epochs(
                 for values in (first, second, weights, average):
                     values[np.abs(values) < 1e-20] = 0
         *inner, matrix, bias = layered(average.copy())
-        yield Network([*inner, matrix @ spread, bias @ spread])
+        yield Network(
+            [*inner, *(w[..., :outputs] + w[..., outputs:] @ parts for w in (matrix, bias))]
+        )
 
 
 def _backpropagate(
     inputs: Floats, targets: Ints, layers: list[Floats], gradients: list[Floats],
-    spread: Floats, recipe: Recipe, rng: np.random.Generator,
+    parts: Floats, recipe: Recipe, rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    seen, outputs = [], spread.shape[1]
+    seen, outputs = [], parts.shape[1]
     for k in range(0, len(layers), 2):
         if k:
             np.maximum(inputs, 0, out=inputs)
@@ -169,9 +174,9 @@ def _backpropagate(
             inputs /= 1 - dropped
         seen.append(inputs)
         inputs = inputs @ layers[k] + layers[k + 1]
-    error = softmax(inputs[:, :outputs] + inputs[:, outputs:] @ spread[outputs:])
+    error = softmax(inputs[:, :outputs] + inputs[:, outputs:] @ parts)
     error[np.arange(len(targets)), targets] -= 1
-    error = np.hstack([error, error @ spread[outputs:].T]) / len(targets)
+    error = np.hstack([error, error @ parts.T]) / len(targets)
     for k in range(len(layers) - 2, -1, -2):
         np.matmul(seen[k // 2].T, error, out=gradients[k])
         gradients[k + 1][:] = error.sum(axis=0)

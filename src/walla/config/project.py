@@ -18,6 +18,7 @@ import msgspec
 from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
+from walla.config.speech import check_speech, is_spoken
 from walla.config.users import BUILT_IN
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain, Entities, Slot, only_task
@@ -44,6 +45,7 @@ class Project:
         self.config = msgspec.structs.replace(
             config, bot=config.bot.checked(self.source, config.hooks)
         )
+        check_speech(self.config.bot, config.channel, self.source)
         for name, population in config.populations.items():
             population.check(name, self.source)
         for name in config.population_names:
@@ -64,6 +66,8 @@ class Project:
         names = [config.goals.file, config.users.model, config.bot.policy]
         names += [config.channel.model, config.channel.confusions, config.language.phrasebook]
         names.append(config.entities.file if config.entities else None)
+        if is_spoken(config.bot, config.channel) and config.speech.noise not in ("pink", "white"):
+            names.append(config.speech.noise)
         files = {name: _digest(self.path(name)) for name in names if name}
         return {"config": redacted(self.data), "folder": str(self.folder), "files": files}
 

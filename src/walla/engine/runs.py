@@ -8,6 +8,8 @@ from pathlib import Path
 
 import msgspec
 
+from walla.config.schema import Config
+from walla.config.speech import is_spoken
 from walla.dialogue.store import MANIFEST, Manifest, Store
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
@@ -47,7 +49,7 @@ def hold_run(
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
         about = {
             "seed": seed or 0,
-            "n": n or stage.config.bot.default_dialogues,
+            "n": n or _usual_size(stage.config),
             "populations": stage.crowd.names,
             **stage.project.record(),
         }
@@ -88,17 +90,31 @@ def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> 
         stage.build()
 
 
+def _least_part(config: Config) -> int:
+    """A part ends with a few dialogues straggling, so it should be many times the line."""
+    if config.bot.concurrency:
+        times = 256 if config.bot.url else 32
+        return min(max(FIRST_PART, times * config.bot.concurrency), LARGEST_PART)
+    return 1 if is_spoken(config.bot, config.channel) else FIRST_PART
+
+
+def _usual_size(config: Config) -> int:
+    """A spoken dialogue takes seconds."""
+    return 10 if is_spoken(config.bot, config.channel) else config.bot.default_dialogues
+
+
 def _complete(supervisor: Supervisor, store: Store) -> None:
     """Hold whichever of the run's dialogues the store lacks."""
     about = store.manifest.about
     total, done = about["n"] * len(about["populations"]), len(store)
-    size, began, given = FIRST_PART, time.monotonic(), dict[range, float]()
+    least = _least_part(supervisor.stage.config)
+    size, began, given = least, time.monotonic(), dict[range, float]()
 
     def parts() -> Iterator[Part]:
         start = 0
         for stored in [*store.parts(), range(total, total)]:
             while start < stored.start:
-                share = max(FIRST_PART, -(-(total - done) // supervisor.jobs))
+                share = max(least, -(-(total - done) // supervisor.jobs))
                 numbers = range(start, min(start + min(size, share), stored.start))
                 given[numbers], start = time.monotonic(), numbers.stop
                 yield Part(store.path.resolve(), about["seed"], numbers)
@@ -113,8 +129,6 @@ def _complete(supervisor: Supervisor, store: Store) -> None:
             assert isinstance(part, Part)
             done += len(part.numbers)
             rate = len(part.numbers) / (time.monotonic() - given.pop(part.numbers))
-            # A part ends with a few dialogues straggling, so it should be many times the line.
-            least = max(FIRST_PART, 32 * (supervisor.stage.config.bot.concurrency or 0))
             size = min(max(least, int(rate * PART_SECONDS)), LARGEST_PART)
             hopeless = supervisor.casualties > done / 2 and done < total
             if hopeless and time.monotonic() - began > _HOPELESS_AFTER:

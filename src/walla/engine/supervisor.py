@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
 
-from walla.bots.line import CALL, FINISHED, IDLE, SPENT, Patience
+from walla.bots.line import CALL, FINISHED, HALT, IDLE, SPENT, Patience
 from walla.bots.python import hung
 from walla.engine.jobs import Job, rehearse
 from walla.engine.stage import Stage
@@ -52,11 +52,17 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in self.idle:
-            worker.finish()
-        for worker in [*self.idle, *self.busy]:
-            worker.bury()
-        self.idle, self.busy = [], {}
+        try:
+            # Dialogues with a limited bot are dear, and may have hooks to tear down.
+            for worker in self.busy if self.stage.config.bot.limited else ():
+                worker.pulse[HALT] = 1
+                worker.finish()
+            for worker in self.idle:
+                worker.finish()
+        finally:
+            for worker in [*self.idle, *self.busy]:
+                worker.bury()
+            self.idle, self.busy = [], {}
 
     def do(self, job: Job[R]) -> R:
         """Run one job on this machine."""

@@ -63,7 +63,7 @@ class Worker:
         """Let it close its connections and leave."""
         with suppress(OSError):
             self.pipe.send(None)
-        self.process.join(5)
+        self.process.join(10)
 
     def bury(self) -> str:
         """End the process. Returns the bot's part of the stack that it left, if any."""

@@ -66,7 +66,7 @@ class Tracker:
 
 def clear(records: Records, rows: Ints) -> None:
     """Zero whole rows. As bytes, this is many times faster than field by field."""
-    records.view(np.uint8).reshape(len(records), -1)[rows] = 0
+    _clear(np.ndarray((len(records), records.strides[0]), np.uint8, records), rows)
 
 
 @shared
@@ -153,6 +153,12 @@ def track_user(talk: Record, slots: Records, turn: Ints) -> None:
 def gives(role: int) -> bool:
     """Whether a user's act of this role gives a slot its value."""
     return (1 << c.INFORM | 1 << c.SELECT | 1 << c.TASK) >> role & 1 == 1
+
+
+@kernel
+def _clear(records: Records, rows: Ints) -> None:
+    for row in rows:
+        records[row] = 0
 
 
 @kernel

@@ -161,6 +161,11 @@ def _reply(
             giving[slot] &= move != 1 and (wish.need != UNUSED or wanted(wish) != NO_VALUE)
             giving[slot] |= wish.asked and move != 1 and uniform(key, 2) < habit.overanswer
     elif prompt == p.WRONG_OFFER:
+        # Or a blind guess would draw the whole goal out of a user who volunteers nothing.
+        room = max(habit.initiative, 1)
+        for slot, wish in enumerate(wishes):
+            if giving[slot] and not (wish.told or wish.asked):
+                giving[slot], room = room > 0, room - 1
         if move == 1 and has(mind.bot_roles, c.OFFER):
             out[0], size = act(c.ALTERNATIVES, c.NO_SLOT, NO_VALUE), 1
     elif prompt == p.OPTIONS:

@@ -15,9 +15,9 @@ from walla.state.tracker import roles_in
 from walla.users.eckert import may_leave, second_choice
 
 _SAMPLE = label("learned reply")
-_TRIES = 4  # Plain draws, before the slower pass over every action.
+_TRIES = 24  # Plain draws, before the slower pass over every action.
 _ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.RESTART | 1 << c.SILENCE
-_CORRECTS = 1 << 40  # Beside the roles, in a set of what an action does.
+_CORRECTS, _RELAXES = 1 << 40, 1 << 41  # Beside the roles, in a set of what an action does.
 _VOLUNTEERS, _DIGRESSES = range(2)  # The columns of `tilts`.
 
 
@@ -67,7 +67,9 @@ def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, us
     if role == c.SELECT:
         return bool(prompt in (p.RIGHT_OFFER, p.OPTIONS) and mind.expect != c.ENDS_OFFER)
     if role == c.REQUEST:
-        return bool(mind.offer != 0 and prompt != p.NO_MATCH and (use.requestable or wish.curious))
+        # Of an offer that does not fit, all that is worth asking is whether it might.
+        checking = prompt == p.WRONG_OFFER and wish.wrong and wish.shown == NO_VALUE
+        return bool((mind.content or checking) and (use.requestable or wish.curious))
     if role == c.ALTERNATIVES:
         return bool(prompt in (p.RIGHT_OFFER, p.WRONG_OFFER, p.NO_MATCH))
     if role == c.UNKNOWN:
@@ -79,8 +81,10 @@ def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, us
 
 
 @shared
-def _duty(mind: Record, wishes: Records) -> int:
+def _duty(mind: Record, wishes: Records, relaxing: int) -> int:
     """What a reply must do at least one of, as bits; 0 if it is free."""
+    if relaxing:
+        return _RELAXES
     if mind.prompt == p.RIGHT_CONFIRM:
         return 1 << c.AFFIRM
     if mind.prompt == p.WRONG_CONFIRM:
@@ -120,12 +124,24 @@ def _weight(
             return 0.0
         wish = wishes[slot]
         does |= 1 << role | (_CORRECTS if wish.wrong and role in (c.INFORM, c.DENY) else 0)
+        does |= _RELAXES if role == c.INFORM and slot == relaxing else 0
         answers |= role == c.INFORM and (wish.asked or wish.wrong)
         unasked += role == c.INFORM and not (wish.asked or wish.wrong or wish.told)
     if is_aside(pairs) or (duty and not does & duty):
         return 0.0
     unasked -= unasked > 0 and not answers and mind.prompt != p.REQUEST  # One value is due.
     return float(tilt**unasked)
+
+
+@shared
+def _most_weight(wishes: Records, tilt: float) -> float:
+    """No reply weighs more than one that gives all that is untold, and an "I don't care"."""
+    untold, indifferent = 0, False
+    for wish in wishes:
+        fresh = not (wish.asked | wish.wrong | wish.told)
+        untold += fresh & (wanted(wish) != NO_VALUE)
+        indifferent |= fresh & (wish.need != UNUSED) & (not is_specific(wanted(wish)))
+    return float(max(tilt, 1.0) ** (untold + indifferent))
 
 
 @kernel
@@ -145,7 +161,11 @@ def ground(
             moves = replies[population, p.NO_MATCH]
             if weighted(moves, uniform(key, 0)) == 0 or (mind.no_matches > 1 and moves[0] > 0):
                 relaxing = second_choice(own, branch(key, 1), False)
-        use, tilt, duty = uses[mind.task], tilts[population, _VOLUNTEERS], _duty(mind, own)
+        use, tilt, duty = (
+            uses[mind.task],
+            tilts[population, _VOLUNTEERS],
+            _duty(mind, own, relaxing),
+        )
 
         # Asides come first, so that ruling out replies does not make them any likelier.
         action, chance = -1, uniform(key, 3 + 2 * _TRIES)
@@ -155,15 +175,16 @@ def ground(
                 if chance < 0:
                     action = aside
                     break
-        # Rejection sampling is exact while no weight is over 1.
-        for attempt in range(_TRIES if action < 0 and (tilt <= 1 or not grounded) else 0):
+        # Rejection sampling is exact while no weight is over `most`.
+        most = _most_weight(own, tilt) if grounded else 1.0
+        for attempt in range(_TRIES if action < 0 else 0):
             drawn, left = 0, uniform(key, 2 + 2 * attempt) - chances[0]
             while left >= 0 and drawn < len(chances) - 1:
                 drawn += 1
                 left -= chances[drawn]
             members = pairs[first_pair[drawn] : first_pair[drawn + 1]]
             weight = _weight(members, mind, own, use, relaxing, duty, tilt) if grounded else 1.0
-            if uniform(key, 3 + 2 * attempt) < weight:
+            if uniform(key, 3 + 2 * attempt) * most < weight:
                 action = drawn
                 break
         if action < 0:
