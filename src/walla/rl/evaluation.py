@@ -17,6 +17,11 @@ from walla.rl.rewards import Reward
 from walla.state.outcomes import SUCCESS
 
 
+class Estimate(msgspec.Struct):
+    mean: float
+    interval: tuple[float, float]
+
+
 class Performance(msgspec.Struct):
     mean_return: float
     interval: tuple[float, float]
@@ -60,7 +65,18 @@ def evaluate(
 
 
 def performance(trials: Sequence[Trial]) -> Performance:
-    returns: Floats = np.mean([trial.returns for trial in trials], axis=0)  # A user's, on average.
+    returns = _returns(trials)
     success = np.mean([trial.outcomes == SUCCESS for trial in trials])
     turns = np.mean([trial.episodes.callers.tracker.talk["turn"] for trial in trials])
     return Performance(*ratio(returns, np.ones(len(returns))), float(success), float(turns))
+
+
+def margin(ours: Sequence[Trial], theirs: Sequence[Trial]) -> Estimate:
+    """The difference in return, paired by user."""
+    differences = _returns(ours) - _returns(theirs)
+    return Estimate(*ratio(differences, np.ones(len(differences))))
+
+
+def _returns(trials: Sequence[Trial]) -> Floats:
+    """A numbered user has the same goal and luck in each trial, so it counts as one sample."""
+    return np.asarray(np.mean([trial.returns for trial in trials], axis=0))

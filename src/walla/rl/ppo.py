@@ -29,7 +29,7 @@ except ImportError as error:
 
 DIALOGUES, TURNS = 1024, 16  # Under way at once, and the turns of each between two updates.
 HIDDEN = [64, 64]
-RATE, ENTROPY = 3e-3, 0.02  # Both fall to nothing as the budget is spent.
+RATE, ENTROPY = 7e-3, 0.015  # Both fall to nothing as the budget is spent.
 _IMITATION_STEPS, _IMITATION_BATCH = 300, 512
 
 

@@ -14,6 +14,7 @@ from walla.bots import moves as m
 from walla.bots.moves import Masks
 from walla.bots.situations import Situations
 from walla.kernels import Bools, Ints
+from walla.progress import progress
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
 
 NEVER = 99
@@ -108,17 +109,19 @@ SETTINGS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def best_strategy(earnings: Callable[[Strategy], float], starts: int = 1) -> Strategy:
+def best_strategy(earnings: Callable[[Strategy], float], starts: int = 3) -> Strategy:
     """Change one setting at a time until none helps: from the default, then from random ones."""
     earned, rng = cache(earnings), np.random.default_rng(0)
-    found, best = [], Strategy()
-    for _ in range(starts):
-        before = None
-        while best != before:
-            before = best
-            for name, settings in SETTINGS.items():
-                rivals = [msgspec.structs.replace(best, **{name: each}) for each in settings]
-                best = max([best, *rivals], key=earned)
-        found.append(best)
-        best = Strategy(**{name: each[rng.integers(len(each))] for name, each in SETTINGS.items()})
+    found, best = list[Strategy](), Strategy()
+    with progress("Searching hand-written strategies", starts) as show:
+        for start in range(starts):
+            before = None
+            while best != before:
+                before = best
+                for name, settings in SETTINGS.items():
+                    rivals = [msgspec.structs.replace(best, **{name: each}) for each in settings]
+                    best = max([best, *rivals], key=earned)
+                    show(start)
+            found.append(best)
+            best = Strategy(**{name: own[rng.integers(len(own))] for name, own in SETTINGS.items()})
     return max(found, key=earned)

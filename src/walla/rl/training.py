@@ -15,7 +15,7 @@ from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy, best_strategy
 
 POINTS = 20  # On a learning curve, at most.
-CHOOSING = 4000  # Dialogues on which policies, or strategies, are chosen among.
+CHOOSING = 6000  # Dialogues on which policies, or strategies, are chosen among.
 
 
 class Point(msgspec.Struct):
@@ -31,8 +31,12 @@ class Checkpoint(NamedTuple):
 
 
 def choosing_seed(seed: int) -> int:
-    """Negative, so that its users are met neither in training nor in an ordinary run."""
-    return -1 - seed
+    """Learning, choosing the best and the final test each meet their own users."""
+    return seed + (1 << 48)
+
+
+def testing_seed(seed: int) -> int:
+    return seed + (2 << 48)
 
 
 def checkpoints(
@@ -63,12 +67,10 @@ def checkpoints(
             spent = max(learner.steps / steps, (time.perf_counter() - began) / seconds)
 
 
-def tuned_strategy(
-    stages: Sequence[Stage], reward: str | Reward, seed: int, *, n: int = CHOOSING, starts: int = 1
-) -> Strategy:
+def tuned_strategy(stages: Sequence[Stage], reward: str | Reward, seed: int) -> Strategy:
     """The hand-written strategy that earns most with these users."""
 
     def earnings(strategy: Strategy) -> float:
-        return evaluate(strategy, stages, n, choosing_seed(seed), reward).mean_return
+        return evaluate(strategy, stages, CHOOSING, choosing_seed(seed), reward).mean_return
 
-    return best_strategy(earnings, starts)
+    return best_strategy(earnings)

@@ -7,22 +7,22 @@ from pathlib import Path
 import msgspec
 
 from walla.bots.policies import Policy
-from walla.bots.reinforced import Reinforced
+from walla.bots.reinforced import Player, Reinforced
 from walla.config.project import Configuration
 from walla.dialogue import saved
 from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.progress import progress
 from walla.rl.episodes import stage_for
-from walla.rl.evaluation import Performance, Trial, evaluate, performance
+from walla.rl.evaluation import Estimate, Performance, Trial, margin, performance
 from walla.rl.explanation import Explanation, explain
 from walla.rl.imitation import demonstrate
 from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy
-from walla.rl.training import Point, checkpoints, tuned_strategy
+from walla.rl.training import Point, checkpoints, testing_seed, tuned_strategy
 
 BUILT_IN = "1997"  # Names the users who need no model's file.
-STEPS, MINUTES, DIALOGUES = 2_000_000, 5.0, 20_000
+STEPS, MINUTES, DIALOGUES = 3_000_000, 5.0, 20_000
 MOST_DIALOGUES = 1_000_000
 
 
@@ -32,7 +32,9 @@ class PolicyTraining(msgspec.Struct):
     seconds: float
     interrupted: bool
     curve: list[Point]
+    tested_on: list[str]  # Other users than those trained with, if any were named.
     policies: dict[str, Performance] = {}  # "learned", "hand-written" and any "start".
+    margins: dict[str, Estimate] = {}  # By how much the learned one beats each, on the same users.
     strategy: Strategy | None = None  # The hand-written one.
     explanation: Explanation | None = None
 
@@ -44,25 +46,26 @@ class PolicyReview(msgspec.Struct):
 
 def train_policy(
     config: Configuration, out: str | Path, *, users: Sequence[str | Path] = (),
-    reward: str | Reward = "success", start: str | Path | None = None, steps: int = STEPS,
-    minutes: float = MINUTES, seed: int = 0, force: bool = False,
+    test: Sequence[str | Path] = (), reward: str | Reward = "success",
+    start: str | Path | None = None, steps: int = STEPS, minutes: float = MINUTES, seed: int = 0,
+    force: bool = False,
 ) -> PolicyTraining:  # fmt: skip
     """Learn a policy by masked PPO, and set it beside the best hand-written strategy.
 
-    `users` are model files, or "1997", mixed equally; by default, the configuration's. `start` is
-    a saved policy to imitate first. `out` holds the best policy so far at all times, and Ctrl-C
-    returns early.
+    `users` are model files, or "1997", mixed equally; by default, the configuration's. The final
+    comparison is on `test`, if given. `start` is a saved policy to imitate first. `out` holds the
+    best policy so far at all times, and Ctrl-C returns early.
     """
     out, began = Path(out), time.perf_counter()
     check_budget(steps, DIALOGUES, minutes)
     saved.check_free(out, force=force)
     stages = [stage_with(config, each) for each in users] or [stage_with(config)]
-    teachers = [stage_with(s.project, policy=start) for s in stages] if start else []
-    header, examples = Reinforced.of(stages[0].book, stages[0].catalog), None
-    result = PolicyTraining(str(out), 0, 0.0, False, [])
+    testing = [stage_with(config, each) for each in test] or stages
+    teachers = [stage_with(stage.project, policy=start) for stage in testing] if start else []
+    header = Reinforced.of(stages[0].book, stages[0].catalog)
+    result = PolicyTraining(str(out), 0, 0.0, False, [], [Path(each).name for each in test])
     try:
-        if teachers:
-            examples = demonstrate(teachers[0], seed)
+        examples = demonstrate(stage_with(stages[0].project, policy=start), seed) if start else None
         with progress("Training", steps) as show:
             for point, network, best in checkpoints(
                 stages, reward, seed, steps=steps, seconds=60 * minutes, start=examples
@@ -72,7 +75,8 @@ def train_policy(
                 result.curve.append(point)
                 result.steps = point.steps
                 show(min(point.steps, steps))
-        _assess(result, stages, teachers, reward, seed)
+        result.strategy = tuned_strategy(stages, reward, seed)
+        _compare(result, result.strategy, testing, teachers, reward, testing_seed(seed))
     except KeyboardInterrupt:
         if not result.curve:
             raise
@@ -110,22 +114,23 @@ def check_budget(steps: int, n: int, minutes: float = MINUTES) -> None:
         raise WallaError(f"-n is {n:,}. Give 2 to {MOST_DIALOGUES:,} dialogues.")
 
 
-def _assess(
-    result: PolicyTraining, stages: list[Stage], teachers: list[Stage], reward: str | Reward,
-    seed: int,
+def _compare(
+    result: PolicyTraining, strategy: Strategy, testing: list[Stage], teachers: list[Stage],
+    reward: str | Reward, seed: int,
 ) -> None:  # fmt: skip
-    """On users whom neither the training nor the choice of the best has met."""
-    fresh, share = seed + (1 << 48), -(-DIALOGUES // len(stages))
-
-    def tried(playing: list[Stage]) -> Performance:
-        return performance([Trial(s, share, fresh, reward).hold(s.bots) for s in playing if s.bots])
-
-    learned = [stage_with(stage.project, policy=result.path) for stage in stages]
-    result.policies["learned"] = tried(learned)
-    result.explanation = explain(learned[0], Trial(learned[0], share, fresh, reward))
-    with progress("Tuning a hand-written strategy to compare with", 1) as show:
-        result.strategy = tuned_strategy(stages, reward, seed)
-        show(1)
-    result.policies["hand-written"] = evaluate(result.strategy, stages, DIALOGUES, fresh, reward)
-    if teachers:
-        result.policies["start"] = tried(teachers)
+    share = DIALOGUES // len(testing)
+    learned = [stage_with(stage.project, policy=result.path) for stage in testing]
+    playing = {
+        "learned": [(stage, stage.bots) for stage in learned],
+        "hand-written": [(stage, Player(strategy, stage.catalog)) for stage in testing],
+        "start": [(stage, stage.bots) for stage in teachers],
+    }
+    trials = {
+        name: [Trial(stage, share, seed, reward).hold(bots) for stage, bots in pairs if bots]
+        for name, pairs in playing.items()
+        if pairs
+    }
+    result.policies = {name: performance(own) for name, own in trials.items()}
+    ours = trials.pop("learned")
+    result.margins = {name: margin(ours, theirs) for name, theirs in trials.items()}
+    result.explanation = explain(learned[0], Trial(learned[0], share // 4, seed, reward))

@@ -17,23 +17,18 @@ from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.kernels import Floats
 from walla.progress import progress
-from walla.rl.evaluation import evaluate
+from walla.rl.evaluation import Estimate, evaluate
 from walla.rl.rewards import Reward, reward_function
-from walla.rl.training import checkpoints, tuned_strategy
+from walla.rl.training import checkpoints, testing_seed, tuned_strategy
 from walla.workflows.policies import check_budget, stage_with
 
 MIX, HAND_WRITTEN = "mix of all", "hand-written"
 STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3
 
 
-class Estimate(msgspec.Struct):
-    """A mean over seeds, each with its own training and its own test users."""
-
-    mean: float
-    interval: tuple[float, float]
-
-
 class MatrixRow(msgspec.Struct):
+    """Means over seeds, each with its own training and its own test users."""
+
     returns: dict[str, Estimate]  # By the users tested on.
     success_rates: dict[str, Estimate]
     unseen: Estimate | None  # The mean return over the users not trained on.
@@ -98,7 +93,7 @@ def _row(
     else:
         found = checkpoints(training, reward, seed, steps=steps, seconds=np.inf, points=3)
         choose = best_move([each.network for each in found if each.best][-1])
-    tried = [evaluate(choose, [stage], n, seed + (1 << 48), reward) for stage in testing]
+    tried = [evaluate(choose, [stage], n, testing_seed(seed), reward) for stage in testing]
     return [(each.mean_return, each.success_rate) for each in tried]
 
 

@@ -7,11 +7,11 @@ import msgspec
 from walla.report.blocks import Block, Columns, Heading, Note, Table
 from walla.report.charts import Line, Lines, Matrix
 from walla.report.models import spanned
-from walla.rl.evaluation import Performance
+from walla.rl.evaluation import Estimate, Performance
 from walla.rl.explanation import Explanation
 from walla.rl.strategies import NEVER
 from walla.workflows.policies import PolicyReview, PolicyTraining
-from walla.workflows.policy_matrix import Estimate, PolicyMatrix
+from walla.workflows.policy_matrix import PolicyMatrix
 
 _WORDS = {str(NEVER): "never", "True": "yes", "False": "no"}
 _RARE = 0.1  # A rule's lesser moves are named from this share up.
@@ -20,7 +20,12 @@ _RARE = 0.1  # A rule's lesser moves are named from this share up.
 def training_blocks(result: PolicyTraining, *, full: bool) -> list[Block]:
     blocks: list[Block] = []
     if result.policies:
-        blocks += [Note("On new users of the kinds trained with:"), _table(result.policies)]
+        users = ", ".join(result.tested_on) or "new users of the kinds trained with"
+        margins = [
+            f"Learned less {name}, on the same users: {spanned(each.mean, each.interval, '+.2f')}."
+            for name, each in result.margins.items()
+        ]
+        blocks += [Note(f"Tested on {users}."), _table(result.policies), Note(" ".join(margins))]
     blocks += [Columns(_curves(result))] if len(result.curve) > 1 else []
     if result.explanation:
         blocks += _rules(result.explanation)

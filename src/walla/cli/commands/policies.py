@@ -26,9 +26,10 @@ def train(
     out: Annotated[Path, typer.Option(help="The policy's file.")],
     config: Config = Path("walla.toml"),
     users: Annotated[list[str] | None, typer.Option(help=f"{_USERS} Repeat it to mix.")] = None,
+    test: Annotated[list[str] | None, typer.Option(help="Other users for the final test.")] = None,
     reward: Reward = "success",
     start: Annotated[Path | None, typer.Option(help="A saved policy to imitate first.")] = None,
-    steps: Steps = 2_000_000,
+    steps: Steps = 3_000_000,
     minutes: Annotated[float, typer.Option(help="Stop after this long, if sooner.")] = 5.0,
     seed: Seed = 0,
     html: Html = None,
@@ -43,8 +44,8 @@ def train(
 
     check_free(html, force=force)
     result = train_policy(
-        config, out, users=users or (), reward=reward, start=start, steps=steps, minutes=minutes,
-        seed=seed, force=force,
+        config, out, users=users or (), test=test or (), reward=reward, start=start, steps=steps,
+        minutes=minutes, seed=seed, force=force,
     )  # fmt: skip
     plain, page = (training_blocks(result, full=full) for full in (False, True))
     _show(result, "Policy training", plain, page, html, json, force)
