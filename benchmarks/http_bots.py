@@ -21,12 +21,15 @@ SLOTS = {
     "topping": ["olives", "ham", "corn", "tuna"],
     "shop": ["harbour", "station", "campus"],
 }
-CASES = [(0.1, 4), (0.1, 64), (0.02, 4), (0.02, 16), (0.005, 4), (0, 4), (0, 64)]  # Delay, lanes.
+CASES = [  # Whether the bot waits (on a model, say) or works (as Rasa does), seconds, concurrency.
+    ("waits", 0.1, 4), ("waits", 0.1, 64), ("waits", 0.02, 4), ("waits", 0.005, 4),
+    ("works", 0.005, 4), ("works", 0, 4), ("works", 0, 64),
+]  # fmt: skip
 SECONDS = {"small": 2, "medium": 8, "large": 30}
 
 
 def serve(listener):
-    """A form-filling bot that takes `?delay=` seconds, and times what it is sent."""
+    """A form-filling bot that takes the seconds in its query, and times what it is sent."""
     orders, arrivals = defaultdict(dict), []
 
     async def chat(request):
@@ -34,8 +37,10 @@ def serve(listener):
         turn = await request.json()
         order = orders[turn["session_id"]]
         order |= {s: v for s, values in SLOTS.items() for v in values if v in turn["message"]}
-        if delay := float(request.query["delay"]):
-            await asyncio.sleep(delay)
+        if seconds := float(request.query.get("waits", 0)):
+            await asyncio.sleep(seconds)
+        if seconds := float(request.query.get("works", 0)):
+            time.sleep(seconds)
         if missing := [slot for slot in SLOTS if slot not in order]:
             return web.json_response({"reply": f"Which {missing[0]} would you like?"})
         return web.json_response({"reply": f"Your order is placed: {', '.join(order.values())}."})
@@ -75,8 +80,8 @@ def measure(scale, scratch):
         server = multiprocessing.Process(target=serve, args=(listener,))
         server.start()
     try:
-        for delay, lanes in CASES:
-            url = f"{address}/chat?delay={delay}"
+        for manner, delay, lanes in CASES:
+            url = f"{address}/chat?{manner}={delay}"
             asyncio.run(generate(url, lanes, SECONDS[scale] / 2))
             theirs = asyncio.run(served(address))
             slots = {slot: {"values": values} for slot, values in SLOTS.items()}
@@ -86,7 +91,7 @@ def measure(scale, scratch):
             )  # Four populations, of four turns or so.
             with Supervisor(Stage(project)) as supervisor:
                 hold_run(supervisor, n=n, out=scratch / "http", force=True)
-            what = f"HTTP bot that takes {delay * 1000:g} ms, {lanes} at a time"
+            what = f"HTTP bot that {manner} {delay * 1000:g} ms, {lanes} at a time"
             ours = asyncio.run(served(address))
             yield Figure(what, ours, "requests/s", "aiohttp load generator", theirs)
     finally:

@@ -19,7 +19,7 @@ class Call:
 
     def __init__(self, diary, careless):
         self.diary, self.careless = diary, careless
-        self.wish, self.asked, self.corrected = {}, False, False
+        self.wish, self.asked = {}, False
 
     def respond(self, text, booking):
         if booking["customer"] not in CUSTOMERS:
@@ -34,8 +34,8 @@ class Call:
                 return self.book(booking)
             if text.startswith("no"):
                 self.wish = {}
-        self.corrected |= asked and self.wish != before
-        return self.ask()
+        # The planted bug: told a day and a time at once, a careless bot does not check the time.
+        return self.ask(checks=not (self.careless and not before))
 
     def listen(self, text):
         text = re.sub(r"(\d+)(:00)? ?([ap])m", _to_24_hours, text)
@@ -46,7 +46,7 @@ class Call:
                 elif self.wish.get(slot) == found.title():
                     del self.wish[slot]
 
-    def ask(self):
+    def ask(self, checks=True):
         if "day" not in self.wish:
             return "Which day would you like?"
         day, time = self.wish["day"], self.wish.get("time")
@@ -55,8 +55,7 @@ class Call:
             return f"Sorry, nothing is available on {day}."
         if time is None:
             return "What time would you like?"
-        # The planted bug: a careless bot does not look in the diary after a correction.
-        if time not in free and not (self.careless and self.corrected):
+        if checks and time not in free:
             return f"Sorry, {time} is not available. I can offer {' or '.join(free)}."
         self.asked = True
         return f"{day} at {time}. Is that right?"

@@ -4,6 +4,7 @@ import pytest
 from servers import config
 
 from walla import WallaError, load_project
+from walla.bots.connect import connect
 from walla.config.secrets import Secrets, redacted
 from walla.config.source import Source
 
@@ -34,6 +35,13 @@ def test_another_machine_needs_test_system_and_gets_limits(host):
         bot(url=f"https://{host}/chat")
     allowed = bot(url=f"https://{host}/chat", test_system=True)
     assert (allowed.rate, allowed.max_requests) == (10, 10_000)
+
+
+def test_a_host_from_the_environment_is_checked_once_it_is_known(monkeypatch):
+    monkeypatch.setenv("BOT_URL", "https://bot.example")
+    project = load_project(config(url="${BOT_URL}/chat"))
+    with pytest.raises(WallaError, match="test_system = true"):
+        connect(project, None)  # Which builds the line, and sends nothing.
 
 
 def test_hooks_and_shared_state_mean_one_dialogue_at_a_time():
@@ -83,7 +91,7 @@ def test_secrets_are_scrubbed_in_each_form(monkeypatch):
     secrets = Secrets({"headers": headers}, Source("walla.toml"))
     assert secrets.section["headers"]["X-Key"] == "open/sesame"
     assert secrets.scrub([{"a": "open/sesame open%2Fsesame written-key Norwegian"}, 1]) == [
-        {"a": "[redacted] [redacted] [redacted] Norwegian"},
+        {"a": "${KEY} ${KEY} [redacted] Norwegian"},
         1,
     ]
 

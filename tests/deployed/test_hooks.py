@@ -1,6 +1,10 @@
 """Hooks, and the back end's word on the result."""
 
+import asyncio
+import signal
+import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -133,6 +137,25 @@ def test_a_bad_hook_is_never_the_bots_fault(hook, words):
         hold(config({"hooks": {"result": f"team:{hook}"}}), bot=booker(str))
 
 
+def test_an_interruption_tears_down_and_keeps_what_was_finished():
+    stuck = threading.Event()
+
+    async def mischief(agency, request, body):
+        if agency.requests > 12:
+            stuck.set()
+            await asyncio.sleep(30)
+
+    with serving(Agency(mischief).handle) as url:
+        hooks = "".join(f'{name} = "{reference}"\n' for name, reference in AROUND.items())
+        slots = '[slots.city]\nvalues = ["Oslo"]'
+        Path("walla.toml").write_text(f'[bot]\nurl = "{url}"\n[hooks]\n{hooks}{slots}')
+        with subprocess.Popen([sys.executable, "-m", "walla", "run", "--out", "run"]) as command:
+            assert stuck.wait(120)
+            command.send_signal(signal.SIGINT)
+    assert [what for what, _ in calls()] == ["up", "down"] * (len(Store("run")) + 1)
+    assert outcomes(Store("run")) == {"success"}
+
+
 def test_the_cap_outlives_a_worker():
     Path("once.py").write_text(
         "import os, pathlib, threading\n"
@@ -161,3 +184,16 @@ def test_the_calendar_example(careless, monkeypatch):
     assert not any(finding.flaky for finding in found.values())
     assert run.summary.success_rate > 0.8
     assert {dialogue.goal.expect for dialogue in run.store} == {None, "refused", "no_match"}
+
+
+def test_appointments_that_run_out_are_no_bug(monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(CALENDAR), *sys.path])
+    from clinic import application
+
+    with serving(application()) as url:
+        monkeypatch.setenv("CLINIC", url)
+        never_reset = walla.load_project(CALENDAR, {"hooks": {"result": "diary:result"}})
+        run = walla.run(never_reset, n=12, out="run")
+    assert 15 < sum(len(dialogue.notes["saved"]) for dialogue in run.store) <= 25  # A week's.
+    assert run.summary.success_rate < 0.7
+    assert bugs(run) == {}

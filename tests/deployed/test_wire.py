@@ -282,6 +282,6 @@ def test_secrets_reach_the_bot_and_nothing_else(monkeypatch):
     assert keys == {("Bearer key-from-environment", "written-token")}
     files = [path for path in Path("run").iterdir() if path.is_file()]
     kept = repr(list(run.store)) + "".join(path.read_text("utf-8") for path in files)
-    assert "Bearer [redacted]" in kept or "[redacted] [redacted]" in kept
+    assert "token=[redacted] Bearer ${BOT_KEY}" in kept
     assert "key-from-environment" not in kept
     assert "written-token" not in kept

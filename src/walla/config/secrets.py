@@ -11,8 +11,9 @@ from walla.config.source import Source
 REDACTED = "[redacted]"
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
+_EXPANDED = ("url", "headers", "request", "model")
 _SHORTEST = 6  # Anything shorter turns up in ordinary text.
-_SECRET_NAME = re.compile(r"(?i)(api|access|secret)[-_]?key|token$|secret|passw|auth|cookie")
+_SECRET_NAME = re.compile(r"(?i)(key|token|auth|authorization|cookie)$|secret|passw")
 _HARMLESS_NAME = re.compile(r"(?i)content-type|accept.*|user-agent|.*version|lang.*|locale")
 _NOT_LITERAL = re.compile(r"(\w+ )?\$?\{[\w.]+\}")  # As in "Bearer ${KEY}" and "{id}".
 _IN_ADDRESS = re.compile(
@@ -38,33 +39,46 @@ class Secrets:
     """A `[bot]` section with `${NAME}` filled in, and the means to hide what it then holds."""
 
     def __init__(self, section: Mapping[str, Any], source: Source) -> None:
-        self._source, self._found = source, set[str]()
-        self.section = {key: self._expanded(item, key) for key, item in section.items()}
+        self._source = source
+        self._stand_ins: dict[str, str] = {}  # For each form of each secret.
+        self.section = {
+            key: self._expanded(item, key) if key in _EXPANDED else item
+            for key, item in section.items()
+        }
         _hidden(self.section, self._collect)
-        forms = {f(s) for s in self._found for f in (str, unquote, lambda s: quote(s, safe=""))}
-        long = sorted((form for form in forms if len(form) >= _SHORTEST), key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, long))) if long else None
+        longest_first = sorted(self._stand_ins, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first)))
 
     def scrub(self, data: Any) -> Any:
-        """Text, or JSON data, with every secret redacted."""
-        pattern = self._pattern
-        return _texts(data, lambda _, text: pattern.sub(REDACTED, text)) if pattern else data
+        """Text, or JSON data, without any secret."""
+        if not self._stand_ins:
+            return data
+        return _texts(data, lambda _, text: self._pattern.sub(self._stand_in, text))
+
+    def _stand_in(self, match: re.Match[str]) -> str:
+        return self._stand_ins[match[0]]
+
+    def _keep(self, secret: str, stand_in: str) -> None:
+        for form in (secret, unquote(secret), quote(secret, safe="")):
+            if len(form) >= _SHORTEST:
+                self._stand_ins.setdefault(form, stand_in)
 
     def _expanded(self, item: Any, key: str) -> Any:
         def value(match: re.Match[str]) -> str:
             if not (found := os.environ.get(match[1], "").strip()):
                 problem = f"the environment variable {match[1]} is not set. Set it, and run again."
                 raise self._source.error(("bot", key), problem)
-            self._found.add(found)
+            self._keep(found, match[0])
             return found
 
         return _texts(item, lambda _, text: VARIABLE.sub(value, text))
 
-    def _collect(self, name: str, secret: str) -> str:
+    def _collect(self, name: str, text: str) -> str:
+        secret = re.split("[ :]", text)[-1]  # Without "Bearer", or a user's name.
         # A plain word in a header, such as a brand, may well be in the bot's replies too.
         if _SECRET_NAME.search(name) or not secret.isalpha():
-            self._found |= {secret, re.split("[ :]", secret)[-1]}
-        return secret
+            self._keep(secret, REDACTED)
+        return text
 
 
 def _hidden(section: Mapping[str, Any], hide: Hide) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Any JSON endpoint, by a request template and a path to the reply."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from walla.dialogue.paths import dig
 from walla.language.reply import Reply
 
 _ACT_KEYS = ("acts", *TEXT_KEYS)
+_MESSAGE_KEYS = (*TEXT_KEYS, *BUTTON_KEYS)
 
 
 class Endpoint(Connector):
@@ -58,19 +60,14 @@ class Endpoint(Connector):
     def _words(self, data: Any) -> Reply:
         path, buttons = self.config.reply, self.config.buttons
         choices = dig(data, buttons) if buttons else []
+        found = dig(data, path) if path else data
         if path:
-            found = dig(data, path)
-            there = found or choices or _runs_out(data, path)
+            has_words = bool(found) or _runs_out(data, path)
         else:
-            found = data
-            there = (
-                choices or not isinstance(data, dict) or data.keys() & {*TEXT_KEYS, *BUTTON_KEYS}
-            )
-        try:
-            if there:
+            has_words = not (isinstance(data, dict) and data.keys().isdisjoint(_MESSAGE_KEYS))
+        if has_words or choices:
+            with suppress(TypeError, RecursionError):
                 return read_messages(found, choices)
-        except (TypeError, RecursionError):
-            pass
         raise self._lost("text", data)
 
     def _acts(self, data: Any) -> list[Act]:
@@ -94,13 +91,10 @@ class Endpoint(Connector):
 
 def _runs_out(data: Any, path: str) -> bool:
     """Whether a path ends early because the bot is silent: at null, or in a list without text."""
-    while path:
-        path = path[: max(path.rfind("."), path.rfind("["), 0)]
+    while path := path[: max(path.rfind("."), path.rfind("["), 0)].removeprefix("$"):
         if found := dig(data, path):
-            return all(item is None or isinstance(item, list) for item in found) and bool(
-                path or not data
-            )
-    return False
+            return all(item is None or isinstance(item, list) for item in found)
+    return data is None or data == []
 
 
 CONNECTOR = Endpoint

@@ -99,7 +99,8 @@ class Chat(Connector):
         return calls
 
     async def _run(self, conversation: Conversation, call: _Call) -> Commit | None:
-        name, arguments = call.function.name, call.function.arguments or {}
+        name = call.function.name
+        arguments: Any = call.function.arguments or {}
         if isinstance(arguments, str):
             with suppress(msgspec.DecodeError, RecursionError):
                 arguments = msgspec.json.decode(arguments)

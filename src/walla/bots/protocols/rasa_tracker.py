@@ -55,7 +55,7 @@ class Forms:
         """Committing usually resets the slots, so their values are read from the turn's events."""
         events = tracker.events or []
         start = max((k for k, event in enumerate(events) if event.event == "user"), default=0)
-        step = Step(tracker.slots, tracker.active_loop and tracker.active_loop.name)
+        step = Step(tracker.slots, (tracker.active_loop or Loop()).name)
         step.task = before.task or self.only
         slots, form, action, asking = dict(before.slots), before.form, None, False
         for event in events[start:]:
