@@ -1,4 +1,8 @@
+from .analysis.diagnose import diagnose as diagnose
+from .analysis.findings import Finding as Finding
 from .analysis.quality import rate_quality as rate_quality
+from .analysis.regression import keep as keep
+from .analysis.regression import replay as replay
 from .analysis.summary import summarize as summarize
 from .analysis.verdicts import fit_quality as fit_quality
 from .bots.conversation import Conversation as Conversation
@@ -18,6 +22,8 @@ from .language.reply import Button as Button
 from .language.reply import Reply as Reply
 from .state.information import information_states as information_states
 from .users.estimate import estimate as estimate
+from .workflows.calibrating import calibrate as calibrate
+from .workflows.chatting import chat as chat
 from .workflows.learning import cross_validate as cross_validate
 from .workflows.learning import realism as realism
 from .workflows.learning import score as score

@@ -6,9 +6,27 @@ import sys
 import traceback
 from importlib import import_module
 
+from typer import Typer
+from typer.models import CommandInfo
+
 from walla.cli import commands
 from walla.cli.app import app
 from walla.errors import WallaError
+
+_FIRST = ("demo", "init", "run", "diagnose", "replay", "report", "compare", "import", "train")
+
+
+def _place(command: CommandInfo) -> int:
+    """Help lists the commands that a new user needs before the others."""
+    name = command.name or getattr(command.callback, "__name__", "")
+    return _FIRST.index(name) if name in _FIRST else len(_FIRST)
+
+
+def load_commands() -> Typer:
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    app.registered_commands.sort(key=_place)
+    return app
 
 
 def main() -> None:
@@ -16,10 +34,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
     try:
-        app(prog_name="walla")
+        load_commands()(prog_name="walla")
     except (WallaError, OSError) as error:
         from walla.report.terminal import visible
 

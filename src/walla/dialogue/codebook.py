@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, pairwise
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
+import msgspec
 import numpy as np
 
 from walla.dialogue import codes, kinds
@@ -17,6 +19,7 @@ from walla.errors import WallaError
 K = TypeVar("K")
 V = TypeVar("V")
 Source = Literal["user", "bot", "goal"]
+_read_act = msgspec.json.Decoder(Act).decode
 
 
 class Memo(dict[K, V]):
@@ -62,11 +65,12 @@ class Codebook:
         self.listed = len(self._spellings)  # Meanings from here on are not the domain's.
 
         self.acts = Memo(self._decode)
-        self.codes: dict[Source, Memo[Act, int]] = {
-            "user": Memo(lambda act: self._encode(act, self.roles.of("user", act.name))),
-            "bot": Memo(lambda act: self._encode(act, self.roles.of("bot", act.name))),
-            "goal": Memo(lambda act: self._encode(act, act.name)),
-        }
+        self.texts = Memo[int, bytes](lambda code: msgspec.json.encode(self.acts[code]))
+        self.codes: dict[Source, Memo[Act, int]] = {}
+        self.stored: dict[Source, Memo[str, int]] = {}  # From an act's JSON, as in a store.
+        for source in get_args(Source):
+            self.codes[source] = Memo(partial(self._encode, source))
+            self.stored[source] = Memo(partial(self._encode_stored, source))
 
     @property
     def crowded(self) -> bool:
@@ -104,9 +108,13 @@ class Codebook:
         acts = list(map(self.acts.__getitem__, turns.codes.tolist()))
         return [acts[start:stop] for start, stop in pairwise(turns.start.tolist())]
 
-    def _encode(self, act: Act, role: str) -> int:
+    def _encode_stored(self, source: Source, text: str) -> int:
+        return self._encode(source, _read_act(text))
+
+    def _encode(self, source: Source, act: Act) -> int:
         if not isinstance(act.name, str) or not isinstance(act.slot, str | None):
             raise TypeError(f"an act's name and slot are text, unlike in {act!r}")
+        role = act.name if source == "goal" else self.roles.of(source, act.name)
         str(act).encode()  # Text that is not Unicode could not be stored.
         slot = codes.TASK_SLOT if role == "task" and act.slot is None else self.slot[act.slot]
         value = self.value(act.slot, _plain(act.value))

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from walla.dialogue.acts import Act, Roles
+from walla.dialogue.acts import Roles
 from walla.dialogue.batch import DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
 from walla.dialogue.codebook import Codebook, Source
 from walla.dialogue.domain import Domain
@@ -188,7 +188,6 @@ _LABELS = {  # The columns that are kept as dictionaries.
     "turns": ["said.list.element", "heard.list.element", "bot.list.element"],
     "dialogues": ["goal.list.element", "population", "outcome"],
 }
-_decode_act = msgspec.json.Decoder(Act).decode
 
 
 def _damaged(file: Path, error: Exception) -> WallaError:
@@ -198,13 +197,13 @@ def _damaged(file: Path, error: Exception) -> WallaError:
 def _to_arrow(book: Codebook, turns: Turns) -> pa.Array:
     """Lists of acts, each as JSON text. Parquet's dictionary holds each distinct act once."""
     found = pa.array(turns.codes).dictionary_encode()
-    texts = [msgspec.json.encode(book.acts[code]) for code in found.dictionary.to_pylist()]
+    texts = list(map(book.texts.__getitem__, found.dictionary.to_numpy().tolist()))
     acts = pa.DictionaryArray.from_arrays(found.indices, pa.array(texts, pa.string()), safe=False)
     return pa.ListArray.from_arrays(turns.start.astype(np.int32), acts)
 
 
 def _from_arrow(book: Codebook, source: Source, column: pa.ChunkedArray) -> Turns:
     lists = column.combine_chunks()
-    known = [book.codes[source][_decode_act(text)] for text in lists.values.dictionary.to_pylist()]
+    known = list(map(book.stored[source].__getitem__, lists.values.dictionary.to_pylist()))
     codes = np.array(known, np.int64)[np.asarray(lists.values.indices)]
     return Turns(np.array(lists.offsets, np.int64), codes)

@@ -67,7 +67,9 @@ class Cluster(Supervisor):
                 given[self.client.submit(_hold, self.token, project, job, pure=False)] = job
             if not given:
                 return
-            for future in self.dask.wait(list(given), return_when="FIRST_COMPLETED").done:
+            with self.client.as_current():
+                finished = self.dask.wait(list(given), return_when="FIRST_COMPLETED").done
+            for future in finished:
                 try:
                     result, casualties = future.result()
                 except (self.dask.KilledWorker, self.dask.CancelledError) as error:
