@@ -4,7 +4,9 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from walla.channels.speech.models import require_extra
 from walla.config.project import Project
+from walla.config.speech import is_spoken
 from walla.dialogue.acts import Act
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
@@ -37,6 +39,12 @@ class Medium(Protocol):
 def medium_for(project: Project, book: Codebook) -> Medium:
     if project.config.bot.level == "acts":
         return ActMedium(book)
+    if is_spoken(project.config.bot, project.config.channel):
+        require_extra("speech")
+        from walla.channels.speech.media import RecognisedMedium, SpeechMedium
+
+        speaks = project.config.bot.level == "speech"
+        return (SpeechMedium if speaks else RecognisedMedium)(project, book)
     from walla.channels.text import TextMedium
 
     return TextMedium(project, book)
