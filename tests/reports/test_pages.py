@@ -20,7 +20,7 @@ from walla.analysis.assessment import Assessment
 from walla.analysis.findings import Finding, example_of
 from walla.analysis.flow import trace_flow
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.report.blocks import Card, Code, Note, Table
+from walla.report.blocks import Card, Code, Note, Table, Transcript
 from walla.report.charts import Axis, Bar, Bars, Histogram, Line, Lines, Matrix
 from walla.report.junit import Case, junit
 from walla.report.markdown import markdown
@@ -159,3 +159,12 @@ def test_markdown_keeps_text_as_text():
 def test_junit_is_always_well_formed_with_unique_names(text):
     root = ElementTree.fromstring(junit([Case("bugs", text, "failure", text + "\uffff\0")] * 2))
     assert len({case.get("name") for case in root.iter("testcase")}) == 2
+
+
+def test_a_transcript_shows_audio_and_only_real_mishearings():
+    turns = [
+        Utterance("user", [], "To Oslo.", heard_text=heard) for heard in ("to oslo", "to osmo")
+    ]
+    html = Page("", "", [Transcript(turns, audio={1: b"abc"})]).html()
+    assert re.findall("heard, with (.*?) word errors", html) == ["50%"]
+    assert html.count('src="data:audio/mpeg;base64,YWJj"') == 1

@@ -12,6 +12,7 @@ from form_bots import FormBot, config
 
 import walla
 from walla import Act, WallaError
+from walla.report.assessment import show_assessment
 from walla.workflows.reporting import assess, write_reports
 
 CRASH = 'if Act("inform", "city", "Lyon") in turn: raise KeyError("no Lyon")'
@@ -140,3 +141,22 @@ def test_ctrl_c_gives_a_command_that_completes_the_run(cli, project):
     Path("slow").unlink()
     done = cli(*shlex.split(advice.partition(": walla ")[2]), "--json")
     assert (done.returncode, json.loads(done.stdout)["dialogues"]) == (0, 200)
+
+
+class Mumbles:
+    async def respond(self, text):
+        return "Quux frobnicates ticket 4711."
+
+
+def test_words_and_latency_reach_the_terminal_the_json_and_the_page(capsys):
+    sections = config(bot={"level": "text"}, gates={"max_p95_seconds": 5})
+    sections["channel"]["word_error_rate"] = 0.2
+    run = walla.run(sections, bot=Mumbles, n=10, jobs=1)
+    result = run.json()
+    assert run.exit_code == 2
+    assert result["word_error_rate"] == pytest.approx(0.2, abs=0.05)
+    assert result["gates"][0]["value"] == result["latency"]["p95"]
+    show_assessment(run)
+    for shown in (capsys.readouterr().out, run.report.read_text(encoding="utf-8")):
+        for part in ("Word errors", "Median reply", "Quux frobnicates ticket {}", "Cannot judge"):
+            assert part in shown
