@@ -1,6 +1,7 @@
 """A policy learned by reinforcement, as a bot. It needs nothing but NumPy."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeAlias
 
 import msgspec
@@ -49,22 +50,24 @@ class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
                     f"{name} is a policy for another domain. Its {part} are {', '.join(trained)}; "
                     f"these are {', '.join(given)}. Train one here with `walla policy train`."
                 )
-        try:  # The slots may be listed in another order now.
-            first, *inner, last, bias = Network.from_arrays(arrays).layers
-            inputs = [self.features.index(feature) for feature in here.features]
-            outputs = [self.moves.index(move) for move in here.moves]
-            network = Network([first[inputs], *inner, last[:, outputs], bias[outputs]])
-            network.logits(np.zeros((1, len(inputs)), np.float32))
-        except (ValueError, LookupError) as error:
-            problem = "is damaged, or from another version of Walla"
-            raise WallaError(f"{name} {problem}. Train it again.") from error
+        layers = Network.from_arrays(arrays).layers
+        sizes = [len(self.features), *(bias.size for bias in layers[1:-1:2]), len(self.moves)]
+        shapes = [shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))]
+        known = {*here.features} == {*self.features} and {*here.moves} == {*self.moves}
+        if not known or len(sizes) < 3 or shapes != [layer.shape for layer in layers]:
+            raise WallaError(f"{name} is damaged, or from another version. Train it again.")
+        # The slots may be listed in another order now.
+        inputs = [self.features.index(feature) for feature in here.features]
+        outputs = [self.moves.index(move) for move in here.moves]
+        first, *inner, last, bias = layers
+        network = Network([first[inputs], *inner, last.take(outputs, axis=1), bias[outputs]])
         return Player(best_move(network), catalog)
 
 
 def best_move(network: Network) -> Chooser:
     def choose(situations: Situations, rows: Ints, open_moves: Masks) -> Ints:
         logits = network.logits(situations.observe(rows))
-        return np.where(open_moves, logits, -np.inf).argmax(axis=1)
+        return np.asarray(np.where(open_moves, logits, -np.inf).argmax(axis=1))
 
     return choose
 

@@ -1,8 +1,9 @@
 """What a bot can know of each dialogue, as a few small counts. No goal is in reach from here."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from walla.dialogue import codes as c
 from walla.dialogue.codes import NO_VALUE, has, role_of, same, slot_of, value_of
@@ -62,7 +63,7 @@ class Situations:
         self.search = Search(size, limits)
         most = [*OVERALL.values(), *[*PER_SLOT.values()] * len(slots)]
         self.scale = 1 / np.array(most, np.float32)
-        self.counts = np.zeros((size, len(most)), np.uint8)
+        self.counts: NDArray[Any] = np.zeros((size, len(most)), np.uint8)
         self.overall: Records = self.counts[:, : len(OVERALL)].view(_OVERALL)[:, 0]
         self.slots: Records = self.counts[:, len(OVERALL) :].view(_PER_SLOT)
         self.values = np.zeros((size, len(slots)), np.int64)  # As of the last user turn.
@@ -88,7 +89,20 @@ class Situations:
     def _note(self, rows: Ints, heard: Turns) -> None:
         own = self.overall, self.slots, self.values
         state = self.tracker.talk, self.tracker.slots, self.search.found
-        _note(*own, *state, *self.form, self.names, self.scratch, rows, *heard)
+        slots, needs, searches, books, tasks = self.form  # Numba is slow to take a named tuple.
+        _note(
+            *own,
+            *state,
+            slots,
+            needs,
+            searches,
+            books,
+            tasks,
+            self.names,
+            self.scratch,
+            rows,
+            *heard,
+        )
 
 
 def feature_names(slots: list[str]) -> list[str]:

@@ -51,7 +51,7 @@ class _Dialogues:
         self._episodes, self._seeded = Episodes(stage, size, 0, reward), False
         self._transcripts: list[list[Utterance]] = [[] for _ in range(size if render_mode else 0)]
 
-    def _spaces(self) -> tuple[spaces.Box, "spaces.Discrete[np.int64]"]:
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         observations = spaces.Box(0, 1, (len(self.observation_names),), np.float32)
         return observations, spaces.Discrete(len(self.action_names))
 

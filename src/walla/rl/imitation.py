@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from walla.bots.moves import Masks, express
+from walla.bots.moves import masks as open_moves
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.stage import Stage
@@ -28,7 +29,7 @@ def demonstrate(stage: Stage, seed: int) -> Examples:
     trial, parts = Trial(stage, DIALOGUES, seed, "success"), []
     situations, width = trial.episodes.situations, stage.book.width
     for _, (rows, turns) in zip(range(TURNS), trial.turns(stage.bots), strict=False):
-        observations, masks = (part[rows] for part in trial.episodes.observe())
+        observations, masks = situations.observe(rows), open_moves(situations, rows)
         shown, likeness = _profile(turns, width), np.zeros(masks.shape)
         for move in range(masks.shape[1]):
             own = _profile(express(situations, rows, np.full(len(rows), move), masks), width)

@@ -39,7 +39,7 @@ class Mixture(VecEnv):  # type: ignore[misc]
 
     def __init__(self, stages: Sequence[Stage], size: int, seed: int, reward: str | Reward) -> None:
         share = -(-size // len(stages))
-        self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages)]
+        self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages, 1)]
         seen = spaces.Box(0, 1, self.reset().shape[1:], np.float32)
         super().__init__(len(self.masks), seen, spaces.Discrete(self.masks.shape[1]))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from walla.bots.policies import Policy
+from walla.bots.policy_line import Bots
 from walla.bots.reinforced import Player, Reinforced
 from walla.config.project import Configuration
 from walla.dialogue import saved
@@ -120,7 +121,7 @@ def _compare(
 ) -> None:  # fmt: skip
     share = DIALOGUES // len(testing)
     learned = [stage_with(stage.project, policy=result.path) for stage in testing]
-    playing = {
+    playing: dict[str, list[tuple[Stage, Bots | None]]] = {
         "learned": [(stage, stage.bots) for stage in learned],
         "hand-written": [(stage, Player(strategy, stage.catalog)) for stage in testing],
         "start": [(stage, stage.bots) for stage in teachers],

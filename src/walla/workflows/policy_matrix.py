@@ -4,7 +4,9 @@ A good user model is one whose policy still does well with users that it has nev
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -24,6 +26,8 @@ from walla.workflows.policies import check_budget, stage_with
 
 MIX, HAND_WRITTEN = "mix of all", "hand-written"
 STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3
+
+Figures: TypeAlias = list[tuple[float, float]]  # Return and success, by the users tested on.
 
 
 class MatrixRow(msgspec.Struct):
@@ -60,41 +64,48 @@ def policy_matrix(
         )
     stages = [stage_with(config, each) for each in users]
     reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
-    training = {name: [stage] for name, stage in zip(names, stages, strict=True)}
-    training |= {MIX: stages, HAND_WRITTEN: stages}
-    work = [
-        delayed(_row)(own, name == HAND_WRITTEN, stages, reward, steps, n, seed + k)
-        for name, own in training.items()
-        for k in range(seeds)
-    ]
-    figures = []
+    test, every = _Test(stages, reward, n), range(seed, seed + seeds)
+    training = {name: [stage] for name, stage in zip(names, stages, strict=True)} | {MIX: stages}
+    work = [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
+    work.append(delayed(test.hand_written)(every))
+    figures: list[Figures] = []
     with progress("Policies", len(work)) as show:
-        for row in Parallel(jobs or -1, return_as="generator")(work):
-            figures.append(row)
-            show(len(figures))
+        for done, found in enumerate(Parallel(jobs or -1, return_as="generator")(work), 1):
+            figures += found
+            show(done)
 
-    rows = {}
-    for name, own in zip(training, np.reshape(figures, (len(training), seeds, -1, 2)), strict=True):
+    rows, by_row = {}, np.reshape(figures, (-1, seeds, len(names), 2))
+    for name, own in zip([*training, HAND_WRITTEN], by_row, strict=True):
         returns, rates = (dict(zip(names, map(_estimate, part), strict=True)) for part in own.T)
-        others = np.delete(own[..., 0], names.index(name), axis=1) if name in names else None
-        rows[name] = MatrixRow(
-            returns, rates, None if others is None else _estimate(others.mean(1))
-        )
+        unseen = None
+        if name in names:
+            unseen = _estimate(np.delete(own[..., 0], names.index(name), axis=1).mean(axis=1))
+        rows[name] = MatrixRow(returns, rates, unseen)
     return PolicyMatrix(seeds, steps, n, rows)
 
 
-def _row(
-    training: list[Stage], by_hand: bool, testing: list[Stage], reward: str | Reward, steps: int,
-    n: int, seed: int,
-) -> list[tuple[float, float]]:  # fmt: skip
-    choose: Chooser
-    if by_hand:
-        choose = tuned_strategy(training, reward, seed)
-    else:
-        found = checkpoints(training, reward, seed, steps=steps, seconds=np.inf, points=3)
-        choose = best_move([each.network for each in found if each.best][-1])
-    tried = [evaluate(choose, [stage], n, testing_seed(seed), reward) for stage in testing]
-    return [(each.mean_return, each.success_rate) for each in tried]
+@dataclass
+class _Test:
+    """The work of one process: make a policy, and try it with every kind of user."""
+
+    stages: list[Stage]
+    reward: str | Reward
+    n: int
+
+    def learned(self, training: list[Stage], steps: int, seed: int) -> list[Figures]:
+        found = checkpoints(training, self.reward, seed, steps=steps, seconds=np.inf, points=2)
+        return [self._tried(best_move([each.network for each in found if each.best][-1]), seed)]
+
+    def hand_written(self, seeds: range) -> list[Figures]:
+        """One search, since it takes longer than any training."""
+        strategy = tuned_strategy(self.stages, self.reward, seeds[0])
+        return [self._tried(strategy, seed) for seed in seeds]
+
+    def _tried(self, choose: Chooser, seed: int) -> Figures:
+        found = [
+            evaluate(choose, [s], self.n, testing_seed(seed), self.reward) for s in self.stages
+        ]
+        return [(each.mean_return, each.success_rate) for each in found]
 
 
 def _estimate(by_seed: Floats) -> Estimate:
