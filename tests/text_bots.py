@@ -9,6 +9,12 @@ import re
 import tomllib
 from pathlib import Path
 
+import walla
+from walla.bots.connect import connect
+from walla.bots.line import Watch
+from walla.engine.jobs import simulate
+from walla.engine.stage import Stage
+
 VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
 BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")
 _USUAL = {
@@ -31,6 +37,14 @@ def config(voice, asked=True, **sections):
         "bot": {"level": "text"}, "slots": slots, "channel": {"error_rate": 0.0},
         "users": {"populations": ["patient"]},
     } | sections  # fmt: skip
+
+
+def dialogues(tables, bot, n, batch=None):
+    """Held in this process, and not stored."""
+    stage, size = Stage(walla.load_project(tables, bot=bot)), batch or n
+    line = connect(stage.project, stage.book)
+    parts = (range(start, start + size) for start in range(0, n, size))
+    return [dialogue for part in parts for dialogue in simulate(stage, line, Watch(), 0, part)]
 
 
 def spots(pattern, text):
@@ -85,7 +99,7 @@ class VoicedBot:
                     self.values.pop(name, None)
                 if yes or not heard:
                     return self.ask()
-            self.unchecked = [n for n in dict.fromkeys(self.unchecked + heard) if n in self.values]
+            self.unchecked = list(dict.fromkeys(self.unchecked + heard))
         if self.checking and yes and len(self.values) == len(self.slots):
             return self.commit()
         if self.checking and not heard and spots("no", text) and self.habit == "asks":
@@ -129,6 +143,7 @@ class VoicedBot:
         return (name, value) == (self.victim, self.sore)
 
     def ask(self):
+        self.unchecked = [name for name in self.unchecked if name in self.values]
         if self.unchecked:
             name, self.checking = self.unchecked[0], False
             self.asking = name

@@ -18,7 +18,7 @@ from walla.language.listener import Listener
 
 MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
 _LONGEST = 500  # Characters of a reply, from its end, that are looked at.
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+|\n|(?<=</p>)")
 _CODE = re.compile(r"#?\b\w*\d\w*(?:[.:,/-]\w*\d\w*)*")
 
 
@@ -44,12 +44,13 @@ class Phrase(msgspec.Struct):
 
 
 def word_errors(store: Store, most: int = 10) -> WordErrorRates | None:
-    """None where no word was altered. `most` limits the confusions that are listed."""
+    """None where words are not misheard. `most` limits the confusions that are listed."""
     if store.manifest.kind == "run" and not _mishears(store):
         return None
     errors = total = values = 0
     confused = Counter[tuple[str, str]]()
-    missed, altered = 0, False
+    # A speech bot may never say what it heard. Elsewhere, a run's rate of 0 is a measurement.
+    missed, altered = 0, store.manifest.kind == "run" and _level(store) == "text"
     for batch in store.batches():
         altered |= batch.turns["heard_text"].null_count < len(batch.turns)
         # In a run, act errors come before the words. In a log, they come of the words.
@@ -99,7 +100,7 @@ def _user_turns(batch: Batch, turns: Turns) -> Counter[tuple[str, str | None, tu
 
 def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     """The bot's commonest phrases that Walla was unsure of."""
-    if store.manifest.kind == "run" and not _speaks_words(store):
+    if store.manifest.kind == "run" and _level(store) == "acts":
         return []
     counts, readings, listener = Counter[str](), dict[str, str](), None
     for batch in store.batches():
@@ -115,8 +116,8 @@ def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     return [Phrase(phrase, counts[phrase], readings[phrase]) for phrase in commonest]
 
 
-def _speaks_words(store: Store) -> bool:
-    return Project.recorded(store.manifest).config.bot.level != "acts"
+def _level(store: Store) -> str:
+    return Project.recorded(store.manifest).config.bot.level
 
 
 def _listener(store: Store) -> Listener:
@@ -139,16 +140,26 @@ def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str,
     context.user_said([Act("inform", act.slot, act.value) for act in acts])
     context.told.setdefault("", "")  # In mid-dialogue, a vague question is no open prompt.
     sentences = [part for part in _SENTENCE_END.split(text[-_LONGEST:]) if part.strip()]
-    alone = {sentence: listener.words(sentence, context) for sentence in sentences}
-    unclear = {part: reading.acts for part, reading in alone.items() if not reading.sure}
-    questions = {part: read for part, read in unclear.items() if part.endswith("?")}
-    whole = {" ".join(sentences): acts}
-    return dict(_general(*each, listener) for each in (questions or unclear or whole).items())
+    *statements, last = sentences or [""]
+    ending = listener.words(last, context)
+    unclear = {} if ending.sure else {last: ending.acts}
+    # An echo is clear only with its question after it.
+    for statement in statements if ending.sure else ():
+        if not listener.words(f"{statement}\n{last}", context).sure:
+            unclear[statement] = listener.words(statement, context).acts
+    found = unclear or {" ".join(sentences): acts}
+    return dict(_general(phrase, read, listener) for phrase, read in found.items())
 
 
 def _general(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str, str]:
     """A phrase and its acts, with placeholders for what varies."""
-    slots = {str(value): slot for m in listener.lexicon.scan(text)[1] if not m.weak for slot, value in m.values.items()}  # fmt: skip
+    mentions = [mention for mention in listener.lexicon.scan(text)[1] if not mention.weak]
+    # A value that several slots share gets a placeholder with no name.
+    slots = {
+        str(value): slot if len(mention.values) == 1 else ""
+        for mention in mentions
+        for slot, value in mention.values.items()
+    }
     slots |= {str(act.value): act.slot for act in acts if act.slot and act.value is not None}
     text = _CODE.sub(lambda found: found[0] if found[0] in slots else "{}", text)
     for value in sorted(slots, key=len, reverse=True):

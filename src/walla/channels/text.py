@@ -1,8 +1,8 @@
 """The medium of words."""
 
+import re
 import reprlib
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -18,6 +18,7 @@ from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Ints
+from walla.language.buttons import Buttons
 from walla.language.certain import merged
 from walla.language.context import Context, Reading
 from walla.language.listener import Listener
@@ -32,6 +33,7 @@ MOST_LOST = 25  # Replies in a dialogue that Walla is unsure of, before it stops
 
 _WORDING, _INDIRECT = label("wording"), label("indirect")
 _NOT_OURS = [OUTCOMES.index(name) for name in ("success", "bot_error", "unreachable")]
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CLAIMED = write_notes({"claimed": True})
 
 
@@ -42,6 +44,8 @@ class TextMedium:
         config, self.book = project.config, book
         self.listener = Listener.of(project)
         self.speaker = Speaker(self.listener)
+        self.chooser = Buttons(self.listener)
+        self.tooled = any(task.tool for task in book.domain.tasks.values())
         self.hearing = hearing or _word_errors(project)
         self.indirect = {n: population(project, n).indirect for n in config.population_names}
         self.model = None
@@ -55,7 +59,6 @@ class TextMedium:
             from walla.language.model import LanguageModel
 
             self.model = LanguageModel(project, config.language.model, self.listener)
-        self._meaning = lru_cache(1 << 12)(self._meaning_of)
 
     def begin(self, log: Log) -> None:
         self.contexts = [Context() for _ in range(len(log))]
@@ -87,7 +90,7 @@ class TextMedium:
             context, turn = self.contexts[row], turns[place]
             text = texts[place] if texts else None
             if text is None and row in self.buttons:
-                text = self._pressed(self.buttons[row], turn, context)
+                text = self.chooser.press(self.buttons[row], turn, context)
             plain = True
             if text is None:
                 text, plain = say(turn, context, draws[place], live and indirect[place])
@@ -103,41 +106,9 @@ class TextMedium:
                 said[place], vague[place] = text, vague[place] or text != said[place]
         log.note("said_text", rows, said)
         log.note("said_unsure", rows, vague)
-        return self._heard(log, rows, said, spoken) if self.hearing and spoken and live else said
-
-    def _heard(self, log: Log, rows: Ints, said: list[str], spoken: list[int]) -> list[str]:
-        assert self.hearing is not None
-        heard = said.copy()
-        altered = self.hearing(log, rows[spoken], [said[place] for place in spoken])
-        for place, text in zip(spoken, altered, strict=True):
-            heard[place] = text
-        log.note(
-            "heard_text", rows, [h if h != s else None for s, h in zip(said, heard, strict=True)]
-        )
-        return heard
-
-    def _pressed(
-        self, buttons: list[Button], turn: tuple[Act, ...], context: Context
-    ) -> str | None:
-        """The payload of the button that says just what the user wants to."""
-        for button in buttons:
-            if self._meaning(button.title, context.bot) == self._plainly(turn):
-                return button.payload or button.title
-        return None
-
-    def _meaning_of(self, title: str, prompt: tuple[Act, ...]) -> frozenset[object]:
-        context = Context()
-        context.bot_said(prompt)
-        return self._plainly(self.listener.user(title, context).acts)
-
-    def _plainly(self, acts: tuple[Act, ...]) -> frozenset[object]:
-        """A turn without what a button cannot tell: spelling, and selecting as against giving."""
-        return frozenset(
-            (act.name == "deny", act.slot, self.book.domain.normalise(act.slot, act.value))
-            if act.value is not None
-            else act
-            for act in acts
-        )
+        if self.hearing and spoken and live:
+            return _heard(self.hearing, log, rows, said, spoken)
+        return said
 
     def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
         texts: list[str] = []
@@ -147,7 +118,9 @@ class TextMedium:
         for row, reply in zip(numbers, replies, strict=True):
             if self.buttons:
                 self.buttons.pop(row, None)
-            if type(reply) is not str or not reply.isascii() or len(reply) > MAX_REPLY:
+            if type(reply) is list and all(type(message) is str for message in reply):
+                reply = "\n".join(reply)
+            if type(reply) is not str or not _is_storable(reply):
                 given = rich[len(texts)] = self._checked(log, row, reply)
                 texts.append(given.text)
                 readings.append(words(given.wording, contexts[row]))
@@ -156,8 +129,7 @@ class TextMedium:
                 readings.append(words(reply, contexts[row]))
         if self.model:
             readings = self.model.reread(texts, readings)
-        tooled = any(task.tool for task in self.book.domain.tasks.values())
-        for place in range(len(texts)) if tooled else rich:
+        for place in range(len(texts)) if self.tooled else rich:
             readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))
         for row, reading in zip(numbers, readings, strict=True):
             contexts[row].bot_said(reading.acts)
@@ -174,7 +146,8 @@ class TextMedium:
             found = Reply.of(reply)
             if len(found.text) > MAX_REPLY:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
-            self.book.encode("bot", [found.acts])
+            for act in found.acts:
+                self.book.codes["bot"][act]
         except (TypeError, UnicodeError, WallaError) as error:
             log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
             return Reply()
@@ -205,6 +178,21 @@ class TextMedium:
         for row in self.doubts.keys() & rows.tolist():
             if log.outcome[row] not in _NOT_OURS:
                 log.fail(row, "not_understood", _reason(self.doubts[row]))
+
+
+def _heard(hearing: Hearing, log: Log, rows: Ints, said: list[str], spoken: list[int]) -> list[str]:
+    """The texts as the bot gets them. Only the `spoken` places can be misheard."""
+    heard = said.copy()
+    altered = hearing(log, rows[spoken], [said[place] for place in spoken])
+    for place, text in zip(spoken, altered, strict=True):
+        heard[place] = text
+    changed = [text if text != plain else None for plain, text in zip(said, heard, strict=True)]
+    log.note("heard_text", rows, changed)
+    return heard
+
+
+def _is_storable(text: str) -> bool:
+    return len(text) <= MAX_REPLY and (text.isascii() or not _SURROGATE.search(text))
 
 
 def _reason(text: str) -> str:

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
 _MARKUP = re.compile(r"<(?:(br|/?p|/?li|/?div|/?tr)|/?[a-z]\w*)\b[^<>]{0,500}>|\]\([^()]{0,500}\)")
 _ABBREVIATION = re.compile(r"\b(dr|mrs?|ms|st|mt|e\.g|i\.e|approx|no(?=\. ?\d))\.")
 _NUMBERING = re.compile(r"(?:^|(?<=\n)) ?\d\. |(?<![^\s(])\(?\d\) (?=\w)")
+_EMOJI_STOP = re.compile("(?<=[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]) (?=[A-Z])")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _PUNCTUATION = {*".,;:!?\n()/->%", *"。؟।"}
 _OPENERS = {
@@ -48,7 +49,7 @@ class Mention(msgspec.Struct, frozen=True, eq=False):
 def clean(text: str) -> str:
     """Text in lower case, without markup, and with single spaces."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("’", "'")
+        text = _EMOJI_STOP.sub("\n", unicodedata.normalize("NFKC", text).replace("’", "'"))
     text = text.casefold()
     if "<" in text or "](" in text:
         text = _MARKUP.sub(lambda found: "\n" if found[1] else " ", text)
@@ -148,8 +149,6 @@ class Lexicon:
                 shape.append(self.spelling.get(word, word))
             elif word.isalnum():
                 shape.append(CODE)
-            elif unicodedata.category(word[0]) == "So":  # An emoji makes a pause.
-                shape.append(",")
             skip = end
         return shape, mentions
 
@@ -191,7 +190,7 @@ class Lexicon:
         self, tree: dict[str, Any], words: list[str], slot: str, value: Value, weak: bool = False
     ) -> None:
         node, text = self._node(tree, words), " ".join(words)
-        weak |= text in self.everyday or (len(text) == 1 and text.isascii()) or text.isdecimal()
+        weak |= text in self.everyday or text.isdecimal()
         earlier = node[""].values if node.get("") else {}
         node[""] = Mention({**earlier, slot: value}, weak)
 

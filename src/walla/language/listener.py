@@ -55,7 +55,7 @@ class Listener:
             for speaker in ("bot", "user")
         }
         self.learned: dict[Speaker, LearnedActs] = {}
-        self._user_turns = UserTurns(self.lexicon, self.topics, self.statements)
+        self._user_turns = UserTurns(self.lexicon, self.statements)
         asked = [
             (line, [Act("request", name)])
             for name, slot in domain.slots.items()

@@ -52,7 +52,7 @@ class LanguageModel:
         self.schema = _record(acts={"type": "array", "items": act, "maxItems": 2 * len(slots) + 2})
 
     def reword(self, turns: Sequence[tuple[str, tuple[Act, ...], int]]) -> list[str]:
-        """For each (text, acts, random number), other words; or the text, if they lose something."""
+        """For each (text, acts, random number), other words, if they lose nothing."""
         wanted = [k for k, (text, *_) in enumerate(turns) if any(map(str.isalnum, text))]
         wanted = wanted if self.config.speaks else []
         prompts = [Prompt(_REWORD, turns[k][0], 0.9, turns[k][2] % VARIANTS) for k in wanted]

@@ -41,6 +41,7 @@ class Form(msgspec.Struct, frozen=True, eq=False):
     polar: bool  # A question that yes or no could answer.
     targets: tuple[Target, ...]
     named: tuple[str, ...]  # The slots whose names, or words for them, it holds.
+    tasks: tuple[str, ...]  # Those that it speaks of, where there are several.
     places: tuple[Place, ...]
     switches: tuple[tuple[str, Value], ...]  # Yes-or-no slots that it sets: "without insurance".
 
@@ -108,7 +109,16 @@ class Parser:
         topics, places = self.topics, self._places(shape, candidates)
         targets, switches = topics.targets(shape), topics.switches(shape)
         return Form(
-            shape, frozenset(cues), asks, wh, polar, targets, topics.named(shape), places, switches
+            shape,
+            frozenset(cues),
+            asks,
+            wh,
+            polar,
+            targets,
+            topics.named(shape),
+            topics.tasks(shape),
+            places,
+            switches,
         )
 
     def _places(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> tuple[Place, ...]:

@@ -18,6 +18,12 @@ _GIVING = ("inform", "select")
 _ORDER = {"affirm": 0, "deny": 1, "task": 2, "select": 3, "inform": 4, "bye": 6}
 
 
+class _Prompt(NamedTuple):
+    asked: tuple[str, ...]
+    confirmed: tuple[str, ...]
+    lone_offer: bool  # One thing, to take or leave.
+
+
 class _Part(NamedTuple):
     patterns: list[str]  # Each starts with what joins it to the part before.
     act: int | None  # The place in the turn of the act whose value it takes.
@@ -80,13 +86,13 @@ class Speaker:
     def _plan_of(
         self,
         turn: tuple[Act, ...],
-        prompt: tuple[tuple[str, ...], bool],
+        prompt: _Prompt,
         opens: bool,
         indirect: bool,
     ) -> tuple[list[_Part], bool]:
-        asked, lone_offer = prompt
+        asked = prompt.asked
         say, given = self.phrasebook.phrases(indirect), slots_in(turn, *_GIVING)
-        acts = _in_speaking_order(turn, asked, lone_offer)
+        acts = _in_speaking_order(turn, prompt)
         parts = [_Part(self.openers, None)] if opens and given else []
         for before, act in zip([None, *acts], acts, strict=False):
             more = before is not None and act.name == before.name == "inform"
@@ -113,27 +119,35 @@ class Speaker:
 
 def outline(act: Act) -> Act:
     """The act without a value that would be put into its phrase."""
+    if act.name not in (*_GIVING, "deny", "task"):
+        return Act(act.name, act.slot)
+    if act.value is None and act.name != "deny":  # Nothing to give: it takes the offer, or shrugs.
+        return Act("affirm") if act.name == "select" else Act("unknown", act.slot)
     worded = (
         act.value is None or act.name == "task" or (act.value == DONTCARE and act.name != "deny")
     )
     return act if worded else Act(act.name, act.slot, SOME)
 
 
-def _in_speaking_order(
-    turn: tuple[Act, ...], asked: tuple[str, ...], lone_offer: bool
-) -> list[Act]:
+def _in_speaking_order(turn: tuple[Act, ...], prompt: _Prompt) -> list[Act]:
     """Yes or no comes first, and outright. Then comes what was asked for, then the rest."""
-    given, names = slots_in(turn, *_GIVING), {act.name for act in turn}
+    given, denied = slots_in(turn, *_GIVING), slots_in(turn, "deny")
+    names = {act.name for act in turn}
     # "No, ham" says all that "Not tuna, ham" does, and leaves a bot one value to spot.
     acts = [act for act in turn if not (act.name == "deny" and act.slot in given)]
-    if "deny" in names and Act("deny") not in acts:
+    # But "no" would also answer a question about some other slot.
+    answers = not prompt.confirmed or not set(denied).isdisjoint(prompt.confirmed)
+    if denied and answers and Act("deny") not in acts and "affirm" not in names:
         acts.append(Act("deny"))
-    if lone_offer and "select" in names and names.isdisjoint(("affirm", "deny")):
+    if prompt.lone_offer and "select" in names and names.isdisjoint(("affirm", "deny")):
         acts.append(Act("affirm"))
-    return sorted(acts, key=lambda a: (_ORDER.get(a.name, 5), bool(a.slot), a.slot not in asked))
+    return sorted(
+        acts,
+        key=lambda act: (_ORDER.get(act.name, 5), bool(act.slot), act.slot not in prompt.asked),
+    )
 
 
-def _prompt(bot: tuple[Act, ...]) -> tuple[tuple[str, ...], bool]:
-    """The slots that the bot asked for, and whether it offered one thing, to take or leave."""
+def _prompt(bot: tuple[Act, ...]) -> _Prompt:
     offers = [act.slot for act in bot if act.name == "offer"]
-    return slots_in(bot, "request"), 0 < len(offers) == len(set(offers))
+    lone_offer = 0 < len(offers) == len(set(offers))
+    return _Prompt(slots_in(bot, "request"), slots_in(bot, "confirm"), lone_offer)

@@ -51,6 +51,13 @@ class Topics:
             for pattern in dict.fromkeys(p for topic in self.of[name] for p in topic.asked):
                 patterns[pattern].append(name)
         self.patterns = [(cue([pattern]), slots) for pattern, slots in patterns.items()]
+        tasks = lexicon.domain.tasks if len(lexicon.domain.tasks) > 1 else {}
+        self._tasks = [
+            (name, stems)
+            for name, task in tasks.items()
+            for words in (name_words(name), *(lexicon.scan(line)[0] for line in task.said))
+            if (stems := self.stems(words))
+        ]
         self._switches = [
             (
                 slot,
@@ -91,6 +98,13 @@ class Topics:
         """The slots whose names, or words for them, a sentence holds."""
         found = (self.words.get(stem, {}).items() for stem in self.stems([shape]))
         return tuple(sorted({slot for each in found for slot, weight in each if weight >= TOPICAL}))
+
+    def tasks(self, shape: str) -> tuple[str, ...]:
+        """The tasks whose name or example is most fully among the words."""
+        stems = self.stems([shape])
+        shares = [(len(example & stems) / len(example), name) for name, example in self._tasks]
+        best = max(shares, default=(0, ""))[0]
+        return tuple(dict.fromkeys(name for share, name in shares if share == best > 0.5))
 
     def switches(self, shape: str) -> tuple[tuple[str, Value], ...]:
         return tuple((slot, value) for slot, value, said in self._switches if said.search(shape))

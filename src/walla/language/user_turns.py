@@ -5,22 +5,14 @@ from walla.language.context import Context, Reading, slots_in
 from walla.language.lexicon import Lexicon, Mention, tokens
 from walla.language.sentences import Form, Place, Sentence
 from walla.language.stated import Statements
-from walla.language.topics import Topics, name_words
 
 _BARE = ("alternatives", "help", "repeat", "restart", "bye")
 _MOST_FREE_WORDS = 12  # In an answer that is taken, whole, as a text slot's value.
 
 
 class UserTurns:
-    def __init__(self, lexicon: Lexicon, topics: Topics, statements: Statements) -> None:
-        self.lexicon, self.topics, self.normalise = lexicon, topics, statements.normalise
-        tasks = lexicon.domain.tasks if len(lexicon.domain.tasks) > 1 else {}
-        self.tasks = [
-            (name, stems)
-            for name, task in tasks.items()
-            for words in (name_words(name), *(lexicon.scan(line)[0] for line in task.said))
-            if (stems := topics.stems(words))
-        ]
+    def __init__(self, lexicon: Lexicon, statements: Statements) -> None:
+        self.lexicon, self.normalise = lexicon, statements.normalise
 
     def read(self, text: str, sentences: list[Sentence], context: Context) -> Reading:
         if not any(map(str.isalnum, text)):
@@ -29,7 +21,9 @@ class UserTurns:
         asked = slots_in(context.bot, "request")
         values, sure = self._values(sentences, context)
         given = slots_in(values, "inform", "select")
-        acts = [*self._task(sentences), *self._yes_or_no(cues, context, asked, values), *values]
+        tasks = {name for sentence in sentences for name in sentence.form.tasks}
+        task = [Act("task", None, *tasks)] if len(tasks) == 1 else []
+        acts = [*task, *self._yes_or_no(cues, context, asked, values), *values]
         for form, _ in sentences:
             named = [t.slots[0] for t in form.targets if t.sure and t.slots[0] not in given]
             unanswered = named or [slot for slot in asked if slot not in given][:1]
@@ -37,24 +31,13 @@ class UserTurns:
                 acts += [Act("inform", slot, DONTCARE) for slot in unanswered]
             elif "unknown" in form.cues:
                 acts += [Act("unknown", slot) for slot in unanswered]
-            elif (form.asks or form.polar) and not any(act.name == "task" for act in acts):
+            elif (form.asks or form.polar) and not task:
                 acts += [Act("request", slot) for slot in named]
         acts += [Act(name) for name in _BARE if name in cues]
         if not acts and len(asked) == 1 and self.lexicon.domain.slots[asked[0]].kind == "text":
             short = len(tokens(text)) <= _MOST_FREE_WORDS
             return Reading((Act("inform", asked[0], text.strip(" .!\n")),), short)
-        return Reading(tuple(dict.fromkeys(acts)), sure and bool(acts or cues))
-
-    def _task(self, sentences: list[Sentence]) -> list[Act]:
-        """The task whose name or example is most fully among the words."""
-        stems = self.topics.stems([sentence.form.shape for sentence in sentences])
-        scores: dict[str, tuple[float, int]] = {}
-        for name, example in self.tasks:
-            shared = len(example & stems)
-            scores[name] = max(scores.get(name, (0, 0)), (shared / len(example), shared))
-        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-        clear = ranked and scores[ranked[0]][0] > 0.5 and scores[ranked[0]] > scores[ranked[1]]
-        return [Act("task", None, ranked[0])] if clear else []
+        return Reading(tuple(dict.fromkeys(acts)), sure and len(tasks) < 2 and bool(acts or cues))
 
     def _yes_or_no(
         self, cues: set[str], context: Context, asked: tuple[str, ...], values: list[Act]

@@ -47,6 +47,8 @@ def _going_on(turn: Turn) -> list[Act]:
 def _doubt_the_unread(turn: Turn, acts: list[Act]) -> None:
     """A sentence that went unread matters if it sounds like trouble, or if nothing is asked."""
     prompts = any(act.name in ("request", "confirm", "offer", "greet", "done") for act in acts)
+    # Words before a goodbye could be a commit only once the user has given everything.
+    prompts |= "bye" in turn.cues and not turn.complete
     informed = slots_in(acts, "inform")
     owed = set(turn.move.requested) - set(informed)  # An unread sentence may be the answer.
     for form in turn.statements:
@@ -55,6 +57,8 @@ def _doubt_the_unread(turn: Turn, acts: list[Act]) -> None:
                 continue
             used = any(one.form is form for one in turn.stated)
             turn.doubt(owed and not used)
+            # With nothing asked, a value alone does not show that it is only an echo.
+            used &= bool(informed) or any(act.name == "no_match" for act in acts)
             troubled = form.cues & {"trouble", "undone"} and "reprompt" not in turn.cues
             # Words that follow a refusal or a correction are apt to be negative.
             troubled = troubled and turn.move.names.isdisjoint(

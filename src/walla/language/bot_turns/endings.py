@@ -9,7 +9,7 @@ def ending(turn: Turn) -> list[Act] | None:
     affirmed = "affirm" in turn.move.names
     claimed = _claims(turn)
     # "Size confirmed. Which crust?" commits nothing. "Booked! Shall I send a receipt?" does.
-    pressing = [form for form in turn.questions if form.places or turn.names_slot(form)]
+    pressing = [form for form in turn.questions if form.wh or form.places or turn.names_slot(form)]
     if claimed and not turn.questions:
         turn.doubt(not turn.complete and not turn.stated and "bye" not in turn.cues and affirmed)
         return commit(turn)
@@ -33,7 +33,7 @@ def commit(turn: Turn) -> list[Act]:
 
 def _claims(turn: Turn) -> bool:
     """Whether it says that the task is done, before any "could not" or "just to confirm"."""
-    if not turn.filled:
+    if not turn.filled and turn.move.names.isdisjoint(("task", "affirm")):
         return False
     if turn.move.names & {"deny", "restart"} and not turn.move.given:  # "Done, I cleared it."
         return False

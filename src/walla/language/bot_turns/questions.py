@@ -29,7 +29,11 @@ def requests(turn: Turn, acts: list[Act], listed: list[str]) -> list[Act]:
             slots += filter(None, _asked(turn, turn.statements[-1], []))
             turn.doubt(slots)
     if None in slots and not any(slots):
-        if not turn.filled and "reprompt" not in turn.cues:
+        tasks = {task for form in turn.questions for task in form.tasks}
+        if len(tasks) == 1 and turn.questions[-1].polar and not turn.opening:
+            return [Act("confirm", "task", *tasks)]
+        blank = not turn.filled and "reprompt" not in turn.cues and "task" not in turn.move.names
+        if blank or len(tasks) > 1:
             return [Act("greet")]  # Whatever it asks, the user's goal is the answer.
         turn.doubt()
         return [Act("request")]
@@ -49,7 +53,7 @@ def _asked(turn: Turn, form: Form, listed: list[str]) -> list[str | None]:
     if listed and not any(target.sure for target in targets):
         likely = [slot for target in targets for slot in target.slots if slot in listed]
         return [*(likely[:1] or listed)]
-    if not targets:  # "Now the topping. Which would you like?"
+    if not targets and turn.filled:  # "Now the topping. Which would you like?"
         beside = [f for f in turn.statements if not f.places and not f.cues & ASIDES]
         targets = [t._replace(sure=False) for f in beside[-1:] for t in f.targets if t.sure]
     found: list[str | None] = []

@@ -9,7 +9,7 @@ from walla.language.sentences import Form, Sentence
 from walla.language.stated import Stated, Statements
 
 OPEN = {"open", "more"}
-ASIDES = {"reprompt", "help", "greet", "examples"}  # Their values are not the user's own.
+ASIDES = {"reprompt", "help", "greet", "examples", "bye"}  # Their values are not the user's own.
 
 
 class Situation(NamedTuple):
@@ -34,7 +34,11 @@ class Turn:
         self.cues = cues_of(self.forms) | (
             {act.name for act in known} & {"bye", "reprompt", "help"}
         )
-        self.stated = statements.of(sentences, self.told)
+        self.stated = [
+            # "Did you say 3?" leaves no doubt, straight after the user gave one number.
+            one._replace(firm=True) if one.form.polar and self.move.given == (one.slot,) else one
+            for one in statements.of(sentences, self.told)
+        ]
         self.questions = [form for form in self.forms if self._is_question(form)]
         self.statements = [f for f in self.forms if not (f.asks or f.polar or "check" in f.cues)]
 

@@ -109,7 +109,10 @@ class _Roles:
         checked = form in self.checks or (self.checking and form.cues & ASIDES == {"help"})
         if aside and not checked and not self.entity:
             return None
-        if not one.firm and one.slot not in turn.told:
+        # Only a question or a commit makes a doubtful value worth correcting.
+        if not one.firm and not (
+            one.slot in turn.told and (self.checking or one.slot in turn.move.given)
+        ):
             return None
         if one.slot == turn.lexicon.key and one.slot not in self.given:
             return "confirm" if self.checking and one.agrees else "offer"

@@ -1,0 +1,92 @@
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from test_text_medium import CITY, bot_of, city_in, outcomes
+from text_bots import dialogues
+
+from walla import WallaError
+
+
+@pytest.fixture
+def server():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            made.requests.append((self.path, self.headers["Authorization"]))
+            status = made.statuses.pop(0) if made.statuses else 200
+            answer = made.read if "response_format" in body else made.reword
+            content = answer(body["messages"][-1]["content"])
+            self.send_response(status)
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
+        made.requests, made.statuses, made.url = [], [], f"http://127.0.0.1:{made.server_port}/v1"
+        made.reword, made.read = lambda text: f"Well then. {text}", lambda text: None
+        threading.Thread(target=made.serve_forever, args=(0.01,)).start()
+        yield made
+        made.shutdown()
+
+
+def hold(url, closing="Booked: {}.", n=6, **keys):
+    bot = bot_of(lambda text: closing.format(city_in(text)) if text else "Which city?")
+    return dialogues(CITY | {"language": {"model": {"url": url, "name": "m", **keys}}}, bot, n)
+
+
+def test_rewording_is_cached_and_waits_out_a_429(server, monkeypatch):
+    monkeypatch.setenv("KEY", "sesame")
+    server.statuses = [429]
+    first = hold(server.url, key_env="KEY")
+    assert all(dialogue.turns[1].text.startswith("Well then. ") for dialogue in first)
+    assert set(server.requests) == {("/v1/chat/completions", "Bearer sesame")}
+    server.requests.clear()
+    assert (hold(server.url), server.requests) == (first, [])
+
+
+@pytest.mark.parametrize("answer", ["Somewhere warm", "Not Oslo or กรุงเทพ", None, "{}\nBot: ok"])
+def test_a_rewording_that_changes_the_meaning_is_rejected(server, answer):
+    server.reword = lambda text: answer and answer.format(text)
+    assert hold(server.url) == hold(server.url, speaks=False)
+
+
+@pytest.mark.parametrize(
+    ("value", "outcome"), [(city_in, "success"), (str.upper, "not_understood")]
+)
+def test_it_reads_what_the_patterns_cannot_but_may_not_invent(server, value, outcome):
+    def read(text):
+        act = {"name": "done", "slot": "city", "value": value(text + "!")}
+        return f"```json\n{json.dumps({'acts': [act]})}\n```"
+
+    server.read = read
+    held = hold(server.url, "Zorp {} blarg.", speaks=False)
+    assert outcomes(held) == {outcome}
+    assert not held[0].turns[2].sure
+
+
+def test_trouble_with_the_server_stops_the_run_and_blames_no_bot(server):
+    with pytest.raises(WallaError, match="set the variable WALLA_NO_SUCH_KEY"):
+        hold(server.url, key_env="WALLA_NO_SUCH_KEY")
+    server.statuses = [401] * 9
+    with pytest.raises(WallaError, match="status 401"):
+        hold(server.url)
+
+
+@pytest.mark.slow
+def test_a_real_server():
+    if not (url := os.environ.get("WALLA_OPENAI_URL")):
+        pytest.skip("set WALLA_OPENAI_URL to an OpenAI-compatible server, such as llama.cpp's")
+    held = hold(url, n=12, timeout=300, concurrency=1)
+    assert outcomes(held) == {"success"}
+    assert all(
+        dialogue.goal.values["city"].lower() in dialogue.turns[1].text.lower() for dialogue in held
+    )
+    assert hold(url, n=12, key_env="WALLA_NO_SUCH_KEY") == held  # From the cache alone.
+    [odd] = hold(url, "Zorp {} blarg.", n=1, speaks=False, timeout=300)
+    assert odd.outcome in ("success", "not_understood")

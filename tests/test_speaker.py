@@ -1,0 +1,113 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from test_listener import LISTENER, SLOTS, context_after, listener
+
+from walla import Act, WallaError
+from walla.dialogue.acts import USER_ROLES
+from walla.language.known import parse_acts
+from walla.language.speaker import Speaker
+
+# As a careless bot would look for them: anywhere in the text, even inside a word.
+CUES = {
+    "affirm": "yes|ok|right|correct|sure|fine",
+    "deny": r"(?<!k)no|wrong",
+    "help": "help",
+    "repeat": "repeat|again",
+    "restart": "start|reset",
+    "bye": "bye",
+    "alternatives": "else|another",
+}
+SOME_SLOTS, VALUES = [None, "seat", "day", "stranger"], [None, "dontcare", "aisle", 3, True]
+TURNS = [
+    ("request(seat)", "inform(seat=window)"),
+    ("request(bags)", "inform(bags=2)"),
+    ("request(bags)", "inform(bags=2), inform(adults=1), inform(origin=Nice)"),
+    ("greet", "inform(origin=Oslo), inform(destination=Lyon), inform(time=14:00)"),
+    ("request(seat)", "inform(seat=dontcare)"),
+    ("request(seat)", "unknown(seat)"),
+    ("confirm(seat=aisle)", "affirm"),
+    ("confirm(seat=aisle)", "deny"),
+    ("confirm(seat=aisle)", "deny, inform(seat=window), request(time)"),
+    ("implicit_confirm(origin=Nice)", "deny(origin=Nice)"),
+    ("offer(time=14:30), offer(time=16:00)", "select(time=16:00)"),
+    ("offer(time=14:30)", "alternatives, inform(day=2031-03-07)"),
+    *(("greet", name) for name in ("help", "repeat", "restart", "silence", "bye")),
+]
+
+
+def texts(own, prompt, turn, indirect=False):
+    acts, context = (
+        parse_acts(turn, "user", own.domain),
+        context_after(prompt, speaker="bot", using=own),
+    )
+    speaker = Speaker(own)
+    return {speaker.say(acts, context, draw * 7919, indirect)[0] for draw in range(200)}
+
+
+@pytest.mark.parametrize(("prompt", "turn"), TURNS)
+def test_plain_phrases_carry_their_own_cues_and_no_others(prompt, turn):
+    own = listener()
+    meant = set(map(str, parse_acts(turn, "user", own.domain)))
+    for text in texts(own, prompt, turn):
+        cued = {name for name, cue in CUES.items() if re.search(cue, text.lower())}
+        assert cued == {name for name in CUES if name in turn}, text
+        heard = own.user(text, context_after(prompt, speaker="bot")).acts
+        assert set(map(str, heard)) == meant, text
+
+
+def test_phrasing_varies_and_uses_examples_and_synonyms():
+    own = listener(SLOTS | {"origin": SLOTS["origin"] | {"said": ["I'm in {} now."]}})
+    assert texts(own, "greet", "inform(origin=Oslo)") == {"I'm in Oslo now"}
+    answers = texts(own, "request(seat)", "inform(seat=aisle)")
+    assert {"aisle", "corridor", "I'd like aisle"} < answers
+    assert answers.isdisjoint(texts(own, "request(seat)", "inform(seat=aisle)", indirect=True))
+
+
+@given(
+    st.lists(st.builds(Act, *map(st.sampled_from, (USER_ROLES, SOME_SLOTS, VALUES))), max_size=4)
+)
+def test_any_mix_of_acts_can_be_said(acts):
+    [text, *_] = Speaker(LISTENER).rephrasings(acts)
+    assert text
+    assert "{" not in text
+
+
+def test_ranges():
+    own = listener()
+    assert "between 2 pm and 4:30 pm" in texts(own, "request(time)", "inform(time=14:00..16:30)")
+    assert "4 pm or later" in texts(own, "request(time)", "inform(time=16:00..)")
+
+
+def test_a_phrase_that_holds_one_of_the_domain_s_values_is_not_used():
+    own = listener({"word": {"values": ["please", "thanks"]}})
+    assert not any("please" in text for text in texts(own, "request(word)", "inform(word=thanks)"))
+
+
+def test_rephrasings_are_distinct_and_start_with_the_value_as_listed():
+    found = Speaker(listener()).rephrasings([Act("inform", "day", "2031-03-07")])
+    assert len(set(found)) == 6
+    assert "2031-03-07" in found[0]
+
+
+def test_a_shared_value_is_plain_only_when_asked_for():
+    speaker, turn = Speaker(listener()), [Act("inform", "adults", 2)]
+    assert speaker.say(turn, context_after("request(adults)", speaker="bot"), 0) == ("2", True)
+    assert speaker.say(turn, context_after("greet", speaker="bot"), 0) == ("2 adults", False)
+
+
+@pytest.mark.parametrize(
+    ("entry", "problem"),
+    [
+        ('[say]\nafirm = ["ja"]', "de.toml:2.*'affirm'"),
+        ("[say]\naffirm = []", "at least one"),
+        ('[say]\ndate = ["{tag}"]', "fields"),
+        ('[bot]\ndone = ["(gebucht"]', "de.toml:2.*regular expression"),
+    ],
+)
+def test_a_slip_in_a_phrasebook_is_named(tmp_path, entry, problem):
+    (tmp_path / "de.toml").write_text(entry)
+    with pytest.raises(WallaError, match=problem):
+        listener(language={"phrasebook": "de.toml"})
