@@ -28,7 +28,6 @@ INAUDIBLE = "(inaudible)"  # Stands for a sound in which Walla found no words.
 
 _SILENT = 1e-3  # Of full scale.
 _VOICE, _NOISE = label("voice"), label("noise")
-_NOT_OURS = [OUTCOMES.index(name) for name in ("success", "bot_error", "unreachable")]
 _NO_TRANSCRIPT = "The bot returned no transcript, so it may have heard other words."
 _RECOGNISED = "Walla recognised the bot's speech, and may have misheard it."
 
@@ -79,7 +78,7 @@ class SpeechMedium(_Voiced):
     def begin(self, log: Log) -> None:
         super().begin(log)
         self.said: dict[int, str] = {}  # Each user's latest words.
-        self.suspect: dict[int, str] = {}  # The first reply that Walla may well have misheard.
+        self.suspect = set[int]()  # Dialogues with a reply that Walla may well have misheard.
 
     def opening(self, log: Log, rows: Ints) -> list[Any]:
         return [b""] * len(rows)
@@ -107,14 +106,15 @@ class SpeechMedium(_Voiced):
             if not text:
                 log.note("bot_unsure", np.array([row]), [True])
             if not text or self._surprises(row, acts[place]):
-                self.suspect.setdefault(row, texts[place])
+                self.suspect.add(row)
+                self.doubts.setdefault(row, texts[place])
         return turns
 
     def settle(self, log: Log, rows: Ints) -> None:
         super().settle(log, rows)
-        for row in self.suspect.keys() & rows.tolist():
-            if log.outcome[row] not in _NOT_OURS:
-                problem = f"Walla may have misheard the bot as {self.suspect[row][:200]!r}."
+        for row in self.suspect.intersection(rows.tolist()):
+            if OUTCOMES[log.outcome[row]] == "not_understood":
+                problem = f"Walla may have misheard the bot as {self.doubts[row][:200]!r}."
                 remedy = "Return the reply's text too, or set a better channel.recognizer."
                 log.fail(row, "not_understood", f"{problem} {remedy}")
 

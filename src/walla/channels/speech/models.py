@@ -8,7 +8,7 @@ from pathlib import Path
 from walla.errors import WallaError
 
 _EXTRAS = {
-    "speech": ("piper", "pocketsphinx", "soundfile", "diskcache", "huggingface_hub"),
+    "speech": ("piper", "pocketsphinx", "soundfile", "huggingface_hub"),
     "whisper": ("torch", "transformers"),
 }
 

@@ -11,9 +11,11 @@ from walla.channels.speech.cache import Cache, key_of
 from walla.channels.speech.recognizers import recognizer_for
 from walla.channels.speech.voices import Voice
 from walla.config.project import Project
+from walla.errors import WallaError
 from walla.language.alignment import WORD
 
 MAX_NOISE_SECONDS, MAX_NOISE_BYTES = 3600, 1 << 30
+MAX_SPOKEN = 2000  # Characters. Synthesis needs memory by the square of a sentence's length.
 
 
 class Take(NamedTuple):
@@ -33,7 +35,8 @@ class Studio:
         self.voices = {name: Voice(project, name) for name in self.config.voices}
         self.recognizer = recognizer_for(project)
         self.noise = _noise(project)
-        self.cache = Cache(project.path(self.config.cache) / "speech", self.config.cache_mb << 20)
+        file = project.path(self.config.cache) / "speech.sqlite"
+        self.cache = Cache(file, self.config.cache_mb * 1_000_000)
 
     def fetch(self) -> None:
         """Download the models once, before there are several processes to want them."""
@@ -59,6 +62,11 @@ class Studio:
     def _synthesised(self, take: Take) -> Sound:
         if not WORD.search(take.text):
             return np.zeros(RATE, np.float32)
+        if len(take.text) > MAX_SPOKEN:
+            raise WallaError(
+                f"Cannot speak {take.text[:40]!r}...: a turn has at most {MAX_SPOKEN:,} "
+                "characters. Shorten the value or the phrase."
+            )
         voice = self.voices[take.voice]
         key = key_of(voice.identity, take.text, take.rate)
         wav = self.cache.recall(key, lambda: encode(voice.say(take.text, take.rate)))
