@@ -11,7 +11,7 @@ from walla import Act
 
 _OPPOSITES = {
     ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Is: ast.IsNot,
-    ast.IsNot: ast.Is, ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.LtE: ast.Gt,
+    ast.IsNot: ast.Is, ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.LtE: ast.Gt, ast.Lt: ast.GtE,
 }  # fmt: skip
 
 

@@ -212,6 +212,9 @@ def test_a_kept_finding_fails_until_the_bot_is_mended():
     assert keep(result.store, bugs(result.findings)[0], "kept") == path
     assert replay(path, config, bot=faulty).shows
     assert not replay(path, config, bot=Summary).shows
+    path.write_text(path.read_text().replace("hung_up", "hang_up"))
+    with pytest.raises(WallaError, match="Did you mean 'hung_up'"):
+        replay(path, config, bot=Summary)
 
 
 @pytest.fixture
@@ -234,6 +237,15 @@ def test_the_teams_own_rules_and_ignored_kinds(project):
     Path("walla.toml").write_text(CONFIG + '[diagnosis]\nadvice = ["faulty:broken"]\n')
     with pytest.raises(WallaError, match=r"faulty.py:\d+: the rule broken raised ZeroDivision"):
         findings_of(result.store, "walla.toml")
+
+
+def test_a_rule_whose_words_always_differ_is_one_finding(project):
+    Path("numbered.py").write_text("def every(dialogue):\n    return f'Call {dialogue.id}'\n")
+    own = '[diagnosis]\nrules = ["numbered:every"]\nignore = ["silence"]\n'
+    Path("walla.toml").write_text(CONFIG + own)
+    [finding] = bugs(walla.run(n=100).findings)
+    assert (finding.key, finding.dialogues, finding.flaky) == ("every", 400, False)
+    assert finding.title == f"Call {finding.numbers[0]}"
 
 
 def test_the_commands(project, cli):

@@ -43,6 +43,7 @@ def faults(config, dialogues, severity="bug", **changes):
     ("script", "bug"),
     [
         ("greet / help / ", "silence:help"),
+        ("request(size) / inform(size=large) / / silence / request(size)", "silence:inform"),
         ("request(size) / inform(size=large) / bye", "hung_up:inform"),
         (f"{ASKED} / deny / bye", "hung_up:deny"),
         ("request(size) / inform(size=large) / request(size)", "ignored_value:size"),

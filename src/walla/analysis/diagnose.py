@@ -47,7 +47,7 @@ def diagnose(
     advice = [each for each in statistics(survey, bugs) if not checker.ignores(each.kind, each.key)]
 
     for finding, _, [(_, dialogue), *_] in bugs:
-        needs_words = _rests_on_meaning(finding, checker) or finding.kind in _NEED_EXACT_WORDS
+        needs_words = checker.rests_on_meaning(finding.kind) or finding.kind in _NEED_EXACT_WORDS
         if needs_words and (doubt := dialogue.notes.get("doubt")):
             _demote(finding, str(doubt))
     bugs = [bug for bug in bugs if bug.finding.severity == "bug"]
@@ -59,7 +59,7 @@ def diagnose(
             _demote(finding, "A log cannot show this for certain, so read the example.")
         elif checker.in_words and fault.key in _SILENT_COMMITS and not commits_aloud:
             _demote(finding, "This may be how the bot commits. If so, say so in [language.bot].")
-        elif _rests_on_meaning(finding, checker) and finding.key not in recurring:
+        elif checker.rests_on_meaning(finding.kind) and finding.key not in recurring:
             _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
 
     findings = sorted([draft.finding for draft in found] + advice, key=_rank)
@@ -96,10 +96,6 @@ def _rank(finding: Finding) -> tuple[bool, int, str]:
     return finding.severity != "bug", -finding.dialogues, finding.key
 
 
-def _rests_on_meaning(finding: Finding, checker: Checker) -> bool:
-    return checker.in_words and finding.kind in BUILT_IN and finding.kind != "silence"
-
-
 def _demote(finding: Finding, reason: str) -> None:
     finding.severity, finding.detail = "advice", f"{finding.detail}\n{reason}"
 
@@ -126,7 +122,7 @@ def _shrink(
 def _shrink_one(bug: Draft, shrinker: Shrinker, recurring: set[str]) -> None:
     finding, checker = bug.finding, shrinker.checker
     for place, (fault, dialogue) in enumerate(bug.examples):
-        shrunk = shrinker.shrink(dialogue, fault, by_meaning=_rests_on_meaning(finding, checker))
+        shrunk = shrinker.shrink(dialogue, fault)
         finding.flaky |= shrunk.flaky and not checker.has_state
         if shrunk.recurs:
             finding.example, finding.goal = example_of(shrunk.dialogue.turns), dialogue.goal

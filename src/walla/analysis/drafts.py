@@ -52,11 +52,11 @@ def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
             continue
         most = survey.tallies[faults[0]].dialogues
         common = [f for f in faults if survey.tallies[f].dialogues >= _LEAST_NAMED * most]
-        shortest = sorted((*each, f) for f in common for each in survey.tallies[f].shortest)
+        shortest = sorted(each for fault in common for each in survey.tallies[fault].shortest)
         wanted = EXAMPLES if severity == "bug" else 1
         examples = [(f, until(fetch(number), turn)) for turn, number, f in shortest[:wanted]]
         dialogue = examples[0][1]
-        title, detail = _describe(common, dialogue)
+        title, detail = _describe(common, *examples[0])
         finding = Finding(
             kind=kind, key=key, severity=severity, title=title, dialogues=hurt, detail=detail,
             example=example_of(dialogue.turns), goal=dialogue.goal,
@@ -78,16 +78,18 @@ def _groups(survey: Survey) -> dict[str, list[Fault]]:
     return groups
 
 
-def _describe(faults: list[Fault], dialogue: Dialogue) -> tuple[str, str]:
+def _describe(faults: list[Fault], shown: Fault, dialogue: Dialogue) -> tuple[str, str]:
     """A title and its detail."""
     kind, causes = faults[0].kind, [fault.cause for fault in faults]
     if rule := BUILT_IN.get(kind):
+        if rule.cause != "slot":
+            causes = [cause.replace("other", "an unlabelled turn") for cause in causes]
         named, more = ", ".join(causes[:_MOST_NAMED]), len(causes) - _MOST_NAMED
         return rule.title.format(f"{named} and {more} more" if more > 0 else named), rule.detail
     if kind in ("crash", "hang"):
         return read_failure(dialogue.error or "").title, (dialogue.error or "").strip()
-    detail = f"In other dialogues: {'; '.join(causes[1:_MOST_NAMED])}" if causes[1:] else ""
-    return causes[0] or f"Breaks the rule {kind}", detail
+    others = "; ".join([cause for cause in causes if cause != shown.cause][:_MOST_NAMED])
+    return shown.cause or f"Breaks the rule {kind}", others and f"In other dialogues: {others}"
 
 
 def statistics(survey: Survey, bugs: list[Draft]) -> Iterator[Finding]:
@@ -102,7 +104,7 @@ def statistics(survey: Survey, bugs: list[Draft]) -> Iterator[Finding]:
         explained |= hurt
         if found := goals.going_with(hurt, everyone, 0):
             words, having = found
-            if (share := having[hurt].mean()) > max(0.5, 2 * having.mean()):
+            if (share := having[hurt].mean()) > max(0.5, having.mean() + 0.3):
                 bug.finding.detail += f"\n{share:.0%} of these users want {words}."
                 explained |= having
 

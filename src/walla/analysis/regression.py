@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +10,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from walla.analysis.findings import ExampleTurn, Finding
-from walla.analysis.replay import answers_differ, faults_in, play
+from walla.analysis.replay import answers_differ, faults_in, play, until
+from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
+from walla.analysis.shrinking import Shrinker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
@@ -18,7 +21,7 @@ from walla.dialogue.tables import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.errors import WallaError
+from walla.errors import WallaError, suggest
 
 FORMAT = 1
 MAX_BYTES = 16 << 20
@@ -54,7 +57,8 @@ def keep(store: Store, finding: Finding, path: str | Path) -> Path:
         kind=finding.kind, title=finding.title, config=config, goal=finding.goal,
         example=finding.example,
     )  # fmt: skip
-    data = msgspec.json.format(msgspec.json.encode(kept)) + b"\n"
+    data = msgspec.json.format(msgspec.json.encode(kept), indent=0) + b"\n"
+    data = data.replace(b'{"speaker"', b'\n  {"speaker"').replace(b", \n", b",\n")  # A turn a line.
     first, copies = path, 1
     while path.exists() and path.read_bytes() != data:  # An earlier test is never replaced.
         copies += 1
@@ -96,12 +100,23 @@ def replay_stored(
 
 def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
     checker = Checker.of(project)
+    known = ["crash", "hang", *BUILT_IN, *(rule.kind for rule in checker.rules)]
+    if kind not in (None, *known):
+        raise WallaError(f"No rule is called {kind!r}, so it cannot fail. {suggest(kind, known)}")
     with Supervisor(Stage(project)) as supervisor:
         [played] = play(supervisor, [dialogue], seed)
-    if played.outcome == "unreachable":
-        raise WallaError(f"The bot could not be reached: {played.error}")
-    book = supervisor.stage.book
-    [faults] = faults_in(checker, book, [played])
-    bugs = [fault.key for fault in faults if fault.severity == "bug"]
+        if played.outcome == "unreachable":
+            raise WallaError(f"The bot could not be reached: {played.error}")
+        book, shrinker = supervisor.stage.book, Shrinker(supervisor, checker, seed)
+        [faults] = faults_in(checker, book, [played])
+        shrinker.allowance = sys.maxsize
+        doubt = "doubt" in played.notes
+        bugs = [
+            fault.key
+            for fault, turn in faults.items()
+            if fault.severity == "bug"
+            and not (doubt and checker.rests_on_meaning(fault.kind))
+            and (fault.kind == kind or shrinker.is_certain(until(played, turn), fault))
+        ]
     shows = bool(bugs) or any(fault.kind == kind for fault in faults)
     return Replayed(played, bugs, shows, answers_differ(dialogue, played, book))

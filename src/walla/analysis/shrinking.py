@@ -39,25 +39,25 @@ class Shrinker:
         self.allowance = 0
         self.last_casualty = supervisor.casualties + MOST_CASUALTIES
 
-    def shrink(self, dialogue: Dialogue, fault: Fault, *, by_meaning: bool) -> Shrunk:
-        """`by_meaning` says that the fault rests on what words meant to the bot."""
-        self.dialogue, self.fault, self.by_meaning = dialogue, fault, by_meaning
+    def shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
+        self.dialogue, self.fault = dialogue, fault
         [(again, shown)] = self._play([user_turns(dialogue)])
         if flaky := answers_differ(dialogue, again, self.book) or shown is None:
-            recurs = shown is not None and (not by_meaning or self._is_certain(shown))
+            recurs = shown is not None and self.is_certain(shown, fault)
             return Shrunk(dialogue, recurs, flaky)
         assert shown is not None
-        if by_meaning and not self._is_certain(shown):
+        if not self.is_certain(shown, fault):
             return Shrunk(dialogue, recurs=False, flaky=False)
 
         # The last replay is held alone, in case the candidates of a batch affected each other.
-        reserve = (len(user_turns(shown)) + 1) * (1 + (REPHRASINGS + 3) * by_meaning)
+        replays = REPHRASINGS + 4 if self.checker.rests_on_meaning(fault.kind) else 1
+        reserve = replays * (len(user_turns(shown)) + 1)
         self.allowance -= reserve
         smallest = self._smallest(shown)
         self.allowance += reserve
         if smallest is not shown and self.supervisor.casualties < self.last_casualty:
             [(_, alone)] = self._play([user_turns(smallest)])
-            if alone is None or (by_meaning and not self._is_certain(alone)):
+            if alone is None or not self.is_certain(alone, fault):
                 return Shrunk(shown, recurs=True, flaky=alone is None)
         return Shrunk(smallest, recurs=True, flaky=False)
 
@@ -78,14 +78,19 @@ class Shrinker:
 
     def _untried(self, dialogue: Dialogue, tried: set[bytes]) -> Iterator[Script]:
         script = user_turns(dialogue)
-        if self.by_meaning:  # "Oslo" means nothing once the question before it is gone.
+        if self.checker.rests_on_meaning(self.fault.kind):
+            # "Oslo" means nothing once the question before it is gone.
             script = [self._reworded(turn) for turn in script]
         for smaller in _smaller([_as_received(turn) for turn in script]):
             if (mark := msgspec.json.encode(smaller)) not in tried:
                 tried.add(mark)
                 yield [turn if turn.text else self._reworded(turn) for turn in smaller]
 
-    def _is_certain(self, dialogue: Dialogue) -> bool:
+    def is_certain(self, dialogue: Dialogue, fault: Fault) -> bool:
+        """Whether the fault at a dialogue's end is the bot's, and not a matter of wording."""
+        self.dialogue, self.fault = dialogue, fault
+        if not self.checker.rests_on_meaning(fault.kind):
+            return True
         return self._survives_rephrasing(dialogue) and not self._misread_question(dialogue)
 
     def _misread_question(self, dialogue: Dialogue) -> bool:

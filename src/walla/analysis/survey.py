@@ -28,7 +28,7 @@ MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill
 @dataclass
 class Tally:
     dialogues: int = 0
-    shortest: list[tuple[int, int]] = field(default_factory=list)  # Turn and dialogue number.
+    shortest: list[tuple[int, int, Fault]] = field(default_factory=list)  # Turn, then number.
     sampled: list[Ints] = field(default_factory=list)  # Dialogue numbers.
 
 
@@ -109,9 +109,10 @@ class Survey:
                 tally = self._tally(fault)
                 tally.dialogues += len(numbers)
                 first = np.argsort(turns, kind="stable")[:NUMBERS_KEPT]
-                found = zip(turns[first].tolist(), numbers[first].tolist(), strict=True)
+                found = [(int(turns[k]), int(numbers[k]), fault) for k in first]
                 tally.shortest = sorted([*tally.shortest, *found])[:NUMBERS_KEPT]
-                tally.sampled += [numbers] * sampled
+                if sampled:
+                    tally.sampled.append(numbers)
         self.dialogues += checked.dialogues
         self.turns += checked.turns
         self.show(self.dialogues)

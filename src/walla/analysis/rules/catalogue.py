@@ -75,7 +75,7 @@ RULES = (
         "The user asked about the offer twice running, and was told nothing that was asked for.",
     ),
     Rule(
-        "no_progress", "advice", "Repeats {} without progress", "bot act",
+        "no_progress", "advice", "Loops on {} without progress", "bot act",
         "The same turn came four times. Change tack, hand off, or close when there is no progress.",
     ),
     Rule(

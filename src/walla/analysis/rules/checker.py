@@ -70,6 +70,10 @@ class Checker:
     def ignores(self, kind: str, key: str) -> bool:
         return kind in self.ignored or key in self.ignored
 
+    def rests_on_meaning(self, kind: str) -> bool:
+        """Whether a rule's breach depends on what words meant to the bot."""
+        return self.in_words and kind in r.BUILT_IN and kind != "silence"
+
     def __call__(self, batch: Batch) -> list[Breaches]:
         found = [*self._built_in(batch), *_failures(batch), *self._functions(batch)]
         return [each for each in found if not self.ignores(each.fault.kind, each.fault.key)]
@@ -89,7 +93,7 @@ class Checker:
             for cause in np.flatnonzero(np.bincount(causes[places, number])).tolist():
                 own = places[causes[places, number] == cause]
                 name = batch.book.slots[cause] if rule.cause == "slot" else c.ROLES[cause]
-                fault = Fault(rule.kind, name if cause and name else "anything else", rule.severity)
+                fault = Fault(rule.kind, name or "other", rule.severity)
                 yield Breaches(fault, own, breached[number, own].astype(np.int64) - 1)
 
     def _functions(self, batch: Batch) -> Iterator[Breaches]:
@@ -126,7 +130,10 @@ def _has_words(corpus: Store) -> bool:
 
 
 def _drop_consequences(breached: Ints, causes: Ints) -> None:
-    """Keep the first bug about a slot. What follows from it would report the same fault again."""
+    """Leave out what follows from a silence, or from the first bug about a slot."""
+    silent = breached[r.SILENCE]
+    if silent.any():  # The user's next turns answer nothing.
+        breached[(silent > 0) & (breached > silent)] = 0
     broken = [rule for rule in _SLOT_BUGS if breached[rule].any()]
     turns = breached[broken]
     for k, rule in enumerate(broken):
