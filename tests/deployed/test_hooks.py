@@ -120,7 +120,7 @@ def test_a_failing_hook_stops_the_run_and_all_is_torn_down():
     hooks = AROUND | {"result": "team:broken"}
     with (
         serving(Agency().handle) as url,
-        pytest.raises(WallaError, match=r"(?s)hooks.result.*no data"),
+        pytest.raises(WallaError, match=r"no database at .*team.py:\d+"),
     ):
         hold(config({"hooks": hooks}, url=url, concurrency=3), n=20)
     up, down = ({name for what, name in calls() if what == side} for side in ("up", "down"))

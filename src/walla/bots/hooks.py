@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+import traceback
 from collections.abc import Awaitable, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,7 +12,6 @@ import msgspec
 from walla.bots.conversation import Conversation
 from walla.bots.functions import load_function
 from walla.bots.line import BEAT, CALL, IDLE, TURN_BITS, Replies, Stopped, Watch
-from walla.bots.python import describe
 from walla.bots.switchboard import Switchboard
 from walla.config.project import Project
 from walla.config.secrets import Secrets
@@ -127,8 +128,16 @@ class HookedLine:
         """A hook that fails is no fault of the bot's, and leaves no dialogue to be trusted."""
         for result in results.values():
             if isinstance(result, BaseException):
-                raise self._stop(name, f"failed:\n{describe(result)}")
+                raise self._stop(name, f"raised {self._describe(result)}")
         return results
+
+    def _describe(self, error: BaseException) -> str:
+        """The error, with the last place in the team's own code that it passed."""
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f for f in frames if Path(f.filename).is_relative_to(self.project.folder)]
+        place = f" at {own[-1].filename}:{own[-1].lineno}" if own else ""
+        slow = " A hook must finish within bot.timeout." * isinstance(error, TimeoutError)
+        return f"{traceback.format_exception_only(error)[-1].strip()}{place}.{slow}"
 
     def _stop(self, name: str, problem: str) -> WallaError:
         reference = getattr(self.project.config.hooks, name)

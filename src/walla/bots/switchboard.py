@@ -151,4 +151,6 @@ class Switchboard:
     def _wake(self) -> None:
         if self._waiting:
             self._waiting = False
-            asyncio.get_running_loop().stop()
+            # One more pass lets requests that have just been made leave before the engine works.
+            loop = asyncio.get_running_loop()
+            loop.call_soon(loop.stop)

@@ -176,7 +176,8 @@ class Wire:
 
 async def _read(content: aiohttp.StreamReader) -> bytes:
     chunks, size = [], 0
-    while chunk := await content.readany():
+    while not content.at_eof():
+        chunk = await content.readany()
         if (size := size + len(chunk)) > MAX_REPLY_BYTES:
             raise Failure("bot_error", f"The bot's reply is over {MAX_REPLY_BYTES >> 20} MB.")
         chunks.append(chunk)
