@@ -95,7 +95,8 @@ def mishearing(train, dev):
         reached = (rate(said, WordErrors(asked, c).garble(said, keys)) for c in (None, confusions))
         print(f"word error rate {asked}: typos, confusions reach", *reached)
     fitted = WordErrors(0, confusions).garble(said, keys)
-    print(f"as fitted {rate(said, fitted)}; the real recogniser {rate(said, real)}")
+    print(f"as fitted {rate(said, fitted)}; the recogniser {rate(said, real)}", end=" ")
+    print(f"({confusions.word_error_rate:.3f} on the calls that it was fitted on)")
 
 
 def run(voice, out, n, tables, **options):

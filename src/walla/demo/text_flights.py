@@ -1,7 +1,7 @@
 """The flight bot in words. It spots keywords, and shares nothing with Walla's own language."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from walla import Act
 from walla.demo.flights import TIMETABLE, TRIP, FlightBot
@@ -69,7 +69,7 @@ def phrase(reply: Sequence[Act]) -> str:
     return f"You're booked on {said['flight']} {trip}.{closing}"
 
 
-def offer(said: dict[str | None, object], *, only: bool) -> str:
+def offer(said: Mapping[str | None, object], *, only: bool) -> str:
     lines = ["I can't find another."] if only else []
     lines.append(f"I can offer flight {said['flight']}.")
     lines += [f"It departs at {said['departs']}."] if "departs" in said else []

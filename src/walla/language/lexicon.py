@@ -1,67 +1,23 @@
 """Finding a domain's values in text."""
 
-import html
 import re
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
-
-import msgspec
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Value
 from walla.dialogue.domain import Domain
-from walla.dialogue.kinds import Kind, dates, numbers, times
+from walla.dialogue.kinds import Kind
+from walla.language.ordered import OPENERS, OrderedValues
 from walla.language.phrasebook import Phrasebook
+from walla.language.tokens import TOKEN, Mention, clean, tokens
 
 VALUE, CODE = "@", "#"  # What stands in a text's shape for a value, and for any other number.
 MASK = "0x0x0"  # A code that stands for all those that mean nothing in a domain.
 
 _CODE = re.compile(r"\d\w{4,}")
 _TIMED = re.compile(r"\d\dt\d\d$")  # The middle of 2027-03-03T10:00.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(
-    rf"[^\W_{_UNSPACED}]++(?:(?<=n)'t\b)?|'(?:[smd]|ll|re|ve)\b|(?<!\w)-|-(?!\w)|\.(?!\w)|[^ _.-]"
-)
-_MARKUP = re.compile(r"<(?:(br|/?p|/?li|/?div|/?tr)|/?[a-z]\w*)\b[^<>]{0,500}>|\]\([^()]{0,500}\)")
-_ABBREVIATION = re.compile(r"\b(dr|mrs?|ms|st|mt|e\.g|i\.e|approx|no(?=\. ?\d))\.")
-_NUMBERING = re.compile(r"(?:^|(?<=\n)) ?\d\. |(?<![^\s(])\(?\d\) (?=\w)")
-_EMOJI_STOP = re.compile("(?<=[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]) (?=[A-Z])")
-_BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _PUNCTUATION = {*".,;:!?\n()/->%", *"。؟।"}
-_OPENERS = {
-    *numbers.WORDS, *numbers.SIGNS, *dates.MONTHS, *dates.WEEKDAYS, *dates.NEAR, "sept",
-    *(name[:3] for name in dates.MONTHS + dates.WEEKDAYS),
-    "noon", "midday", "midnight", "half", "quarter", "usd", "eur", "gbp", "next", "this", "day",
-}  # fmt: skip
-
-
-class Mention(msgspec.Struct, frozen=True, eq=False):
-    """A value in a text, as each slot that could have it would spell it."""
-
-    values: dict[str, Value]
-    weak: bool = False  # It may as well be an everyday word, or a number of something else.
-    kind: Kind = "choice"
-    other: dict[str, Value] = {}  # A second reading: "7:30" in the evening, or "4" as a time.
-
-
-def clean(text: str) -> str:
-    """Text in lower case, without markup, and with single spaces."""
-    if not text.isascii():
-        text = _EMOJI_STOP.sub("\n", unicodedata.normalize("NFKC", text).replace("’", "'"))
-    text = text.casefold()
-    if "<" in text or "](" in text:
-        text = _MARKUP.sub(lambda found: "\n" if found[1] else " ", text)
-    if "&" in text:
-        text = html.unescape(text)
-    if "1." in text or "1)" in text:
-        text = _NUMBERING.sub("- ", text)
-    return _ABBREVIATION.sub(r"\1", _BLANKS.sub(" ", text))
-
-
-def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(clean(text))
 
 
 class Lexicon:
@@ -70,18 +26,19 @@ class Lexicon:
     def __init__(self, domain: Domain, phrasebook: Phrasebook) -> None:
         self.domain, self.spelling = domain, phrasebook.spelling
         tasks = domain.tasks.values()
-        self.key = domain.entities.key if domain.entities else None
         # The slots that users fill, and the fewest of them that a task needs.
         self.given = {slot for t in tasks for slot in t.slots + t.optional} or set(domain.slots)
         self.fewest = max(min((len(task.slots) for task in tasks), default=1), 1)
+        # The slot that names what is offered, and whether offering is all that the bot does.
+        self.key = domain.entities.key if domain.entities else "name"
+        self.searches = bool(tasks) and all(task.ends == "offer" for task in tasks)
         self.everyday = set(phrasebook.listed("everyday"))
         self.kinds: dict[str, Kind] = {}  # As declared, or else as all of a slot's values are.
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.
-        self._ordered: dict[Kind, dict[str, dict[str, Value]]] = {k: {} for k in kinds.ORDERED}
+        self._ordered = OrderedValues(domain, self.everyday)
         self._tree: dict[str, Any] = {}  # By token; "" holds what the path so far spells.
         self._codes: set[str] = set()  # What `masked` must leave, since values hold it.
         self._counts = False  # Whether any long number may be a value.
-        self._mention = lru_cache(1 << 14)(self._mention_of)
         truth = dict.fromkeys(phrasebook.listed("yes"), True)
         truth |= dict.fromkeys(phrasebook.listed("no"), False)
         for name, slot in domain.slots.items():
@@ -122,7 +79,7 @@ class Lexicon:
             trees.append({})
             self._add(trees[-1], tokens(str(value)), slot, value)
         text = clean(text)
-        words = _TOKEN.findall(text)
+        words = TOKEN.findall(text)
         shape: list[str] = []
         mentions: list[Mention] = []
         at = skip = 0
@@ -134,8 +91,10 @@ class Lexicon:
             for tree in trees:
                 if word in tree and (found := _longest(tree, words, place, text, at))[1] > end:
                     mention, end = found
-            if word in _OPENERS or word[0].isdecimal():
-                ordered, reach = self._ordered_at(text, at - len(word), mention)
+            # A listed "Monday" is a name, whatever date the bot puts after it.
+            named = mention and any(self.kinds[slot] == "date" for slot in mention.values)
+            if (word in OPENERS or word[0].isdecimal()) and not named:
+                ordered, reach = self._ordered.at(text, at - len(word))
                 if reach > end:
                     mention, end = ordered, reach
             if mention and (mention.values or mention.other):
@@ -144,7 +103,7 @@ class Lexicon:
             elif mention:
                 shape.append(CODE)
             elif end:  # An idiom.
-                shape += _TOKEN.findall(text, at - len(word), end)
+                shape += TOKEN.findall(text, at - len(word), end)
             elif word.isalpha() or word in _PUNCTUATION or word in self.spelling:
                 shape.append(self.spelling.get(word, word))
             elif word.isalnum():
@@ -162,9 +121,7 @@ class Lexicon:
         slot, kind = self.domain.slots[name], self.kinds[name]
         self._counts |= kind == "amount" or slot.kind == "number"
         if kind in kinds.ORDERED:
-            self._ordered[kind][name] = {
-                kinds.normalise(kind, value, self.domain.now): value for value in values
-            }
+            self._ordered.add(name, kind, values)
         for value in (*values, *(other for each in slot.synonyms.values() for other in each)):
             self._codes.update(_CODE.findall(str(value).casefold()))
         for value in values:
@@ -172,7 +129,6 @@ class Lexicon:
             readable = kind in kinds.ORDERED and kinds.read(
                 kind, kinds.fold(value), self.domain.now
             )
-            # A listed "Monday" is a name, whatever date the bot puts after it.
             if words and (not readable or (kind == "date" and slot.kind == "choice")):
                 self._add(self._tree, words, name, value)
         for value, others in slot.synonyms.items():
@@ -199,55 +155,6 @@ class Lexicon:
         for word in words:
             tree = tree.setdefault(word, {})
         return tree
-
-    def _ordered_at(self, text: str, at: int, listed: Mention | None) -> tuple[Mention | None, int]:
-        """The date, time, amount or number that starts here, and where it ends."""
-        if listed and any(self.kinds[slot] == "date" for slot in listed.values):
-            return None, 0
-        start = at - 4 if text.endswith("the ", 0, at) else at
-        found = dates.DATE.match(text, start) or dates.DATE.match(text, at)
-        if found and (day := dates.read_date(found, self.domain.now.date())):
-            if found["weekday"] or found["near"]:
-                if not self._ordered["date"]:
-                    return None, 0
-                return self._mention("date", day, found[0] in self.everyday), found.end()
-            return self._mention("date", day), found.end()
-        if (found := times.TIME.match(text, at)) and (time := times.read_time(found)):
-            other = f"{(int(time[:2]) + 12) % 24:02}{time[2:]}" if times.is_twofold(found) else None
-            return self._mention("time", time, other=other), found.end()
-        if found := numbers.AMOUNT.match(text, at):
-            return self._mention("amount", numbers.read_amount(found)), found.end()
-        if (found := numbers.NUMBER.match(text, at)) and not text.endswith("#", 0, at):
-            return self._mention("number", numbers.read_number(found[0])), found.end()
-        return None, 0
-
-    def _mention_of(
-        self, kind: Kind, normalised: str, weak: bool = False, other: str | None = None
-    ) -> Mention:
-        if kind == "number":
-            hour = kinds.read("time", f"{normalised}:00", self.domain.now)
-            values = self._spelled(kind, normalised) | self._spelled("amount", normalised)
-            return Mention(values, True, kind, self._spelled("time", hour))
-        values, others = self._spelled(kind, normalised), self._spelled(kind, other)
-        for slot in others:
-            if other in self._ordered[kind][slot] and normalised not in self._ordered[kind][slot]:
-                values[slot], others[slot] = others[slot], values[slot]
-        return Mention(values, weak, kind, others)
-
-    def _spelled(self, kind: Kind, normalised: str | None) -> dict[str, Value]:
-        """A value for each slot of its kind: as that slot lists it, if it does."""
-        slots = self._ordered[kind].items() if normalised else ()
-        return {
-            slot: listed.get(str(normalised), str(normalised))
-            for slot, listed in slots
-            if normalised in listed or self._may_have(slot, kind, str(normalised))
-        }
-
-    def _may_have(self, slot: str, kind: Kind, unlisted: str) -> bool:
-        """A slot that only lists its values may be offered another time, or get a number wrong."""
-        if self.domain.slots[slot].kind == kind:
-            return True
-        return kind != "date" and (kind != "number" or len(unlisted) < 3)
 
 
 def _longest(

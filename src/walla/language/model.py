@@ -75,7 +75,7 @@ class LanguageModel:
             context = Context()
             context.bot_said([Act("request", act.slot) for act in acts if act.slot])
             readings.append(set(self.listener.user(words, context).acts))
-        return readings[0] == readings[1]
+        return readings[0] == readings[1] != set()
 
     def reread(self, texts: list[str], readings: list[Reading]) -> list[Reading]:
         """The readings, with the model's in place of the unsure ones where it gives a valid one."""

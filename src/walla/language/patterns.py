@@ -23,8 +23,13 @@ class Patterns:
         # The slots whose values could be another's.
         self.shared = {slot for slot, pool in pools.items() if any(counts[v] > 1 for v in pool)}
 
-    def of(self, act: Act, say: dict[str, list[str]], *, answers: bool, more: bool) -> list[str]:
-        """Patterns with {} for the value: as a lone answer, after another value, or anywhere."""
+    def of(
+        self, act: Act, say: dict[str, list[str]], *, answers: bool, more: bool, several: bool
+    ) -> list[str]:
+        """Patterns with {} for the value.
+
+        It `answers` a question alone, or follows another value (`more`), or `several` were asked.
+        """
         slot = act.slot or ""
         if act.name == "task":
             task, name = self.domain.tasks.get(str(act.value)), _spaced(str(act.value))
@@ -44,7 +49,7 @@ class Patterns:
         elif act.name == "select":
             found = self._safe(say["select"])
         else:
-            found = self._informing(slot, say, answers, more)
+            found = self._informing(slot, say, answers, more, several)
         return [pattern.replace("{slot}", _spaced(slot)) for pattern in found]
 
     def is_vague(self, act: Act) -> bool:
@@ -56,7 +61,7 @@ class Patterns:
         return act.value == DONTCARE or (unmarked and not self._said(act.slot))
 
     def _informing(
-        self, slot: str, say: dict[str, list[str]], answers: bool, more: bool
+        self, slot: str, say: dict[str, list[str]], answers: bool, more: bool, several: bool
     ) -> list[str]:
         kind, examples, words = self.lexicon.kinds.get(slot), self._examples(slot), name_words(slot)
         if answers and (kind == "text" or slot in self.lexicon.switches):
@@ -67,7 +72,12 @@ class Patterns:
             return examples
         if kind == "number" and words and (words[-1].endswith("s") or words[-1] in self.plurals):
             return [pattern.replace("{slot}", words[-1]) for pattern in say["counted"]]
-        if slot in self.shared or slot in self.lexicon.switches or kind in ("number", "text"):
+        if (
+            slot in self.shared
+            or slot in self.lexicon.switches
+            or kind in ("number", "text")
+            or several
+        ):
             return say["labelled"]
         return ["{}"] if more else self._safe(say["inform"])
 

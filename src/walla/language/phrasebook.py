@@ -78,7 +78,8 @@ def load_phrasebook(path: Path) -> Phrasebook:
         tables[name] = getattr(base, name) | entries
     # An English phrase must not turn up as the harder form of one in another language.
     harder = {key: said for key, said in base.say_indirectly.items() if key not in own.say}
-    return Phrasebook(**tables | {"say_indirectly": harder | own.say_indirectly})
+    tables["say_indirectly"] = harder | own.say_indirectly
+    return Phrasebook(**tables)
 
 
 def _problem(table: str, entry: Any) -> str | None:

@@ -1,5 +1,8 @@
 """What a text bot may answer with, where a string or a list of them is not enough."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import msgspec
 
 from walla.dialogue.acts import Act, Value
@@ -30,7 +33,7 @@ class Reply(msgspec.Struct, frozen=True):
         if isinstance(given, cls):
             reply = given
         else:
-            listed = given if isinstance(given, list | tuple) else [given]
+            listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
             reply = cls([message for message in listed if message is not None])
         parts = ((reply.messages, str), (reply.buttons, Button), (reply.acts, Act))
         if not all(isinstance(item, kind) for items, kind in parts for item in items):

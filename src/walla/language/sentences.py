@@ -8,8 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from walla.dialogue.acts import Speaker, Value
-from walla.language.lexicon import VALUE, Lexicon, Mention
+from walla.language.lexicon import VALUE, Lexicon
 from walla.language.phrasebook import Phrasebook, cue
+from walla.language.tokens import Mention
 from walla.language.topics import Target, Topics
 
 MOST_WORDS = 200  # In a sentence. Cues are sought in no more, so that reading stays linear.
@@ -103,6 +104,8 @@ class Parser:
         asks = wh or (bool(grammar["imperative"].search(shape)) and "check" not in cues)
         if wh or "more" in cues:  # "What time shall I book it for?"
             cues.discard("check")
+        if "reprompt" in cues:  # "I could not find a size in that."
+            cues.discard("no_match")
         if "instructions" in cues:  # "Say 'bye' to leave."
             cues -= {"bye", "handoff", "greet"}
             cues.add("help")

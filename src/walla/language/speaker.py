@@ -100,7 +100,9 @@ class Speaker:
                 patterns = say["yes" if act.name == "affirm" else "no"]
             else:
                 answers = asked == given == (act.slot,)
-                patterns = self.patterns.of(act, say, answers=answers, more=more)
+                patterns = self.patterns.of(
+                    act, say, answers=answers, more=more, several=len(asked) > 1
+                )
             if not parts or (before and before.name == "request"):
                 joints, patterns = [" " * bool(parts)], [p[:1].upper() + p[1:] for p in patterns]
             else:

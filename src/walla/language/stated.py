@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import Value
-from walla.language.lexicon import Lexicon, Mention
+from walla.language.lexicon import Lexicon
 from walla.language.sentences import REMEMBERED, Form, Place, Sentence
+from walla.language.tokens import Mention
 
 
 class Stated(NamedTuple):

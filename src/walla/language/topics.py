@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from walla.dialogue.acts import Value
-from walla.language.lexicon import VALUE, Lexicon, tokens
+from walla.language.lexicon import VALUE, Lexicon
 from walla.language.phrasebook import Phrasebook, Topic, cue
+from walla.language.tokens import tokens
 
 # What speaks for a slot. A word or pattern that several slots share is divided among them.
 NAMED, TOPICAL, ASKED_ALIKE = 4.0, 3.0, 1.0

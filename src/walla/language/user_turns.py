@@ -2,9 +2,10 @@
 
 from walla.dialogue.acts import DONTCARE, Act
 from walla.language.context import Context, Reading, slots_in
-from walla.language.lexicon import Lexicon, Mention, tokens
+from walla.language.lexicon import Lexicon
 from walla.language.sentences import Form, Place, Sentence
 from walla.language.stated import Statements
+from walla.language.tokens import Mention, tokens
 
 _BARE = ("alternatives", "help", "repeat", "restart", "bye")
 _MOST_FREE_WORDS = 12  # In an answer that is taken, whole, as a text slot's value.
@@ -31,8 +32,10 @@ class UserTurns:
                 acts += [Act("inform", slot, DONTCARE) for slot in unanswered]
             elif "unknown" in form.cues:
                 acts += [Act("unknown", slot) for slot in unanswered]
-            elif (form.asks or form.polar) and not task:
-                acts += [Act("request", slot) for slot in named]
+            elif not task:  # To name what only the bot can give is to ask for it.
+                facts = [t.slots[0] for t in form.targets if t.slots[0] not in self.lexicon.given]
+                wanted = named if form.asks or form.polar else [s for s in named if s in facts]
+                acts += [Act("request", slot) for slot in wanted]
         acts += [Act(name) for name in _BARE if name in cues]
         if not acts and len(asked) == 1 and self.lexicon.domain.slots[asked[0]].kind == "text":
             short = len(tokens(text)) <= _MOST_FREE_WORDS
@@ -43,7 +46,9 @@ class UserTurns:
         self, cues: set[str], context: Context, asked: tuple[str, ...], values: list[Act]
     ) -> list[Act]:
         proposed = any(act.name in ("confirm", "offer") for act in context.bot)
-        assents = "assent" in cues and proposed and not values and "alternatives" not in cues
+        assents = (
+            "assent" in cues and proposed and not values and not cues & {"alternatives", "bye"}
+        )
         if "deny" not in cues and "affirm" not in cues and not assents:
             return []
         yes = "deny" not in cues

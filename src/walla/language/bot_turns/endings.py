@@ -52,7 +52,12 @@ def _claims(turn: Turn) -> bool:
 def _sounds_final(turn: Turn) -> bool:
     """Whether a user who has given everything gets it said back, and is asked nothing."""
     otherwise = {"no_match", "reprompt", "undone", "help", "open", "confirming"}
-    if turn.cues & otherwise or turn.move.requested or "bye" in turn.move.names:
+    if (
+        turn.lexicon.searches
+        or turn.cues & otherwise
+        or turn.move.requested
+        or "bye" in turn.move.names
+    ):
         return False
     if not turn.complete or any(not one.agrees and "offer" in one.form.cues for one in turn.stated):
         return False

@@ -63,8 +63,8 @@ def _asked(turn: Turn, form: Form, listed: list[str]) -> list[str | None]:
         # To ask again for what it was told may be a fault, which takes strong evidence.
         if target.sure and first in usable and (target.strong or first not in turn.told):
             found.append(first)
-        elif likely := _likeliest(turn, slots):
-            found.append(likely)
+        elif guess := _likeliest(turn, slots):
+            found.append(guess)
             turn.doubt()
     return found or [None]
 

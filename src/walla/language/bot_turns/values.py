@@ -14,7 +14,7 @@ _READ_BACK = {"readback", "confirming"}
 
 def stated_acts(turn: Turn) -> tuple[list[Act], list[str]]:
     """Acts for the values, and the slots whose options are listed only to ask for one."""
-    unmet = [form for form in turn.forms if "no_match" in form.cues and "reprompt" not in form.cues]
+    unmet = [form for form in turn.forms if "no_match" in form.cues]
     lacking = [one for one in turn.stated if one.form in unmet and not one.option]
     rest = [one for one in turn.stated if one not in lacking]
     options = [one for one in rest if _is_option(turn, one, rest)]
@@ -83,7 +83,10 @@ class _Roles:
             one.slot == key and one.firm and not one.agrees for one in stated
         )
         unasked = not (turn.questions or turn.known)
-        self.results = "offer" in turn.cues and unasked and not turn.cues & _READ_BACK
+        found = "offer" in turn.cues or (
+            turn.lexicon.searches and len(stated) > 1 and "ack" not in turn.cues
+        )
+        self.results = found and unasked and not turn.cues & _READ_BACK
         self.proposing = self.entity or self.results or any(map(self._proposes, stated))
         self.checking = bool(self.checks) or Act("confirm") in turn.known
         if unasked and not self.proposing and not turn.cues & {*OPEN, "bye", "no_match"}:
@@ -92,6 +95,8 @@ class _Roles:
             self.checking = whole or "confirming" in turn.cues
             turn.doubt(whole and not turn.cues & _READ_BACK)
         self.checking &= not (choosing or self.proposing)
+        # To "anything to change?", a user's yes would mean no.
+        turn.doubt(any("inverted" in f.cues and "check" not in f.cues for f in self.checks))
 
     def acts(self) -> list[Act]:
         roles = defaultdict[str, list[Stated]](list)
