@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from walla.errors import WallaError
 from walla.kernels import Floats, Ints, kernel
 
 _BATCH, _EPOCHS, _PATIENCE = 128, 40, 4
@@ -55,6 +56,8 @@ class Network:
 def layer(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
     """`inputs @ weights + bias`. A matrix product rounds differently with the number of rows,
     so a dialogue would depend on its batch; and most inputs are 0, which this skips."""
+    if weights.shape != (inputs.shape[1], len(bias)):  # Kernels do not check their bounds.
+        raise WallaError("A model's layers do not fit together. Train it again.")
     out = np.empty((len(inputs), len(bias)), np.float32)
     _layer(inputs, weights, bias, np.empty(len(weights) + 1, np.int64), out)
     return out

@@ -144,6 +144,10 @@ class SupervisedBots:
         self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
         none = np.empty((0, 0), np.float32), np.empty(0, np.float32)
         self.second, self.second_bias = rest or none
+        pairs, outputs = len(self.lexicon.bot_codes), len(rest[-1] if rest else self.bias)
+        chained = not rest or self.second.shape == (len(self.bias), outputs)
+        if not (chained and outputs - 2 == pairs == len(self.doubled)):
+            raise WallaError("This policy's layers do not fit together. Train it again.")
 
     def begin(self, keys: Ints) -> None:
         self.keys = keys

@@ -72,11 +72,9 @@ def load(path: Path, kind: str, header: type[H]) -> tuple[H, Arrays]:
             }
             return msgspec.json.decode(envelope.header, type=header), arrays
     except FileNotFoundError as error:
-        raise WallaError(f"{path}: no such file. Make a {kind} with `walla train`.") from error
+        raise WallaError(f"{path}: no such file. Check the path of the {kind}.") from error
     except (
         OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, MemoryError,
         RuntimeError, msgspec.DecodeError,
     ) as error:  # fmt: skip
-        raise WallaError(
-            f"{path}: not a {kind}, or damaged ({error}). Make one with `walla train`."
-        ) from error
+        raise WallaError(f"{path}: not a {kind}, or damaged ({error}). Make it again.") from error

@@ -55,4 +55,7 @@ def load_model(path: str | Path) -> Model:
     card, arrays = saved.load(Path(path), KIND, Card)
     if card.name not in MODELS:
         raise WallaError(f"{path}: a {card.name!r} model, which this Walla lacks. Upgrade it.")
-    return MODELS[card.name](card, arrays)
+    try:
+        return MODELS[card.name](card, arrays)
+    except (KeyError, IndexError, ValueError) as error:
+        raise WallaError(f"{path}: damaged ({error}). Train it again.") from error

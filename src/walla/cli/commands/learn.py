@@ -19,7 +19,9 @@ Heard = Annotated[bool, typer.Option("--heard", help="Learn what was heard, not 
 Where = Annotated[
     list[str] | None, typer.Option(metavar="NOTE=VALUE", help="Only dialogues with this note.")
 ]
-Html = Annotated[Path | None, typer.Option(help="Also write a page with plots to this file.")]
+Html = Annotated[
+    Path | None, typer.Option("--out", help="Also write a page with plots to this file.")
+]
 
 
 @app.command()

@@ -21,6 +21,8 @@ class Linear(Model):
     def __init__(self, card: Card, arrays: Arrays) -> None:
         super().__init__(card, arrays)
         self.network = Network.from_arrays(arrays)
+        if len(self.network.layers[-1]) != len(card.vocabulary.actions):
+            raise ValueError("its outputs are not its actions")
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:

@@ -25,6 +25,7 @@ class Ngram(Model):
         super().__init__(card, arrays)
         self.depth, self.mask = _shape(card)
         self.edges = arrays["edges"]  # Of each node: its parent and oldest token, in one number.
+        _check(arrays, len(card.vocabulary.actions))
         self.buckets = np.zeros((1 << (4 * len(self.edges)).bit_length(), 2), np.int64)
         _index(self.edges, self.buckets)
         self.cache = np.empty((0, len(card.vocabulary.actions)), np.float32)
@@ -71,6 +72,16 @@ class Ngram(Model):
             which, self.cached, self.used, self.cache,
         )  # fmt: skip
         return Forecast(self.cache[: self.used], which)
+
+
+def _check(tree: Arrays, width: int) -> None:
+    """Kernels do not check their bounds, so a file's tree must be sound."""
+    edges, start, seen = tree["edges"], tree["start"], tree["seen"]
+    sized = len(edges) == len(tree["weights"]) == len(start) - 1
+    ordered = (edges >> 32 < np.arange(len(edges))).all() and (np.diff(start) >= 0).all()
+    within = start[0] == 0 and start[-1] == len(seen) == len(tree["shares"])
+    if not (sized and ordered and within and 0 <= seen.min() <= seen.max() < width):
+        raise ValueError("its n-grams do not form a tree")
 
 
 def _shape(card: Card) -> tuple[int, int]:
