@@ -87,6 +87,14 @@ def test_the_bot_section_is_ignored(bot):
     assert info["outcome"] == "success"
 
 
+@pytest.mark.parametrize(
+    "channel", [{"recognizer": "pocketsphinx", "snr_db": 5}, {"word_error_rate": 0.2}]
+)
+def test_a_configuration_for_a_text_or_voice_bot_serves(channel):
+    env = gymnasium.make(ID, config=config(bot={"level": "text"}, channel=channel))
+    assert episode(env, first_open(env, "commit", "request"), seed=0)[1]
+
+
 def test_episodes_are_the_dialogues_of_a_run_with_that_seed(domains):
     """So the environment and a saved policy see the same, and say the same."""
     changes = {"channel.error_rate": 0.2}

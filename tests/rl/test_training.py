@@ -119,7 +119,8 @@ def test_an_interrupted_training_keeps_its_best_policy():
     assert result.interrupted
     assert 0 < result.steps < 50_000
     kept = review_policy("policy", NOISY, n=500, seed=1 << 48).performance
-    assert kept.mean_return == max(point.performance.mean_return for point in result.curve)
+    returns = [point.performance.mean_return for point in result.curve]
+    assert kept.mean_return == max(returns) > returns[0]
 
 
 def test_a_seed_gives_one_policy_and_nothing_is_overwritten(folder):
@@ -146,7 +147,7 @@ def test_the_search_improves_on_the_default_strategy():
 
 def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
     result = policy_matrix(NOISY, ["1997", folder / "users"], seeds=2, steps=1, n=200, jobs=1)
-    assert list(result.rows) == ["1997", "users", "mix of all", "hand-written"]
+    assert list(result.rows) == ["hand-written", "1997", "users", "mix of all"]
     assert result.rows["1997"].unseen == result.rows["1997"].returns["users"]
     assert result.rows["mix of all"].unseen is None
     tested = [

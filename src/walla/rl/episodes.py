@@ -15,10 +15,12 @@ from walla.engine.stage import Stage
 from walla.kernels import Floats, Ints
 from walla.rl.rewards import Reward, Step, reward_function
 
+_NO_AUDIO = {"channel.recognizer": None, "channel.snr_db": None}
+
 
 def stage_for(config: Configuration, changes: Mapping[str, Any] | None = None) -> Stage:
-    """The configuration's users and channel, without its bot."""
-    return Stage(load_project(config, {"bot": {}, **(changes or {})}))
+    """The configuration's users and act errors. Its bot goes, and with it all words and audio."""
+    return Stage(load_project(config, {"bot": {}, **_NO_AUDIO, **(changes or {})}))
 
 
 class Episodes:

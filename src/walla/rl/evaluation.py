@@ -54,14 +54,18 @@ class Trial:
         return self
 
 
+def try_out(
+    choose: Chooser, stages: Sequence[Stage], n: int, seed: int, reward: str | Reward
+) -> list[Trial]:
+    """`n` dialogues in all, shared among the stages' users."""
+    share = -(-n // len(stages))
+    return [Trial(s, share, seed, reward).hold(Player(choose, s.catalog)) for s in stages]
+
+
 def evaluate(
     choose: Chooser, stages: Sequence[Stage], n: int, seed: int, reward: str | Reward
 ) -> Performance:
-    """`n` dialogues in all, shared among the stages' users."""
-    share = -(-n // len(stages))
-    return performance(
-        [Trial(s, share, seed, reward).hold(Player(choose, s.catalog)) for s in stages]
-    )
+    return performance(try_out(choose, stages, n, seed, reward))
 
 
 def performance(trials: Sequence[Trial]) -> Performance:

@@ -23,11 +23,18 @@ _KINDS = {
     c.REQUEST: "asks", c.GREET: "prompts openly", c.BYE: "closes", c.INFORM: "answers",
 }  # fmt: skip
 _COUNTS = {
-    "turn": "turns so far", "stuck": "turns without progress", "corrections": "corrections so far",
-    "initiative": "values in the fullest turn", "missing": "required values missing",
-    "open": "optional values missing", "unchecked": "values unchecked", "doubted": "values denied",
-    "fresh": "new values", "matches": "matches", "no_matches": "no-matches said",
-}  # fmt: skip
+    "turn": "turn{} so far",
+    "stuck": "turn{} without progress",
+    "corrections": "correction{} so far",
+    "initiative": "value{} in the user's fullest turn",
+    "missing": "required value{} missing",
+    "open": "optional value{} missing",
+    "unchecked": "value{} unchecked",
+    "doubted": "value{} denied",
+    "fresh": "new value{}",
+    "matches": "result{}",
+    "no_matches": "no_match act{} so far",
+}
 _FLAGS = {
     "answered": ("the reply missed the question", "the reply fitted the question"),
     "searches": ("the task has no table", "the task has a table"),
@@ -119,6 +126,7 @@ def _needed(ranges: Ranges, seen: Ints) -> Ranges:
 def _condition(name: str, low: int, high: int) -> str:
     if name in _FLAGS:
         return _FLAGS[name][low]
-    if high == OVERALL[name]:
-        return f"{low}+ {_COUNTS[name]}"
-    return f"{low or 'no' if low == high else f'{low} to {high}'} {_COUNTS[name]}"
+    amount = (
+        f"{low}+" if high == OVERALL[name] else f"{low} to {high}" if low < high else low or "no"
+    )
+    return f"{amount} {_COUNTS[name].format('' if amount == 1 else 's')}"

@@ -37,7 +37,7 @@ class Strategy(msgspec.Struct, frozen=True):
     confirms: Annotated[str, ("never", "at once", "at the end", "before committing")] = "at the end"
     confirms_what: Annotated[str, ("unchecked", "all", "one")] = "unchecked"
     trusts: Annotated[str, ("nothing", "undisputed", "repeated", "either", "prompted")] = "nothing"
-    confirms_until_turn: Annotated[int, (NEVER, 14, 12, 10, 8)] = NEVER
+    stops_confirming_at_turn: Annotated[int, (NEVER, 14, 12, 10, 8)] = NEVER
     confirms_before_no_match: Annotated[bool, (True, False)] = False
     greets_if_stuck: Annotated[int, (NEVER, 3, 2, 1)] = NEVER
     closes_if_stuck: Annotated[int, (NEVER, 4, 3, 2)] = 4
@@ -56,7 +56,7 @@ class Strategy(msgspec.Struct, frozen=True):
         evidence = slots["times_asked"] + slots["times_heard"] + slots["checks"]
         weakest = np.where(used & (slots["specific"] == 1), NEVER - evidence, 0)
         unsure = used & ~empty & (slots["checks"] == 0) & ~self._trusted(slots)
-        unsure &= (now["turn"] < self.confirms_until_turn)[:, None]
+        unsure &= (now["turn"] < self.stops_confirming_at_turn)[:, None]
 
         def about(which: Bools | Ints, kind: int) -> Ints:
             return np.asarray(len(m.GENERAL) + len(m.FOR_SLOT) * which.argmax(axis=1) + kind)

@@ -9,7 +9,7 @@ import msgspec
 from walla.bots.reinforced import best_move
 from walla.engine.stage import Stage
 from walla.network import Network
-from walla.rl.evaluation import Performance, evaluate
+from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out
 from walla.rl.imitation import Examples
 from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy, best_strategy
@@ -27,7 +27,8 @@ class Point(msgspec.Struct):
 class Checkpoint(NamedTuple):
     point: Point
     network: Network
-    best: bool  # No earlier one earned more.
+    # No earlier one earned clearly more. Within the noise, the longer trained is the better bet.
+    best: bool
 
 
 def choosing_seed(seed: int) -> int:
@@ -49,13 +50,14 @@ def checkpoints(
     learner, began = Learner(stages, seed, reward), time.perf_counter()
     if start:
         learner.imitate(start)
-    spent, most = 0.0, -float("inf")
+    spent, record = 0.0, list[Trial]()  # The trials in which a policy has earned most.
     while True:
         network = learner.network()
-        found = evaluate(best_move(network), stages, CHOOSING, choosing_seed(seed), reward)
-        most = max(most, found.mean_return)
-        point = Point(learner.steps, time.perf_counter() - began, found)
-        yield Checkpoint(point, network, found.mean_return == most)
+        trials = try_out(best_move(network), stages, CHOOSING, choosing_seed(seed), reward)
+        lead = margin(trials, record or trials)
+        record = trials if lead.mean >= 0 else record
+        point = Point(learner.steps, time.perf_counter() - began, performance(trials))
+        yield Checkpoint(point, network, lead.interval[1] >= 0)
         if spent >= 1:
             return
         due = min((int(spent * points) + 1) / points, 1)

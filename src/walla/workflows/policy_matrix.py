@@ -50,8 +50,8 @@ def policy_matrix(
     seeds: int = SEEDS, steps: int = STEPS, n: int = DIALOGUES, seed: int = 0,
     jobs: int | None = None,
 ) -> PolicyMatrix:  # fmt: skip
-    """`users` are model files, or "1997". The last two rows, a policy trained on their mix and the
-    best hand-written strategy for that mix, have seen them all."""
+    """`users` are model files, or "1997". Two rows have seen them all: a policy trained on their
+    mix, and the best hand-written strategy for that mix."""
     check_budget(steps, n)
     names = [Path(each).stem for each in users]
     if len(set(names)) < len(names):
@@ -66,8 +66,8 @@ def policy_matrix(
     reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
     test, every = _Test(stages, reward, n), range(seed, seed + seeds)
     training = {name: [stage] for name, stage in zip(names, stages, strict=True)} | {MIX: stages}
-    work = [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
-    work.append(delayed(test.hand_written)(every))
+    work = [delayed(test.hand_written)(every)]  # The longest goes first.
+    work += [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
     figures: list[Figures] = []
     with progress("Policies", len(work)) as show:
         for done, found in enumerate(Parallel(jobs or -1, return_as="generator")(work), 1):
@@ -75,7 +75,7 @@ def policy_matrix(
             show(done)
 
     rows, by_row = {}, np.reshape(figures, (-1, seeds, len(names), 2))
-    for name, own in zip([*training, HAND_WRITTEN], by_row, strict=True):
+    for name, own in zip([HAND_WRITTEN, *training], by_row, strict=True):
         returns, rates = (dict(zip(names, map(_estimate, part), strict=True)) for part in own.T)
         unseen = None
         if name in names:

@@ -18,6 +18,7 @@ _RARE = 0.1  # A rule's lesser moves are named from this share up.
 
 
 def training_blocks(result: PolicyTraining, *, full: bool) -> list[Block]:
+    """`full` adds what suits only a page."""
     blocks: list[Block] = []
     if result.policies:
         users = ", ".join(result.tested_on) or "new users of the kinds trained with"
@@ -26,7 +27,11 @@ def training_blocks(result: PolicyTraining, *, full: bool) -> list[Block]:
             for name, each in result.margins.items()
         ]
         blocks += [Note(f"Tested on {users}."), _table(result.policies), Note(" ".join(margins))]
-    blocks += [Columns(_curves(result))] if len(result.curve) > 1 else []
+    if full and len(result.curve) > 1:
+        blocks += [Heading("Learning, with the users trained on"), Columns(_curves(result))]
+    elif len(result.curve) > 1:
+        returns = " ".join(f"{point.performance.mean_return:.1f}" for point in result.curve)
+        blocks.append(Note(f"Return as it learned, with the users trained on: {returns}"))
     if result.explanation:
         blocks += _rules(result.explanation)
     if result.strategy and full:
