@@ -243,3 +243,13 @@ def test_reproducing_2006(dstc2):
     assert result.best_score == 98
     assert result.findings["The linear model has the lowest perplexity"]
     assert all(0 < each.mean < 98 and each.filled <= 2 for each in result.task_scores.values())
+
+
+@pytest.mark.parametrize("name", ["ngram-2", "neural"])
+def test_users_give_a_slot_that_their_corpus_hardly_gave(dstc2, name):
+    from form_bots import SLOTS, FormBot, config
+
+    walla.train(dstc2 / "dev", "users", model=name)
+    slots = dict(zip(["food", "area", "pricerange", "name"], SLOTS, strict=True))
+    users = {"model": "users", "slots": slots, "populations": ["patient"]}
+    assert walla.run(config(users=users), n=300, bot=FormBot).summary.outcomes == {"success": 300}

@@ -1,8 +1,9 @@
-from .analysis.diagnose import diagnose as diagnose
+from .analysis.diagnose import findings_of as findings_of
 from .analysis.findings import Finding as Finding
 from .analysis.quality import rate_quality as rate_quality
 from .analysis.regression import keep as keep
 from .analysis.regression import replay as replay
+from .analysis.regression import replay_stored as replay_stored
 from .analysis.summary import summarize as summarize
 from .analysis.verdicts import fit_quality as fit_quality
 from .bots.conversation import Conversation as Conversation
@@ -24,6 +25,7 @@ from .state.information import information_states as information_states
 from .users.estimate import estimate as estimate
 from .workflows.calibrating import calibrate as calibrate
 from .workflows.chatting import chat as chat
+from .workflows.confusions import fit_confusions as fit_confusions
 from .workflows.learning import cross_validate as cross_validate
 from .workflows.learning import realism as realism
 from .workflows.learning import score as score

@@ -14,7 +14,7 @@ from walla.dialogue.log import Log
 from walla.kernels import Ints
 
 # Live dialogues, by default. Plain bots are called one at a time, so theirs costs only memory.
-PLAIN_CAPACITY, ASYNC_CAPACITY = 1024, 32
+PLAIN_CAPACITY, ASYNC_CAPACITY = 2048, 32
 
 
 class PythonLine(Switchboard):
@@ -33,7 +33,7 @@ class PythonLine(Switchboard):
         # This loop runs once a turn, and is most of what Walla adds to a light bot's time.
         pulse, casualties = self.watch.pulse, self.watch.casualties
         responders, factory = self.responders, self.factory
-        keep_row, keep_reply = self.rows.append, self.messages.append
+        answered, replies = self.rows, self.messages
         calls = (rows << TURN_BITS | self.log.turn[rows]).tolist()
         for row, call, message in zip(rows.tolist(), calls, messages, strict=True):
             if casualties and call in casualties:
@@ -50,11 +50,11 @@ class PythonLine(Switchboard):
                 continue
             if type(reply) is list:
                 reply = reply[:]  # The bot may use its list again.
-            elif type(reply) is not str and inspect.isawaitable(reply):
+            elif type(reply) not in (str, tuple) and inspect.isawaitable(reply):
                 self._start(row, call, reply)
                 continue
-            keep_row(row)
-            keep_reply(reply)
+            answered.append(row)
+            replies.append(reply)
         pulse[CALL] = IDLE
         if self.loop is not None:
             self.capacity = self.concurrency or ASYNC_CAPACITY
@@ -63,8 +63,9 @@ class PythonLine(Switchboard):
 
     def hang_up(self, rows: Ints) -> None:
         super().hang_up(rows)
+        responders = self.responders
         for row in rows.tolist():
-            self.responders[row] = None
+            responders[row] = None
 
     def bot(self, row: int) -> Any:
         owner = getattr(self.responders[row], "__self__", None)

@@ -45,6 +45,7 @@ WISH = np.dtype(
         ("chosen", "i8"),  # The option selected, among those that fit `value`.
         ("shown", "i8"),  # What the bot last stated for this slot.
         ("rank", "i2"),  # Its place in the goal. People tend to go through theirs in order.
+        ("raised", "i2"),  # How many bot turns running have asked for it, or had it wrong.
         ("need", "i1"),
         ("fact", "?"),  # Given only when asked.
         ("told", "?"),

@@ -61,6 +61,9 @@ def read_prompt(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
             unmet += wish.wrong
         mind.content = unmet == 0
 
+    for wish in wishes:
+        wish.raised = (wish.raised + 1) * (wish.asked | wish.wrong)
+
     slot = slot_of(mind.option)
     # Without a table, only the bot knows what can be had, so its options are worth taking.
     if unmet == 1 and (insistent or no_match) and not catalog.key and _negotiable(wishes, slot):

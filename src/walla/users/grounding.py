@@ -17,7 +17,8 @@ from walla.users.eckert import may_leave, second_choice
 _SAMPLE = label("learned reply")
 _TRIES = 24  # Plain draws, before the slower pass over every action.
 _ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.RESTART | 1 << c.SILENCE
-_CORRECTS, _RELAXES = 1 << 40, 1 << 41  # Beside the roles, in a set of what an action does.
+# Beside the roles, in a set of what an action does.
+_CORRECTS, _RELAXES, _HELPS = 1 << 40, 1 << 41, 1 << 42
 _VOLUNTEERS, _DIGRESSES = range(2)  # The columns of `tilts`.
 
 
@@ -81,6 +82,16 @@ def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, us
 
 
 @shared
+def _overdue(mind: Record, wish: Record) -> bool:
+    """A value that the bot has waited long enough for. A model may all but never give a slot
+    that was rare in its corpus."""
+    unprompted = mind.prompt == p.OPEN and mind.turn > 1 and not (wish.told or wish.fact)
+    return bool(
+        wish.need != UNUSED and (wish.raised > 2 or (unprompted and wish.value != NO_VALUE))
+    )
+
+
+@shared
 def _duty(mind: Record, wishes: Records, relaxing: int) -> int:
     """What a reply must do at least one of, as bits; 0 if it is free."""
     if relaxing:
@@ -94,9 +105,13 @@ def _duty(mind: Record, wishes: Records, relaxing: int) -> int:
     task, pending, unknown = wishes[c.TASK_SLOT], mind.restless, mind.stranger != c.NO_SLOT
     if task.value != NO_VALUE and (task.asked or task.wrong or not task.told):
         return 1 << c.TASK
+    overdue = False
     for wish in wishes:
         pending |= wish.curious and not wish.answered
         unknown |= wish.asked and wish.need == UNUSED
+        overdue |= _overdue(mind, wish)
+    if overdue:
+        return _HELPS
     if unknown:
         return 1 << c.UNKNOWN
     booking = mind.prompt == p.RIGHT_OFFER and mind.expect != c.ENDS_OFFER and not pending
@@ -125,6 +140,7 @@ def _weight(
         wish = wishes[slot]
         does |= 1 << role | (_CORRECTS if wish.wrong and role in (c.INFORM, c.DENY) else 0)
         does |= _RELAXES if role == c.INFORM and slot == relaxing else 0
+        does |= _HELPS if role == c.INFORM and _overdue(mind, wish) else 0
         answers |= role == c.INFORM and (wish.asked or wish.wrong)
         unasked += role == c.INFORM and not (wish.asked or wish.wrong or wish.told)
     if is_aside(pairs) or (duty and not does & duty):
