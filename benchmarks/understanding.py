@@ -110,8 +110,11 @@ def voices(group, each, out):
     for name, voice in each.items():
         success, alarms = run(voice, out, 500, {})
         alarms |= run(voice, out, 100, noisy)[1]
-        missed = [bug for bug in BUGS if not run(voice, out, 50, noisy, bug=bug)[1] - alarms]
-        print(f"{group} {name}: {success:.1%} succeed; false alarms {alarms or 0}; missed {missed}")
+        # A wrong commit cannot show in words that name no value.
+        visible = [bug for bug in BUGS if bug != "wrong_commit" or "{" in "".join(voice["done"])]
+        missed = [bug for bug in visible if not run(voice, out, 50, noisy, bug=bug)[1] - alarms]
+        print(f"{group} {name}: {success:.1%} succeed; false alarms {alarms or 0}", end="; ")
+        print(f"found {len(visible) - len(missed)} of {len(visible)} planted bugs", *missed)
 
 
 def main(scratch):

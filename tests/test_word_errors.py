@@ -23,6 +23,7 @@ def rate_reached(channel):
 
 def test_rates_by_hand():
     assert count_errors("I want Thai food.", "uh i want tie") == (3, 4)
+    assert count_errors("cafe\u0301 กรุงเทพ", "Café กรุงเทพ") == (0, 2)
     assert [word_error_rate("", heard) for heard in ("", "uh")] == [0, 1]
     assert (
         keyword_error_rate("new york to Rome", "newark to rome", ["New York", "Rome", "x"]) == 0.5

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from walla.chance import label, streams
+from walla.dialogue.kinds import fold
 from walla.dialogue.log import Log
 from walla.dialogue.tables import read_text
 from walla.errors import WallaError
@@ -114,7 +115,7 @@ class WordErrors:
     def _plan_of(self, text: str) -> tuple[list[str], list[tuple[str, float, _Slips]]]:
         """What stands between a text's words, and each word's chance of slipping."""
         found = WORD.findall(text)
-        slips = [self._slips(word.casefold()) for word in found]
+        slips = [self._slips(fold(word)) for word in found]
         chances = [each.chance for each in slips]
         due = self.rate * len(found)
         # Scale the chances to the rate. What a certain slip cannot take goes to the other words.

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from walla.dialogue.acts import Value
+from walla.dialogue.kinds import fold
 
-WORD = re.compile(r"\w+(?:['’:.]\w+)*")
+_LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0eff]"  # With the marks that \w leaves out.
+WORD = re.compile(rf"{_LETTER}+(?:['’:.]{_LETTER}+)*")
 
 
 def words(text: str) -> list[str]:
     """A text's words, without case or punctuation."""
-    return WORD.findall(text.casefold())
+    return WORD.findall(fold(text))
 
 
 def distance(said: Sequence[str], heard: Sequence[str]) -> int:

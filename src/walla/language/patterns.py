@@ -89,7 +89,7 @@ class Patterns:
     def _examples(self, slot: str) -> list[str]:
         """Phrases that tell this slot from the others."""
         topical = [line for topic in self.topics.of.get(slot, []) for line in topic.said]
-        return self._said(slot) or (topical if slot in self.shared else [])
+        return self._said(slot) or topical
 
     def _safe(self, patterns: list[str]) -> list[str]:
         """Those whose own words are none of this domain's values, if there are any."""

@@ -86,9 +86,9 @@ class Statements:
                     return Stated(slot, value, form, place.option, True, True)
         if not slots or (place.bound and mention.kind != "choice" and not named):
             return None
-        if len(slots) > 1:  # What the sentence is about, or else what the user has spoken of.
+        if len(slots) > 1:
             topical = [slot for target in form.targets for slot in target.slots if slot in slots]
             slots = topical[:1] if place.option and topical else unused or slots
-            slots = [slot for slot in slots if slot in told] or slots
         firm = len(slots) == 1 and bool(named or not mention.weak)
-        return Stated(slots[0], values[slots[0]], form, place.option, False, firm)
+        slot = next((slot for slot in slots if slot in told), slots[0])
+        return Stated(slot, values[slot], form, place.option, False, firm)

@@ -147,7 +147,9 @@ class Topics:
         ranked = sorted(leading or scores, key=lambda s: (-round(scores[s], 6), order.index(s)))
         best, second = [*(scores[slot] for slot in ranked), 0, 0][:2]
         strong = best > TOPICAL and ranked[0] in specific
-        sure = best >= TOPICAL and best >= _CLEAR * second
+        # "When does the return flight leave?" may want its date or its time.
+        twofold = {"date", "time"} <= {self.kinds[slot] for slot in leading}
+        sure = best >= TOPICAL and best >= _CLEAR * second and not twofold
         return Target(tuple(slot for slot in ranked if scores[slot] >= best / 3), sure, strong)
 
     def _focus(self, rest: str, *, anywhere: bool) -> set[str]:
