@@ -138,6 +138,12 @@ def test_a_reply_that_may_be_a_commit_is_not_answered_twice():
         assert (dialogue.outcome, dialogue.turns[-1].text) == ("not_understood", "Huzzah.")
 
 
+def test_two_guesses_do_not_make_a_success():
+    two = CITY | {"slots": {"city": {"values": ["Oslo"]}, "day": {"values": ["Monday"]}}}
+    bot = bot_of(lambda text: "Zorp Oslo blarg Monday." if text else "Which city and day?")
+    assert outcomes(dialogues(two, bot, 5)) == {"not_understood"}
+
+
 def test_the_lines_that_a_run_lists_can_be_pasted():
     def respond(text):
         return f'"{city_in(text)}" \\ zorp {len(text)}x.' if text else "Which city?"

@@ -10,6 +10,7 @@ import numpy as np
 from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act
 from walla.dialogue.batch import Batch
+from walla.dialogue.kinds.dates import DATE
 from walla.dialogue.store import Store
 from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
@@ -19,6 +20,7 @@ from walla.language.listener import Listener
 MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
 _LONGEST = 500  # Characters of a reply, from its end, that are looked at.
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+|\n|(?<=</p>)")
+_DATE = re.compile(rf"\b(?:{DATE.pattern})", re.IGNORECASE)
 _CODE = re.compile(r"#?\b\w*\d\w*(?:[.:,/-]\w*\d\w*)*")
 
 
@@ -142,7 +144,7 @@ def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str,
     sentences = [part for part in _SENTENCE_END.split(text[-_LONGEST:]) if part.strip()]
     *statements, last = sentences or [""]
     ending = listener.words(last, context)
-    unclear = {} if ending.sure else {last: ending.acts}
+    unclear = {last: ending.acts} if last.endswith("?") and not ending.sure else {}
     # An echo is clear only with its question after it.
     for statement in statements if ending.sure else ():
         if not listener.words(f"{statement}\n{last}", context).sure:
@@ -161,6 +163,9 @@ def _general(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str,
         for slot, value in mention.values.items()
     }
     slots |= {str(act.value): act.slot for act in acts if act.slot and act.value is not None}
+    dated = [act.slot for act in acts if listener.lexicon.kinds.get(act.slot or "") == "date"]
+    if dated:
+        text = _DATE.sub(lambda _: f"{{{dated[0] if len(dated) == 1 else ''}}}", text)
     text = _CODE.sub(lambda found: found[0] if found[0] in slots else "{}", text)
     for value in sorted(slots, key=len, reverse=True):
         pattern = rf"(?<![\w{{]){re.escape(value)}(?!\w)"

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -63,7 +64,7 @@ class TextMedium:
     def begin(self, log: Log) -> None:
         self.contexts = [Context() for _ in range(len(log))]
         self.buttons: dict[int, list[Button]] = {}
-        self.lost = [0] * len(log)  # Unsure replies.
+        self.lost = defaultdict[int, list[int]](list)  # Each dialogue's unsure turns.
         self.doubts: dict[int, str] = {}  # Each dialogue's first unsure reply.
         shares = [self.indirect.get(name, 0.0) for name in log.population_names]
         self.shares = np.array(shares)[log.population]
@@ -166,11 +167,14 @@ class TextMedium:
 
     def _doubt(self, log: Log, row: int, text: str, reading: Reading) -> None:
         self.doubts.setdefault(row, text)
-        self.lost[row] += 1
+        lost, turn = self.lost[row], int(log.turn[row])
+        # A guess at a commit must not rest on a guess at the question before it.
+        guessed = turn - 1 in lost and any(act.name == "done" for act in reading.acts)
+        lost.append(turn)
         # What follows a yes may be a commit, and a user who went on could book twice.
         move = self.contexts[row].move
         blind = move and "affirm" in move.names and not reading.acts
-        if blind or self.lost[row] >= MOST_LOST:
+        if blind or guessed or len(lost) >= MOST_LOST:
             log.fail(row, "not_understood", _reason(text))
             log.record("bot", np.array([row]), self.book.encode("bot", [reading.acts]))
 

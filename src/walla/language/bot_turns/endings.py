@@ -19,8 +19,9 @@ def ending(turn: Turn) -> list[Act] | None:
         return None
     if ends := [Act(name) for name in ("refuse", "handoff") if name in cues_of(turn.statements)]:
         return ends
-    if _sounds_final(turn) and (affirmed or turn.cues & {"bye", "closing"}):
-        turn.doubt(not (affirmed or "closing" in turn.cues))
+    parting = turn.cues & {"bye", "closing", "more"}
+    if _sounds_final(turn) and (parting - {"more"} or (affirmed and "readback" not in turn.cues)):
+        turn.doubt(not (affirmed and parting) and "closing" not in turn.cues)
         return commit(turn)
     return None
 
