@@ -50,8 +50,8 @@ def _voice(turns):
         if direction := re.match("(from|origin)|(to_|destination)", name):
             slots[name]["cue"] = "from {}" if direction[1] else "to {}"
         elif values[0].isdecimal():
-            slots[name]["cue"] = rf"{{}} {name.split('_')[-1]}|{name.split('_')[-1]}(?::| is)? {{}}"
-            slots[name]["cue"] = slots[name]["cue"].replace("{}", "{0}")
+            noun = name.split("_")[-1]
+            slots[name]["cue"] = rf"{{0}} {noun}|{noun}(?::| is)? {{0}}"
     lines = {"done": only("NOTIFY_SUCCESS"), "bye": only("GOODBYE")}
     plain = {key: [text for text, _ in each if "{" not in text] for key, each in lines.items()}
     # Longer values first, so that the bot does not take the 2 of "March 2" for a number.
