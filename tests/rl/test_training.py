@@ -125,14 +125,16 @@ def test_an_interrupted_training_keeps_its_best_policy():
 
 def test_a_seed_gives_one_policy_and_nothing_is_overwritten(folder):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
-        train_policy(NOISY, name, users=["1997", folder / "users"], steps=1, seed=seed)
+        train_policy(
+            NOISY, name, users=["1997", folder / "users"], steps=1, seed=seed, compare=False
+        )
     assert Path("a").read_bytes() == Path("b").read_bytes() != Path("c").read_bytes()
     with pytest.raises(WallaError, match="--force"):
         train_policy(NOISY, "a")
 
 
 def test_the_clock_stops_training():
-    assert train_policy(NOISY, "policy", steps=10**9, minutes=1e-6).steps < 20_000
+    assert train_policy(NOISY, "policy", steps=10**9, minutes=1e-6, compare=False).steps < 20_000
 
 
 def test_the_search_improves_on_the_default_strategy():
@@ -148,8 +150,9 @@ def test_the_search_improves_on_the_default_strategy():
 def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
     result = policy_matrix(NOISY, ["1997", folder / "users"], seeds=2, steps=1, n=200, jobs=1)
     assert list(result.rows) == ["hand-written", "1997", "users", "mix of all"]
-    assert result.rows["1997"].unseen == result.rows["1997"].returns["users"]
-    assert result.rows["mix of all"].unseen is None
+    away, home = (result.rows[name].returns["users"].mean for name in ("1997", "users"))
+    assert result.rows["1997"].transfer.mean == pytest.approx(away - home)
+    assert result.rows["mix of all"].transfer is None
     tested = [
         evaluate(Strategy(), [stage_with(NOISY, folder / "users")], 200, (2 << 48) + k, "success")
         for k in range(2)

@@ -78,14 +78,12 @@ def _masks(overall: Records, notes: Records, rows: Ints, out: Masks) -> None:
 
 
 @shared
-def _state(
-    role: int, notes: Records, values: Ints, slots: Ints, most_checks: int, out: Ints
-) -> int:
-    """An act for each of the task's values that has passed no more than so many checks."""
+def _read_back(role: int, notes: Records, values: Ints, slots: Ints, every: bool, out: Ints) -> int:
+    """An act for each of the task's unchecked values, or for every one."""
     size = 0
     for k, note in enumerate(notes):
         out[size] = act(role, slots[k], values[k])
-        size += (note.need != UNUSED) & (note.filled == 1) & (note.checks <= most_checks)
+        size += (note.need != UNUSED) & (note.filled == 1) & (every | (note.checks == 0))
     return size
 
 
@@ -132,11 +130,11 @@ def _express(
             out[0], size = act(c.CONFIRM, slots[k], values[row, k]), 1
         elif move >= _FIRST or move in (GREET, ECHO_GREET):
             if move == ECHO_GREET or (move >= _FIRST and kind == ECHO_REQUEST):
-                size = _state(c.IMPLICIT_CONFIRM, own, values[row], slots, 0, out)
+                size = _read_back(c.IMPLICIT_CONFIRM, own, values[row], slots, False, out)
             role, slot = (c.REQUEST, slots[k]) if move >= _FIRST else (c.GREET, NO_SLOT)
             out[size], size = act(role, slot, NO_VALUE), size + 1
         elif move in (CONFIRM_UNCHECKED, CONFIRM_ALL):
-            size = _state(c.CONFIRM, own, values[row], slots, 2 * (move == CONFIRM_ALL), out)
+            size = _read_back(c.CONFIRM, own, values[row], slots, move == CONFIRM_ALL, out)
         elif move == OFFER:
             entity, table = found[row].entity, (about, entities, key, Turns(listed_start, listed))
             size = _offer(now, own, values[row], slots, tracked[row], entity, out, *table)
@@ -146,7 +144,7 @@ def _express(
                     out[size], size = act(c.NO_MATCH, slot, values[row, place]), size + 1
         else:
             if move == COMMIT:
-                size = _state(c.DONE, own, values[row], slots, 2, out)
+                size = _read_back(c.DONE, own, values[row], slots, True, out)
                 if now.searches:
                     out[size], size = act(c.DONE, key, entities[key, found[row].entity]), size + 1
                 elif size == 0:

@@ -49,9 +49,9 @@ def train_policy(
     config: Configuration, out: str | Path, *, users: Sequence[str | Path] = (),
     test: Sequence[str | Path] = (), reward: str | Reward = "success",
     start: str | Path | None = None, steps: int = STEPS, minutes: float = MINUTES, seed: int = 0,
-    force: bool = False,
+    compare: bool = True, force: bool = False,
 ) -> PolicyTraining:  # fmt: skip
-    """Learn a policy by masked PPO, and set it beside the best hand-written strategy.
+    """Learn a policy by masked PPO, and `compare` it with the best hand-written strategy.
 
     `users` are model files, or "1997", mixed equally; by default, the configuration's. The final
     comparison is on `test`, if given. `start` is a saved policy to imitate first. `out` holds the
@@ -76,8 +76,9 @@ def train_policy(
                 result.curve.append(point)
                 result.steps = point.steps
                 show(min(point.steps, steps))
-        result.strategy = tuned_strategy(stages, reward, seed)
-        _compare(result, result.strategy, testing, teachers, reward, testing_seed(seed))
+        if compare:
+            result.strategy = tuned_strategy(stages, reward, seed)
+            _compare(result, result.strategy, testing, teachers, reward, testing_seed(seed))
     except KeyboardInterrupt:
         if not result.curve:
             raise

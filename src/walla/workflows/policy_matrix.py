@@ -35,7 +35,9 @@ class MatrixRow(msgspec.Struct):
 
     returns: dict[str, Estimate]  # By the users tested on.
     success_rates: dict[str, Estimate]
-    unseen: Estimate | None  # The mean return over the users not trained on.
+    # With each other model, its return less that of the policy trained on that model; averaged.
+    # Plain returns would favour the hardest users, who are never among their own "others".
+    transfer: Estimate | None
 
 
 class PolicyMatrix(msgspec.Struct):
@@ -75,12 +77,14 @@ def policy_matrix(
             show(done)
 
     rows, by_row = {}, np.reshape(figures, (-1, seeds, len(names), 2))
+    at_home = np.diagonal(by_row[1:-1, ..., 0], axis1=0, axis2=2)  # By seed and model.
     for name, own in zip([HAND_WRITTEN, *training], by_row, strict=True):
         returns, rates = (dict(zip(names, map(_estimate, part), strict=True)) for part in own.T)
-        unseen = None
+        transfer = None
         if name in names:
-            unseen = _estimate(np.delete(own[..., 0], names.index(name), axis=1).mean(axis=1))
-        rows[name] = MatrixRow(returns, rates, unseen)
+            gaps = np.delete(own[..., 0] - at_home, names.index(name), axis=1)
+            transfer = _estimate(gaps.mean(axis=1))
+        rows[name] = MatrixRow(returns, rates, transfer)
     return PolicyMatrix(seeds, steps, n, rows)
 
 

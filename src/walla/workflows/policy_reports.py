@@ -63,8 +63,8 @@ def matrix_blocks(result: PolicyMatrix, *, shaded: bool) -> list[Block]:
         ]
         return [Heading(title), Table([corner, *columns], texts)]
 
-    unseen = {name: row.unseen for name, row in rows.items() if row.unseen}
-    ranked = sorted(unseen.items(), key=lambda item: -item[1].mean)
+    transfers = {name: row.transfer for name, row in rows.items() if row.transfer}
+    ranked = sorted(transfers.items(), key=lambda item: -item[1].mean)
     return [
         Note(
             f"Means of {result.seeds} seeds with 95% intervals; {result.steps:,} steps of training "
@@ -74,8 +74,8 @@ def matrix_blocks(result: PolicyMatrix, *, shaded: bool) -> list[Block]:
         *grid("Success", [row.success_rates for row in rows.values()], ".1%"),
         Heading("Which users train the best policy"),
         Table(
-            [corner, "Mean return with the other users"],
-            [[name, spanned(each.mean, each.interval, ".2f")] for name, each in ranked],
+            [corner, "Return with other users, less that of their own policy"],
+            [[name, spanned(each.mean, each.interval, "+.2f")] for name, each in ranked],
         ),
     ]
 

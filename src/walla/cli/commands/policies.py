@@ -30,7 +30,8 @@ def train(
     reward: Reward = "success",
     start: Annotated[Path | None, typer.Option(help="A saved policy to imitate first.")] = None,
     steps: Steps = 3_000_000,
-    minutes: Annotated[float, typer.Option(help="Stop after this long, if sooner.")] = 5.0,
+    minutes: Annotated[float, typer.Option(help="Stop learning by then.")] = 5.0,
+    compare: Annotated[bool, typer.Option(help="End with the comparison and the rules.")] = True,
     seed: Seed = 0,
     html: Html = None,
     force: Force = False,
@@ -45,7 +46,7 @@ def train(
     check_free(html, force=force)
     result = train_policy(
         config, out, users=users or (), test=test or (), reward=reward, start=start, steps=steps,
-        minutes=minutes, seed=seed, force=force,
+        minutes=minutes, seed=seed, compare=compare, force=force,
     )  # fmt: skip
     plain, page = (training_blocks(result, full=full) for full in (False, True))
     _show(result, "Policy training", plain, page, html, json, force)
