@@ -70,6 +70,7 @@ def test_drawn_goals_are_possible_impossible_or_have_a_fallback():
     [
         "\ufeff" + ROOMS.replace("\n", "\r\n"),
         ROOMS.replace(",", ";"),
+        f"```csv\n{ROOMS}Total,,,,475\n```\n",
         ROOMS.replace(",", "\t").replace("name\tfloor", "Name \t FLOOR"),
         "Rooms, by floor\n\n" + ROOMS.replace("B1", ",,,,\n\nB1"),
     ],

@@ -113,3 +113,10 @@ def test_the_task_score():
         == 22
     )
     assert score(greet, each("inform"), each("confirm"), yes, greet, [Act("restart")]) == -3
+
+
+def test_listed_numbers_are_compared_as_numbers_and_text_as_text():
+    domain = Domain(slots={"price": Slot(values=[7.5, 12]), "code": Slot(values=["0042"])})
+    assert domain.normalise("price", "7.50") == domain.normalise("price", 7.5)
+    assert domain.normalise("price", "12.00") == domain.normalise("price", 12)
+    assert domain.normalise("code", "0042") != domain.normalise("code", 42)

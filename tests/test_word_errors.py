@@ -62,7 +62,14 @@ def test_a_damaged_file_is_named(tmp_path, text):
 
 def test_the_command(cli, tmp_path):
     with (tmp_path / "pairs.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("Transcript", "Hypothesis"), *PAIRS])
+        csv.writer(file).writerows([("Transcript", "Hypothesis"), *PAIRS * 5])
     done = cli("confusions", "pairs.csv", "--out", "c.json", "--json")
     assert json.loads(done.stdout)["word_error_rate"] == pytest.approx(7 / 15)
     assert "--force" in cli("confusions", "pairs.csv", "--out", "c.json").stderr
+
+
+def test_words_that_may_be_personal_are_not_kept(cli, tmp_path):
+    rows = "to boston,to austin\n" * 5 + "to boston,to nowak\n" + "to 41111111,to 41111111\n" * 9
+    (tmp_path / "pairs.csv").write_text("transcript,hypothesis\n" + rows)
+    cli("confusions", "pairs.csv", "--out", "c.json")
+    assert Confusions.load("c.json").heard == {"boston": {"austin": 5, "": 1}, "to": {"to": 15}}

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from walla.errors import WallaError
 from walla.kernels import Floats, Ints, kernel
@@ -87,11 +88,12 @@ def softmax(logits: Floats) -> Floats:
     return logits
 
 
+@threadpool_limits.wrap(limits=1)  # type: ignore[misc]
 def fit(inputs: Floats, targets: Ints, groups: Ints, parts: Floats, recipe: Recipe) -> Network:
     """Maximise likelihood. `parts[p, t]` is 1 where output `t` has part `p`; parts share weights.
 
     A tenth of the `groups` (dialogues) is held out to choose the number of epochs and the
-    temperature. Then all of them are trained on.
+    temperature. Then all of them are trained on. On matrices this small, more threads only spin.
     """
     used = inputs.any(axis=0)  # In a corpus of many domains, most features never occur.
     inputs = inputs if used.all() else inputs.compress(used, axis=1)

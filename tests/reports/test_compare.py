@@ -160,3 +160,10 @@ def test_the_command(cli, sound, picky):
         assert "Success fell from" in Path(name).read_text(encoding="utf-8")
     missing = cli("compare", paths[0], "nowhere")
     assert (missing.returncode, "nowhere: not a run" in missing.stderr) == (2, True)
+
+
+def test_runs_with_other_goals_are_not_paired():
+    other = config()
+    other["slots"]["size"]["values"] = ["tiny", "huge"]
+    before, after = (walla.run(each, n=20, bot=FormBot) for each in (config(), other))
+    assert "cannot be paired: their users have different goals" in compare(before, after).notes[0]

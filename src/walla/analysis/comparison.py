@@ -6,11 +6,13 @@ from statistics import NormalDist
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
 from walla.analysis.findings import Finding
 from walla.analysis.gates import accepted
+from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
@@ -19,6 +21,7 @@ from walla.errors import WallaError
 ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001, 0.001
 WORTH_CATCHING = 0.02  # Runs that could miss a drop of this size are too small to tell.
 POWER = 0.8  # How surely a drop must be caught, to count as detectable.
+_GOALS_CHECKED = 64
 _SHAPE_NO_USER = ("bot", "gates", "diagnosis", "hooks")
 
 
@@ -109,7 +112,16 @@ def _obstacle(before: Store, after: Store, names: Sequence[str]) -> str | None:
     old, new = before.manifest.about["seed"], after.manifest.about["seed"]
     if old != new:
         return f"the seeds are {old} and {new}. With one seed, smaller changes show."
+    goals = (_first_goals(store, names[0]) for store in (before, after))
+    if any(one != other for one, other in zip(*goals, strict=False)):
+        return "their users have different goals."
     return None
+
+
+def _first_goals(store: Store, population: str) -> list[Goal | None]:
+    part = store.parts()[0]
+    first = store.read(part).take(np.arange(min(len(part), _GOALS_CHECKED)))
+    return [each.goal for each in first if each.population == population and part.start == 0]
 
 
 def _differences(before: Store, after: Store) -> Iterator[str]:

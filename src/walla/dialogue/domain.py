@@ -68,7 +68,8 @@ class Domain(Section, frozen=True, kw_only=True):
             for listed, others in known.synonyms.items():
                 if folded in map(kinds.fold, others):
                     value = listed
-        return kinds.normalise(known.kind, value, self.now)
+        numeric = known.kind == "choice" and known.values and type(known.values[0]) in (int, float)
+        return kinds.normalise("number" if numeric else known.kind, value, self.now)
 
     def values(self, slot: str) -> list[Value]:
         """The values that goals and errors are drawn from: those listed, then the table's."""

@@ -14,6 +14,8 @@ from walla.errors import WallaError
 
 MAX_BYTES = 1 << 30
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.
+_TOTALS = ("total", "total:", "totals", "sum", "grandtotal")
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
 
 Row = tuple[str, dict[str, Any]]  # Where it stands, as "file:line", and its filled cells.
 
@@ -93,8 +95,17 @@ def _csv_rows(text: str, name: str, spelling: dict[str, str]) -> Iterator[Row]:
         }
         if cells and cells[-1].endswith("\n") and text.count('"') % 2:
             raise WallaError(f"{place}: a quote is never closed. Close it, or double it.")
-        if row and any(heading(cell) != heading(column) for column, cell in row.items()):
+        if _is_data(row, header):
             yield place, row
+
+
+def _is_data(row: dict[str, str], header: list[str]) -> bool:
+    """Not an empty row, the header again, a code fence, or a spreadsheet's line of totals."""
+    if all(heading(cell) == heading(column) for column, cell in row.items()):
+        return False
+    label, *rest = row.values()
+    sums = all(_FIGURE.fullmatch(cell) for cell in rest) and 0 < len(rest) < len(header) - 1
+    return not (label == "```" and not rest) and not (heading(label) in _TOTALS and sums)
 
 
 def _find_header(text: str, name: str, spelling: dict[str, str]) -> tuple[str, int]:

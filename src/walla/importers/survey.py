@@ -12,19 +12,17 @@ from walla.dialogue.acts import DONTCARE, Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.goals import Goal
 from walla.dialogue.kinds import Kind
+from walla.dialogue.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.names import words
 
-COMMON = 5  # A value that fewer people gave may be personal, so it is never listed.
 MAX_VALUES = 500  # For each slot, the commonest.
 _MAX_COUNTED = 500_000
 _MAIN = "main"
 _COMMITS = ("done", "task")
 _STRAY = 0.05  # A slot in a smaller share of a task's commits is not its own.
 _NEEDED = 0.9  # The share of a task's dialogues that give a slot which is not optional.
-_PERSON = ("caller", "user_id", "customer_id", "user")
-_PERSONAL = re.compile(r"@|(\d[ -]?){6}")  # An email address, or a long number.
 _FORMS: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(r"\d{4}-\d\d-\d\d"),
     "time": re.compile(r"\d\d?:\d\d"),
@@ -137,11 +135,5 @@ class Survey:
         return Slot(values=common)
 
 
-def person(dialogue: Dialogue) -> str:
-    """Who spoke, as far as the log tells."""
-    return str(next((dialogue.notes[k] for k in _PERSON if k in dialogue.notes), dialogue.id))
-
-
 def _identifies(slot: str, value: Value) -> bool:
-    """Where logs do not say who spoke, one customer's many dialogues look like many people's."""
-    return words(slot)[-1:] == ["id"] or bool(_PERSONAL.search(str(value)))
+    return words(slot)[-1:] == ["id"] or looks_personal(str(value))

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import TypeAlias
 
 from walla.dialogue.acts import DONTCARE, Act, Roles
+from walla.dialogue.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.language.learned import MOST_DIALOGUES, by_role
 from walla.language.listener import Listener
 from walla.language.speaker import outline
 
-COMMON = 5  # A phrase is borrowed only if this many people used it, so none is personal.
 _MOST_KEPT = 200  # Draws for one kind of turn, in which a phrase stands as often as it was used.
 
 Outline: TypeAlias = frozenset[Act]
@@ -28,12 +28,10 @@ def common_utterances(
             acts = by_role(turn.acts, "user", roles)
             usable = turn.speaker == "user" and turn.sure and len(acts) == len(turn.acts) > 0
             if usable and (phrase := _general(turn.text or "", acts, listener)):
-                people[frozenset(map(outline, acts)), phrase].add(
-                    dialogue.notes.get("caller", dialogue.id)
-                )
+                people[frozenset(map(outline, acts)), phrase].add(person(dialogue))
     found = defaultdict[Outline, list[str]](list)
     for (kind, phrase), users in sorted(people.items(), key=lambda item: item[0][1]):
-        if len(users) >= COMMON:
+        if len(users) >= COMMON and not looks_personal(phrase):
             found[kind] += [phrase] * len(users)
     return {kind: each[:: -(-len(each) // _MOST_KEPT)] for kind, each in found.items()}
 

@@ -16,7 +16,9 @@ def show_dialogue(dialogue: Dialogue) -> None:
     if dialogue.goal:
         say(f"  goal: {_listed(dialogue.goal.acts())}", "dim")
     for turn in dialogue.turns:
-        _show_turn(turn.speaker, turn.acts, turn.text, sure=turn.sure)
+        # A simulated user's words phrase its acts as the channel left them.
+        rephrased = dialogue.population and turn.heard is not None and turn.heard_text is None
+        _show_turn(turn.speaker, turn.acts, None if rephrased else turn.text, sure=turn.sure)
         if turn.heard is not None or turn.heard_text is not None:
             _show_turn("heard", turn.received.acts, turn.received.text, "yellow")
     for line in (dialogue.error or "").splitlines():

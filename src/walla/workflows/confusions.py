@@ -1,16 +1,21 @@
 """Fitting the word-error channel to a recogniser."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from walla.channels.word_errors import Confusions
+from walla.dialogue.privacy import COMMON, looks_personal, person
 from walla.dialogue.store import Store
 from walla.dialogue.tables import read_table
 from walla.errors import WallaError
+from walla.language.alignment import words
 
 _COLUMNS = ("transcript", "hypothesis")
+Turn = tuple[str, tuple[str, str]]  # Who spoke, then what was said and heard.
 
 
 class Fitted(msgspec.Struct):
@@ -24,27 +29,46 @@ def fit_confusions(source: str | Path, out: str | Path, *, force: bool = False) 
     if Path(out).exists() and not force:
         raise WallaError(f"{out} exists. Choose another --out, or add --force to replace it.")
     source = Path(source)
-    confusions = Confusions.fit(_stored(Store(source)) if source.is_dir() else _listed(source))
+    turns = partial(_stored, Store(source)) if source.is_dir() else partial(_listed, source)
+    confusions = _shared_only(Confusions.fit(pair for _, pair in turns()), turns())
     if not confusions.word_error_rate:
         raise WallaError(f"{source}: no word was misheard. Give a recogniser's own output.")
     confusions.save(out)
-    words = sum(sum(heard.values()) for heard in confusions.heard.values())
-    return Fitted(str(out), words, confusions.word_error_rate)
+    said = sum(sum(heard.values()) for heard in confusions.heard.values())
+    return Fitted(str(out), said, confusions.word_error_rate)
 
 
-def _stored(store: Store) -> Iterator[tuple[str, str]]:
-    for batch in store.batches():
-        columns = (batch.turns[name].to_pylist() for name in ("said_text", "heard_text"))
-        for said, heard in zip(*columns, strict=True):
-            if said:
-                yield said, said if heard is None else heard
+def _shared_only(confusions: Confusions, turns: Iterator[Turn]) -> Confusions:
+    """Bots will be sent these words. One that may be personal is heard as nothing instead."""
+    people = defaultdict[str, set[str]](set)
+    for who, pair in turns:
+        for word in words(" ".join(text for text in pair if not looks_personal(text))):
+            if len(people[word]) < COMMON:
+                people[word].add(who)
+    shared = {word for word, users in people.items() if len(users) == COMMON}
+    kept = {word: Counter[str]() for word in confusions.heard if word in shared}
+    if not kept:
+        raise WallaError(f"No word is common to {COMMON} people. Give more dialogues.")
+    for word, counts in kept.items():
+        for heard, count in confusions.heard[word].items():
+            counts[heard if shared.issuperset(heard.split()) else ""] += count
+    return Confusions({word: dict(counts) for word, counts in kept.items()})
 
 
-def _listed(path: Path) -> Iterator[tuple[str, str]]:
+def _stored(store: Store) -> Iterator[Turn]:
+    for dialogue in store:
+        for turn in dialogue.turns:
+            if turn.speaker == "user" and turn.text:
+                yield person(dialogue), (turn.text, turn.received.text or "")
+
+
+def _listed(path: Path) -> Iterator[Turn]:
+    """Each row counts as another person."""
     rows = [row for _, row in read_table(path, _COLUMNS)]
     for column in _COLUMNS:
         if not any(column in row for row in rows):
             raise WallaError(
                 f"{path}: no {column} in any row. Name the columns {', '.join(_COLUMNS)}."
             )
-    return ((str(row.get("transcript", "")), str(row.get("hypothesis", ""))) for row in rows)
+    for number, row in enumerate(rows):
+        yield str(number), (str(row.get("transcript", "")), str(row.get("hypothesis", "")))
