@@ -142,13 +142,13 @@ def test_a_server_may_answer_in_audio_or_words(voiced, studio, shape):
         return {
             "file": web.Response(body=wav, content_type="audio/wav", headers={"X-Transcript": "b"}),
             "json": web.json_response({"audio": encoded, "transcript": "b"}),
-            "nested": web.json_response({"out": [f"data:audio/wav;base64,{encoded}"], "in": "b"}),
+            "nested": web.json_response({"out": [f"data:audio/wav;base64,{encoded}"], "text": "b"}),
             "plain": web.Response(text=BOOKED, headers={"X-Transcript": "b"}),
             "empty": web.Response(content_type="audio/wav"),
             "garbled": web.json_response({"audio": "abcde"}),
         }[shape]
 
-    paths = {"bot.audio": "out.0", "bot.transcript": "in"} if shape == "nested" else {}
+    paths = {"bot.audio": "out.0", "bot.transcript": "text"} if shape == "nested" else {}
     with serving(handle) as url:
         [dialogue] = hold(voiced(TO_BOSTON | {"bot.url": url, "bot.concurrency": 1} | paths), n=1)
     if shape in ("empty", "garbled"):

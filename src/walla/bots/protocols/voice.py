@@ -1,6 +1,7 @@
 """Any endpoint that takes a turn as one audio file: raw, in a form, or as base64 in JSON."""
 
 import base64
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -67,12 +68,7 @@ class VoiceEndpoint(Connector):
         config = self.config
         audio = _first(data, config.audio or "audio")
         transcript = _first(data, config.transcript or "transcript")
-        words = dig(data, config.reply) if config.reply else data
-        worded = bool(words) if config.reply else any(dig(data, key) for key in TEXT_KEYS)
-        try:
-            text = "\n".join(read_messages(words).messages) if worded else None
-        except (TypeError, RecursionError):
-            text = None
+        text = self._text(data)
         if (audio is None and text is None) or not isinstance(transcript, str | None):
             remedy = "Give their paths as bot.reply, bot.audio and bot.transcript."
             raise Misconfigured(f"Cannot find the reply's text or audio. {remedy}", data)
@@ -82,6 +78,15 @@ class VoiceEndpoint(Connector):
         except ValueError:
             raise Failure("bot_error", "The bot's audio is not base64.") from None
         return SpokenReply(wav, text, transcript)
+
+    def _text(self, data: Any) -> str | None:
+        config = self.config
+        usual = [key for key in TEXT_KEYS if key not in (config.audio, config.transcript)]
+        for path in [config.reply] if config.reply else usual:
+            if found := dig(data, path):
+                with suppress(TypeError, RecursionError):
+                    return "\n".join(read_messages(found).messages)
+        return None
 
 
 def _first(data: Any, path: str) -> Any:

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,11 @@ _RECOGNISED = "Walla recognised the bot's speech, and may have misheard it."
 
 def cast(config: SpeechConfig, keys: Ints, turns: Ints, texts: list[str]) -> list[Take]:
     """A user keeps one voice and one rate. The noise is new in each turn."""
-    manners = [(voice, rate) for voice in config.voices for rate in config.rates]
+    manners = list(product(config.voices, config.rates))
     picks = (streams(keys, np.zeros_like(turns), _VOICE) % len(manners)).tolist()
     seeds = (streams(keys, turns, _NOISE) >> 32).tolist()
-    return [Take(t, *manners[k], seed) for t, k, seed in zip(texts, picks, seeds, strict=True)]
+    each = zip(texts, map(manners.__getitem__, picks), seeds, strict=True)
+    return [Take(text, voice, rate, seed) for text, (voice, rate), seed in each]
 
 
 class _Voiced(TextMedium):

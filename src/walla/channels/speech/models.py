@@ -25,13 +25,13 @@ def fetch(repository: str, files: Sequence[str], remedy: str) -> list[Path]:
     """Files of a Hugging Face model. The hub is asked only for those that are not here yet."""
     from huggingface_hub import hf_hub_download
 
-    def one(name: str) -> str:
+    def one(name: str) -> Path:
         with suppress(FileNotFoundError):
-            return hf_hub_download(repository, name, local_files_only=True)
-        return hf_hub_download(repository, name)
+            return Path(hf_hub_download(repository, name, local_files_only=True))
+        return Path(hf_hub_download(repository, name))
 
     try:
-        return [Path(one(name)) for name in files]
+        return list(map(one, files))
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         raise WallaError(
             f"Cannot download {files[0]} from Hugging Face's {repository} "

@@ -40,8 +40,9 @@ class Studio:
 
     def fetch(self) -> None:
         """Download the models once, before there are several processes to want them."""
-        for model in (*self.voices.values(), self.recognizer):
-            model.fetch()
+        for voice in self.voices.values():
+            voice.fetch()
+        self.recognizer.fetch()
 
     def perform(self, take: Take) -> Sound:
         """What reaches the microphone."""
