@@ -11,7 +11,7 @@ from walla.dialogue.turns import Turns
 from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.search import MANY, Search
-from walla.state.tracker import Tracker, gives
+from walla.state.tracker import Tracker, clear, gives
 
 # Each count, with the most that it reaches. docs/policies.md says what they mean.
 OVERALL = {
@@ -73,7 +73,8 @@ class Situations:
         self.blank = self.counts[0].copy()
 
     def reset(self, rows: Ints) -> None:
-        self.counts[rows], self.values[rows] = self.blank, NO_VALUE
+        self.counts[rows] = self.blank
+        clear(self.values, rows)
         self.search.reset(rows)
 
     def user(self, rows: Ints, heard: Turns) -> None:

@@ -120,13 +120,13 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
         if not self._going:
             raise ResetNeeded("The dialogue is over, or has not begun. Call reset() before step().")
         moves, rows = np.asarray(action), self._episodes.rows
-        if moves.dtype.kind not in "iu" or moves.size != 1:
+        whole = moves.dtype.kind in "iu" and moves.size == 1
+        if not (whole and 0 <= (move := moves.item()) < len(self.action_names)):
             raise self._refuse(action)
-        if not 0 <= moves.item() < len(self.action_names):
-            raise self._refuse(action)
-        rewards, outcomes = self._step(rows, np.array([moves.item()]))
+        rewards, outcomes = self._step(rows, np.array([move]))
         observations, masks = self._episodes.observe()
-        outcome, info = outcomes.item(), dict[str, Any](action_mask=masks[0])
+        outcome = outcomes.item()
+        info: Info = {"action_mask": masks[0]}
         self._going, truncated = outcome == GOING, outcome == TURN_LIMIT
         if not self._going:
             info |= {"outcome": OUTCOMES[outcome], "is_success": outcome == SUCCESS}

@@ -53,7 +53,7 @@ class Episodes:
     def step(self, rows: Ints, turns: Turns) -> tuple[Floats, Ints]:
         """The bot speaks, and users who stay reply. Returns rewards, and outcomes or GOING."""
         outcomes = self.callers.hear(rows, turns)
-        if len(going := rows[outcomes == GOING]):
+        if len(going := rows.compress(outcomes == GOING)):
             self.said, self.heard = self.callers.speak(going)
             self.situations.user(going, self.heard)
         return self.reward(Step(self.callers, rows, outcomes)), outcomes
