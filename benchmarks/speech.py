@@ -1,6 +1,6 @@
 """Real speech against its libraries' own time, and the calibrated channel against real speech.
 
-Each scale takes minutes: `small` recognises about 500 utterances, and `medium` 2,000.
+Each scale takes minutes: `small` recognises about 500 utterances, and `medium` 2,200.
 """
 
 import multiprocessing
