@@ -19,6 +19,7 @@ from walla.analysis import survey
 from walla.analysis.diagnose import diagnose, findings_of
 from walla.analysis.patterns.evidence import evidence
 from walla.analysis.regression import keep, replay
+from walla.dialogue import batch
 from walla.importers.corpus import import_corpus
 
 TRIGGER = [
@@ -114,6 +115,73 @@ def test_state_that_leaks_between_dialogues_is_flaky():
     assert not findings[0].shrunk
 
 
+def test_a_fault_that_needs_earlier_dialogues_says_so():
+    last = {}
+
+    class Remembering(sound_bots.Hasty):
+        def respond(self, turn):
+            if not turn:
+                self.values |= last
+            reply = super().respond(turn)
+            if reply[0].name == "done":
+                last.setdefault("shop", self.values["shop"])
+            return reply
+
+    # The first dialogues are all under way before any has left something behind.
+    finding = bugs(run(Remembering, n=2500).findings)[0]
+    assert (finding.key, finding.flaky, finding.shrunk) == ("untold_commit:shop", True, False)
+    assert "depends on earlier dialogues" in finding.detail
+    assert "optional" not in finding.detail
+
+
+def instead_of_done(*names):
+    class Unhelpful(Summary):
+        def respond(self, turn):
+            reply = super().respond(turn)
+            return [Act(name) for name in names] if reply[0].name == "done" else reply
+
+    return Unhelpful
+
+
+@pytest.mark.parametrize("names", [("no_match", "bye"), ("refuse",), ("handoff",)])
+def test_serving_nobody_is_a_bug_that_can_be_kept(names):
+    bot, config = instead_of_done(*names), sound_bots.config(Summary, Path.cwd())
+    result = run(bot, n=10)
+    [finding] = bugs(result.findings)
+    assert (finding.kind, finding.dialogues) == ("serves_nobody", 40)
+    assert finding.example[-1].acts == [Act(name) for name in names]
+    path = keep(result.store, finding, "kept")
+    assert replay(path, config, bot=bot).shows
+    assert not replay(path, config, bot=Summary).shows
+
+
+def test_serving_nobody_needs_enough_dialogues_and_no_other_cause():
+    assert bugs(run(instead_of_done("refuse"), n=4).findings) == []
+    assert {f.kind for f in bugs(run(instead_of_done("bye"), n=10).findings)} == {"hung_up"}
+
+
+def test_a_sound_bot_that_has_no_time_to_serve_anybody_gets_advice():
+    config = sound_bots.config(sound_bots.Rigid, Path.cwd()) | {"run": {"max_turns": 5}}
+    findings = walla.run(config, bot=sound_bots.Rigid, n=10).findings
+    assert bugs(findings) == []
+    assert "serves_nobody" in {finding.kind for finding in findings}
+
+
+def test_a_no_match_that_users_get_round_is_advice_that_names_its_values():
+    class OutOfStock(Summary):
+        def respond(self, turn):
+            reply = super().respond(turn)
+            out = all(self.values.get(act.slot) == act.value for act in TRIGGER)
+            return [Act("no_match")] if out else reply
+
+    findings = run(OutOfStock).findings
+    [finding] = [finding for finding in findings if finding.kind == "unexplained_no_match"]
+    assert bugs(findings) == []
+    assert finding.title == "Finds nothing for users who want size=large, crust=thin, topping=corn"
+    assert finding.shrunk
+    assert sorted((act for turn in users(finding) for act in turn), key=TRIGGER.index) == TRIGGER
+
+
 @pytest.mark.parametrize("budget", [0, 40])
 def test_shrinking_keeps_to_its_budget(budget):
     calls = Path("calls").resolve()
@@ -203,6 +271,17 @@ def test_in_words_an_ignored_value_is_a_bug_only_if_rephrasings_fail_too(deaf_to
     [finding] = [finding for finding in findings if finding.kind == "ignored_value"]
     assert (finding.key, finding.severity) == ("ignored_value:topping", severity)
     assert bool(bugs(findings)) == (severity == "bug")
+
+
+@pytest.mark.parametrize(("fault", "severity"), [("hang up", "advice"), ("crash", "bug")])
+def test_doubt_about_speech_demotes_only_what_rests_on_words(fault, severity, monkeypatch):
+    bot = worded.worded(triggered(Summary, fault, TRIGGER[:1]))
+    certain = bugs(walla.run(worded.config(0), bot=bot, n=25).findings)[0]
+    monkeypatch.setattr(batch, "read_notes", lambda text: {"doubt": "It gave no transcript."})
+    findings = walla.run(worded.config(0), bot=bot, n=25).findings
+    [doubted] = [finding for finding in findings if finding.key == certain.key]
+    assert doubted.severity == severity
+    assert ("It gave no transcript." in doubted.detail) == (severity == "advice")
 
 
 def test_a_kept_finding_fails_until_the_bot_is_mended():

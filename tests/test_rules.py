@@ -120,6 +120,9 @@ def test_what_a_sound_bot_may_do_is_no_bug(script):
         (f"{OFFERED} / request(rate) / inform(rate=60)", ["wrong_fact:rate"]),
         (f"{OFFERED} / request(rate) / inform(rate=fifty euros)", []),
         (OFFERED + " / request(rate) / offer(name=room 0)" * 2, ["unanswered_request:rate"]),
+        (f"{OFFERED} / request(rate) / no_match offer(name=room 0)", ["unanswered_request:rate"]),
+        (f"{OFFERED} / request(rate) request(pool) / no_match", []),
+        (f"{OFFERED} / request(pool) / no_match", []),
         (f"{OFFERED} / request(rate) / bye", ["hung_up:request"]),
         (f"{OFFERED} / request(rate) / inform(rate=50) bye", []),
     ],
@@ -160,13 +163,54 @@ def test_a_commit_that_should_be_declined_is_a_bug_only_if_heard_right():
     [
         ("greet / inform(size=large) / request(size)", "ignored_volunteer:size"),
         (f"{FILLED} / done(size=large) done(crust=thin)", "unconfirmed_commit:size"),
-        (FILLED + " / no_match / inform(size=large)" * 4, "no_progress:no_match"),
+        ("request(size)" + " / silence / request(size)" * 3, "no_progress:request"),
+        (f"{FILLED} / no_match", "unexplained_no_match:other"),
+        (f"{ASKED} / silence / done(size=large) done(crust=thin)", "assumed_yes:silence"),
+        (f"{ASKED} / help / done(size=large) done(crust=thin)", "assumed_yes:help"),
         ("request(size) / silence / reprompt / silence / bye", "closed_early:silence"),
         ("request(size) / inform(size=large) / handoff", "turned_away:inform"),
     ],
 )
 def test_strategy_gets_advice(script, advice):
     assert faults(PAIR, [written(script)], "advice") == [[advice]]
+
+
+def test_a_no_match_is_advised_on_unless_the_goal_expects_it():
+    script = FILLED + " / no_match / inform(size=large)" * 4
+    dialogues = [written(script, goal=Goal({}, expect=end)) for end in ("done", "no_match")]
+    assert faults(PAIR, dialogues, "advice") == [
+        ["no_progress:no_match", "unexplained_no_match:other"],
+        ["no_progress:no_match"],
+    ]
+
+
+def test_a_commit_that_waited_after_a_yes_assumed_nothing():
+    script = f"{ASKED} / affirm / reprompt / silence / done(size=large) done(crust=thin)"
+    assert faults(PAIR, [written(script)], "advice") == [[]]
+
+
+TWO_TASKS = PAIR | {
+    "tasks": {"order": {"slots": ["size"]}, "browse": {"slots": ["size"], "ends": "offer"}}
+}
+
+
+@pytest.mark.parametrize(
+    ("opening", "bugs"),
+    [
+        ("task(=order)", ["hung_up:affirm"]),
+        ("task(=browse)", []),
+        ("task(=order) help", []),  # The bot may have passed over the task, and be browsing.
+    ],
+)
+def test_an_offer_serves_only_a_user_whom_the_bot_may_take_to_be_searching(opening, bugs):
+    script = f"greet / {opening} inform(size=large) / offer(crust=thin) confirm / affirm / bye"
+    assert faults(TWO_TASKS, [written(script)]) == [bugs]
+
+
+def test_the_task_needs_no_confirming():
+    script = "greet / task(=order) inform(size=large) / confirm(size=large) / affirm / "
+    dialogue = written(script + "done(task=order) done(size=large)")
+    assert faults(TWO_TASKS, [dialogue], "advice") == [[]]
 
 
 class AnyStrategy:

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import msgspec
 
-from walla.analysis.drafts import Draft, drafts, statistics
+from walla.analysis.drafts import NO_MATCH, Draft, drafts, statistics
 from walla.analysis.findings import Finding, example_of
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
+from walla.analysis.service import SERVES_NOBODY, serves_nobody
 from walla.analysis.shrinking import OutOfBudget, Shrinker
 from walla.analysis.survey import Survey
 from walla.bots.line import Stopped
@@ -25,6 +26,10 @@ PYTHON_BUDGET, URL_BUDGET = (2000, 20_000), (400, 2000)  # Default calls for shr
 _UNCERTAIN_IN_LOGS = ("untold_commit", "missing_value", "hung_up")
 _NEED_EXACT_WORDS = ("nothing_saved", "saved_otherwise", "saved_after_refusing", "misresolved")
 _SILENT_COMMITS = ("hung_up:affirm", "hung_up:select")  # "Thanks, goodbye" may be a booking.
+_LEAKS = (
+    "This shows on replay but not in a fresh process, so it depends on earlier dialogues, unless "
+    "the bot uses chance. Look for state that they share, such as a global or a class attribute."
+)
 
 
 class _Saved(msgspec.Struct):
@@ -44,14 +49,16 @@ def diagnose(
     survey = Survey(store, checker, supervisor)
     found = sorted(drafts(store, survey), key=lambda draft: _rank(draft.finding))
     bugs = [draft for draft in found if draft.finding.severity == "bug"]
-    advice = [each for each in statistics(survey, bugs) if not checker.ignores(each.kind, each.key)]
+    overall = list(statistics(survey, found))
 
     for finding, _, [(_, dialogue), *_] in bugs:
         needs_words = checker.rests_on_meaning(finding.kind) or finding.kind in _NEED_EXACT_WORDS
         if needs_words and (doubt := dialogue.notes.get("doubt")):
             _demote(finding, str(doubt))
     bugs = [bug for bug in bugs if bug.finding.severity == "bug"]
-    recurring = _shrink(bugs, store, supervisor, checker, survey.turns) if supervisor else set()
+    unexplained = [draft for draft in found if draft.finding.kind == NO_MATCH]
+    shown = bugs + [draft for draft in unexplained if "doubt" not in draft.examples[0][1].notes]
+    recurring = _shrink(shown, store, supervisor, checker, survey.turns) if supervisor else set()
     commits_aloud = (role_of(survey.sample.bot.codes) == DONE).any()
     for finding, _, [(fault, _), *_] in bugs:
         in_logs = store.manifest.kind == "corpus" and fault.kind in BUILT_IN
@@ -62,7 +69,11 @@ def diagnose(
         elif checker.rests_on_meaning(finding.kind) and finding.key not in recurring:
             _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
 
-    findings = sorted([draft.finding for draft in found] + advice, key=_rank)
+    if store.manifest.kind == "run" and not checker.ignores(SERVES_NOBODY, SERVES_NOBODY):
+        # Where all fail, nothing goes with failure.
+        overall = list(serves_nobody(survey, found, in_words=checker.in_words)) or overall
+    overall = [each for each in overall if not checker.ignores(each.kind, each.key)]
+    findings = sorted([draft.finding for draft in found] + overall, key=_rank)
     if supervisor:
         draft = store.path / f".{SAVED}"
         draft.write_bytes(msgspec.json.encode(_Saved(survey.dialogues, findings)))
@@ -128,5 +139,9 @@ def _shrink_one(bug: Draft, shrinker: Shrinker, recurring: set[str]) -> None:
             finding.example, finding.goal = example_of(shrunk.dialogue.turns), dialogue.goal
             finding.numbers.insert(0, finding.numbers.pop(place))
             finding.shrunk = not shrunk.flaky
+            if shrunk.leaks:  # The rule's own remedy would mislead.
+                remedy = BUILT_IN[fault.kind].detail if fault.kind in BUILT_IN else ""
+                rest = finding.detail.removeprefix(remedy).strip()
+                finding.detail = f"{_LEAKS}\n{rest}".strip()
             recurring.add(finding.key)
             return

@@ -9,8 +9,9 @@ import numpy as np
 
 from walla.analysis.findings import NUMBERS_KEPT, Finding, example_of
 from walla.analysis.patterns.acts import failing_acts
+from walla.analysis.patterns.evidence import Pattern
 from walla.analysis.patterns.lengths import length_spike, long_tail
-from walla.analysis.patterns.values import GoalValues, failing_values
+from walla.analysis.patterns.values import GoalValues, failing_values, values_behind
 from walla.analysis.replay import until
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
@@ -18,11 +19,13 @@ from walla.analysis.rules.failures import read_failure
 from walla.analysis.survey import Survey
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
+from walla.kernels import Ints
 from walla.state.outcomes import SUCCESS, UNVERIFIED
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
 LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.
 EXAMPLES = 4  # To try for each bug, in case the first does not replay.
+NO_MATCH = "unexplained_no_match"  # Advice that may well be a bug, so it is treated like one.
 _MOST_NAMED = 4  # Causes in a title.
 _LEAST_NAMED = 0.1  # A cause's dialogues, against the commonest's. Rarer ones are noise.
 
@@ -48,12 +51,12 @@ def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
     for key, faults in _groups(survey).items():
         kind, _, severity = faults[0]
         hurt = sum(survey.tallies[fault].dialogues for fault in faults)
-        if severity == "advice" and kind in BUILT_IN and hurt < least:
+        if severity == "advice" and kind in BUILT_IN and kind != NO_MATCH and hurt < least:
             continue
         most = survey.tallies[faults[0]].dialogues
         common = [f for f in faults if survey.tallies[f].dialogues >= _LEAST_NAMED * most]
         shortest = sorted(each for fault in common for each in survey.tallies[fault].shortest)
-        wanted = EXAMPLES if severity == "bug" else 1
+        wanted = EXAMPLES if severity == "bug" or kind == NO_MATCH else 1
         examples = [(f, until(fetch(number), turn)) for turn, number, f in shortest[:wanted]]
         dialogue = examples[0][1]
         title, detail = _describe(common, *examples[0])
@@ -92,37 +95,52 @@ def _describe(faults: list[Fault], shown: Fault, dialogue: Dialogue) -> tuple[st
     return shown.cause or f"Breaks the rule {kind}", others and f"In other dialogues: {others}"
 
 
-def statistics(survey: Survey, bugs: list[Draft]) -> Iterator[Finding]:
-    """Advice on the failures that no bug explains. Each bug is told its users' common values."""
+def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
+    """Advice on the failures that no bug explains. Drafts are told their users' common values."""
     sample = survey.sample
     if not len(sample):
         return
     goals, everyone = GoalValues(sample), np.ones(len(sample), np.bool_)
     explained = ~everyone
-    for bug in bugs:
-        hurt = survey.marked(bug.faults)
-        explained |= hurt
-        if found := goals.going_with(hurt, everyone, 0):
-            words, having = found
-            if (share := having[hurt].mean()) > max(0.5, having.mean() + 0.3):
-                bug.finding.detail += f"\n{share:.0%} of these users want {words}."
-                explained |= having
+    for finding, faults, _ in found:
+        if finding.severity == "bug":
+            hurt = survey.marked(faults)
+            explained |= hurt
+            if common := goals.going_with(hurt, everyone, 0):
+                words, having = common
+                if (share := having[hurt].mean()) > max(0.5, having.mean() + 0.3):
+                    finding.detail += f"\n{share:.0%} of these users want {words}."
+                    explained |= having
+        elif finding.kind == NO_MATCH:
+            hurt = survey.marked(faults)
+            if behind := values_behind(goals, hurt, everyone, "get a no_match"):
+                words, figures, having = behind
+                finding.title = f"Finds nothing for users who want {words}"
+                finding.detail += f"\n{figures}"
+                explained |= hurt & having
 
     counted = (sample.outcomes >= 0) & (sample.outcomes < UNVERIFIED) & ~explained
     failed = counted & (sample.outcomes != SUCCESS)
-    for kind, title, detail, places in (
+    for pattern in (
         *length_spike(sample, failed),
         *long_tail(sample),
         *failing_values(goals, failed, counted),
         *failing_acts(sample, failed, counted),
     ):
-        shortest = places[np.argsort(sample.lengths[places], kind="stable")[:NUMBERS_KEPT]]
-        [dialogue] = sample.take(shortest[:1])
-        if len(sample) < survey.dialogues:
-            detail += f" The count is scaled up from the first {len(sample):,} dialogues."
-        yield Finding(
-            kind=kind, key=kind, severity="advice", title=title,
-            dialogues=round(len(places) * survey.dialogues / len(sample)), detail=detail,
-            example=example_of(dialogue.turns), goal=dialogue.goal,
-            numbers=sample.numbers[shortest].tolist(),
-        )  # fmt: skip
+        yield advice_on(pattern, survey)
+
+
+def advice_on(pattern: Pattern, survey: Survey, shown: Ints | None = None) -> Finding:
+    """`shown` are the places in the sample to take examples from, if not all of the pattern's."""
+    sample, (kind, title, detail, places) = survey.sample, pattern
+    shown = places if shown is None else shown
+    shortest = shown[np.argsort(sample.lengths[shown], kind="stable")[:NUMBERS_KEPT]]
+    [dialogue] = sample.take(shortest[:1])
+    if len(sample) < survey.dialogues:
+        detail += f" The count is scaled up from the first {len(sample):,} dialogues."
+    return Finding(
+        kind=kind, key=kind, severity="advice", title=title,
+        dialogues=round(len(places) * survey.dialogues / len(sample)), detail=detail,
+        example=example_of(dialogue.turns), goal=dialogue.goal,
+        numbers=sample.numbers[shortest].tolist(),
+    )  # fmt: skip

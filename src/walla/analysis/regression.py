@@ -13,6 +13,7 @@ from walla.analysis.findings import ExampleTurn, Finding
 from walla.analysis.replay import answers_differ, faults_in, play, until
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
+from walla.analysis.service import SERVES_NOBODY
 from walla.analysis.shrinking import Shrinker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
@@ -100,7 +101,7 @@ def replay_stored(
 
 def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
     checker = Checker.of(project)
-    known = ["crash", "hang", *BUILT_IN, *(rule.kind for rule in checker.rules)]
+    known = ["crash", "hang", SERVES_NOBODY, *BUILT_IN, *(rule.kind for rule in checker.rules)]
     if kind not in (None, *known):
         raise WallaError(f"No rule is called {kind!r}, so it cannot fail. {suggest(kind, known)}")
     with Supervisor(Stage(project)) as supervisor:
@@ -119,4 +120,5 @@ def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) 
             and (fault.kind == kind or shrinker.is_certain(until(played, turn), fault))
         ]
     shows = bool(bugs) or any(fault.kind == kind for fault in faults)
-    return Replayed(played, bugs, shows, answers_differ(dialogue, played, book))
+    changed = answers_differ(dialogue, played, book)
+    return Replayed(played, bugs, shows or (kind == SERVES_NOBODY and not changed), changed)

@@ -1,6 +1,7 @@
 """Cutting a dialogue down to the fewest turns, then the fewest acts, that show the same fault."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +12,7 @@ from walla.analysis.rules.checker import Checker, Fault
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
 
 Script: TypeAlias = list[Utterance]  # A user's turns.
 
@@ -28,6 +30,7 @@ class Shrunk(NamedTuple):
     dialogue: Dialogue
     recurs: bool  # The fault showed on replay; where it rests on meaning, in every rephrasing.
     flaky: bool
+    leaks: bool = False  # It does not show in a process that has held no other dialogue.
 
 
 class Shrinker:
@@ -41,6 +44,26 @@ class Shrinker:
 
     def shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
         self.dialogue, self.fault = dialogue, fault
+        shrunk = self._shrink(dialogue, fault)
+        if not shrunk.recurs or self._shows_afresh(shrunk.dialogue):
+            return shrunk
+        # Only the cut may have leant on the dialogues before it, and the whole may stand alone.
+        if self._shows_afresh(dialogue):
+            return Shrunk(dialogue, recurs=True, flaky=True)
+        return Shrunk(dialogue, recurs=True, flaky=True, leaks=True)
+
+    def _shows_afresh(self, dialogue: Dialogue) -> bool:
+        """Whether the fault shows in a new process. True where that cannot be told."""
+        bot = self.supervisor.stage.config.bot
+        if bot.url or bot.limited or self.checker.has_state or self.fault.kind == "hang":
+            return True
+        try:
+            [(played, shown)] = self._play([user_turns(dialogue)], afresh=True)
+        except (OutOfBudget, WallaError):  # A bot may hold something that no second one can have.
+            return True
+        return shown is not None or played.outcome in ("bot_error", "unreachable")
+
+    def _shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
         [(again, shown)] = self._play([user_turns(dialogue)])
         if flaky := answers_differ(dialogue, again, self.book) or shown is None:
             recurs = shown is not None and self.is_certain(shown, fault)
@@ -50,8 +73,9 @@ class Shrinker:
             return Shrunk(dialogue, recurs=False, flaky=False)
 
         # The last replay is held alone, in case the candidates of a batch affected each other.
+        # Two more are kept for new processes.
         replays = REPHRASINGS + 4 if self.checker.rests_on_meaning(fault.kind) else 1
-        reserve = replays * (len(user_turns(shown)) + 1)
+        reserve = (replays + 2) * (len(user_turns(shown)) + 1)
         self.allowance -= reserve
         smallest = self._smallest(shown)
         self.allowance += reserve
@@ -135,14 +159,17 @@ class Shrinker:
         ways = medium.rephrasings(acts) if hasattr(medium, "rephrasings") else []
         return Utterance("user", acts, ways[way % len(ways)] if ways else None)
 
-    def _play(self, scripts: Sequence[Script]) -> list[tuple[Dialogue, Dialogue | None]]:
+    def _play(
+        self, scripts: Sequence[Script], *, afresh: bool = False
+    ) -> list[tuple[Dialogue, Dialogue | None]]:
         """Each replay, and the same cut short where the fault shows, if it does."""
         calls = sum(len(script) + 1 for script in scripts)
         if calls > self.allowance or self.supervisor.casualties >= self.last_casualty:
             raise OutOfBudget
         self.allowance -= calls
         dialogues = [Dialogue(self.dialogue.id, script, self.dialogue.goal) for script in scripts]
-        played = play(self.supervisor, dialogues, self.seed)
+        with self.supervisor.afresh() if afresh else nullcontext():
+            played = play(self.supervisor, dialogues, self.seed)
         faults = faults_in(self.checker, self.book, played)
         return [
             (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)

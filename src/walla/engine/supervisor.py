@@ -6,6 +6,7 @@ marked as a casualty. Chance depends on nothing but the dialogue, so the others 
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
@@ -68,6 +69,18 @@ class Supervisor:
         """Run one job on this machine."""
         [(_, result)] = self._supervise([job], None)
         return result
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within the block, jobs go to new workers, whose bots have held no dialogue."""
+        used, self.idle = self.idle, []
+        try:
+            yield
+        finally:
+            fresh, self.idle = self.idle, used
+            for worker in fresh:
+                worker.finish()
+                worker.bury()
 
     def results(
         self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None = None

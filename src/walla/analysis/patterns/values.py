@@ -72,15 +72,27 @@ class GoalValues:
         return ", ".join(words), having
 
 
-def failing_values(goals: GoalValues, failed: Bools, counted: Bools) -> Iterator[Pattern]:
-    """Each pattern is sought among the dialogues that those before it leave."""
-    left, lines = counted.copy(), list[tuple[str, str]]()
-    while len(lines) < MOST_LISTED and (found := goals.going_with(failed, left, LEAST_GAP)):
+def values_behind(
+    goals: GoalValues, hit: Bools, among: Bools, verb: str
+) -> tuple[str, str, Bools] | None:
+    """The values that go with `hit`: words for a title, the figures, and the dialogues with them.
+
+    Each pattern is sought among the dialogues that those before it leave.
+    """
+    left, names, lines = among.copy(), list[str](), list[str]()
+    while len(lines) < MOST_LISTED and (found := goals.going_with(hit, left, LEAST_GAP)):
         words, having = found
         left &= ~having
-        lines.append((words, f"{words}: {failed[having].mean():.0%} of {having.sum():,} fail."))
-    if lines:
-        title = f"Fails users who want {lines[0][0]}" + ", and others" * (len(lines) > 1)
-        rest = f"Of the rest, {failed[left].sum() / max(left.sum(), 1):.0%} fail."
-        detail = "\n".join([*(line for _, line in lines), rest])
-        yield Pattern("failing_values", title, detail, np.flatnonzero(failed & counted & ~left))
+        names.append(words)
+        lines.append(f"{words}: {hit[having].mean():.0%} of {having.sum():,} {verb}.")
+    if not lines:
+        return None
+    lines.append(f"Of the rest, {hit[left].sum() / max(left.sum(), 1):.0%} {verb}.")
+    return names[0] + ", and others" * (len(names) > 1), "\n".join(lines), among & ~left
+
+
+def failing_values(goals: GoalValues, failed: Bools, counted: Bools) -> Iterator[Pattern]:
+    if found := values_behind(goals, failed, counted, "fail"):
+        words, detail, having = found
+        title = f"Fails users who want {words}"
+        yield Pattern("failing_values", title, detail, np.flatnonzero(failed & having))

@@ -18,6 +18,8 @@ from walla.analysis.rules.conduct import (
     check_ending,
     check_progress,
     check_silence,
+    lead,
+    may_be_searching,
     signature,
 )
 from walla.analysis.rules.entities import (
@@ -51,7 +53,8 @@ ROW = np.dtype(
     align=True,
 )
 _GAPS = r"[^\pL\pM\pN]+"
-_ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.SILENCE | 1 << c.REQUEST | 1 << c.OTHER
+_NO_ANSWER = 1 << c.HELP | 1 << c.REPEAT | 1 << c.SILENCE
+_ASIDES = _NO_ANSWER | 1 << c.REQUEST | 1 << c.OTHER
 _CLOSING = 1 << c.BYE | 1 << c.REFUSE | 1 << c.HANDOFF
 _AFRESH = 1 << c.NO_MATCH | 1 << c.DONE | _CLOSING  # With these, a bot may ask for anything.
 
@@ -77,9 +80,9 @@ class Auditor:
         self.owners[meanings] = np.repeat(np.arange(book.width), catalog.values.sizes)
         self.owners[np.bincount(meanings, minlength=book.listed) > 1] = c.NO_SLOT
 
-        searches = (catalog.tasks["ending"] == c.ENDS_OFFER).any()
+        self.searches = self.tasks[catalog.tasks["ending"] == c.ENDS_OFFER]
         several, has_table = len(self.tasks) > 1, bool(catalog.key)
-        about = book.width, book.listed, several, searches, has_table, in_words
+        about = book.width, book.listed, several, has_table, in_words
         self.setting = np.array([about], SETTING)
 
     def __call__(self, batch: Batch) -> Records:
@@ -89,9 +92,9 @@ class Auditor:
         cases = np.zeros(len(batch), CASE)
         _audit(
             cases, np.zeros(len(batch), TALK), entries, np.zeros(len(entries), SLOT_STATE),
-            batch.start, _rows(batch), batch.goal, batch.heard, batch.bot,
+            batch.start, rows_of(batch), batch.goal, batch.heard, batch.bot,
             np.zeros(batch.lengths.max(initial=0) + 1, np.int64), self.tasks, self.needs,
-            self.owners, self.table, self.book.spans, self.setting,
+            self.searches, self.owners, self.table, self.book.spans, self.setting,
         )  # fmt: skip
         return cases
 
@@ -125,7 +128,8 @@ def misheard(said: pa.Array, heard: pa.Array) -> Bools:
     return np.array(pc.not_equal(*words).fill_null(False), np.bool_)
 
 
-def _rows(batch: Batch) -> Records:
+def rows_of(batch: Batch) -> Records:
+    """A `ROW` for each turn."""
     turns = batch.turns
     rows = np.zeros(len(turns), ROW)
     rows["replied"] = batch.flags("replied")
@@ -167,7 +171,7 @@ def _lose_track(case: Record, entries: Records) -> None:
 def _audit(
     cases: Records, talks: Records, entries: Records, slots: Records, start: Ints, rows: Records,
     goals: Turns, heard: Turns, bot: Turns, signatures: Ints, tasks: Ints, needs: Ints,
-    owners: Ints, table: Table, spans: Floats, settings: Records,
+    searches: Ints, owners: Ints, table: Table, spans: Floats, settings: Records,
 ) -> None:  # fmt: skip
     setting = settings[0]
     for dialogue in range(len(cases)):
@@ -197,7 +201,8 @@ def _audit(
             unread = row.bot_unsure or (row.words != 0 and not roles)
             signatures[case.turn] = -row.words if unread else signature(turn)
             case.answered &= not unread
-            check_progress(case, talk, signatures, setting)
+            case.searching = may_be_searching(entries[c.TASK_SLOT], searches, spans, setting)
+            check_progress(case, talk, signatures)
             if unread:
                 case.lost = True
                 if case.turn:
@@ -214,6 +219,8 @@ def _audit(
             if table.key:
                 check_facts(case, talk, turn, table)
                 check_search(case, talk, entries, turn, table, spans)
+            elif has(roles, c.NO_MATCH) and not has(talk.user_ever, c.ALTERNATIVES):
+                breach(case, r.UNEXPLAINED_NO_MATCH, c.OTHER)
             if again and (not table.key or can_be_had(entries, table)):
                 fresh = entries[again].settled == case.turn
                 breach(case, r.IGNORED_VALUE if fresh else r.FORGOTTEN_VALUE, again)
@@ -222,9 +229,12 @@ def _audit(
             repeated = signatures[case.turn] == case.question
             check_statements(case, talk, entries, slots, turn, repeated, owners, spans, setting)
             if roles & _CLOSING:
-                check_ending(case, talk, setting)
+                check_ending(case, talk)
 
             if has(roles, c.DONE):
+                just_asked = has(case.prompt, c.CONFIRM) and not case.stalled
+                if just_asked and not (case.lost or talk.user_roles & ~_NO_ANSWER):
+                    breach(case, r.ASSUMED_YES, lead(talk.user_roles, True))
                 name = committed(turn, entries, table.key)
                 values = table.rows[entity_named(table.named, name)]
                 accepted = standing(entries[table.key], name, spans) == LIVE
@@ -234,7 +244,8 @@ def _audit(
             elif has(roles, c.NO_MATCH):
                 for entry in entries:
                     release(entry)
-            if not stalls(roles):
+            case.stalled = stalls(roles)
+            if not case.stalled:
                 prompt, case.prompt, case.question = turn, roles, signatures[case.turn]
                 case.muddled, case.lost = False, explaining
             elif talk.user_roles & ~_ASIDES:

@@ -72,7 +72,7 @@ RULES = (
     ),
     Rule(
         "unanswered_request", "bug", "Does not answer a request for {}", "slot",
-        "The user asked about the offer twice running, and was told nothing that was asked for.",
+        "Asked about its offer, the bot twice gave no answer, or found none that the table has.",
     ),
     Rule(
         "no_progress", "advice", "Loops on {} without progress", "bot act",
@@ -94,11 +94,19 @@ RULES = (
         "ignored_volunteer", "advice", "Passes over a volunteered value for {}", "slot",
         "The user gave it unasked. Taking it would shorten the dialogue.",
     ),
+    Rule(
+        "assumed_yes", "advice", "Takes {} for a yes, and commits", "user act",
+        "The bot asked for confirmation and got none. Ask again before committing.",
+    ),
+    Rule(
+        "unexplained_no_match", "advice", "Finds nothing for users who expect to be served",
+        "user act", "The configuration does not show what exists. Check that this is intended.",
+    ),
 )  # fmt: skip
 (
     SILENCE, HUNG_UP, LOOP, IGNORED_VALUE, FORGOTTEN_VALUE, OVERRIDDEN_CORRECTION, MISSTATED_VALUE,
     WRONG_COMMIT, DENIED_COMMIT, UNTOLD_COMMIT, MISSING_VALUE, FALSE_NO_MATCH, WRONG_OFFER,
     WRONG_FACT, UNANSWERED_REQUEST, NO_PROGRESS, CLOSED_EARLY, TURNED_AWAY, UNCONFIRMED_COMMIT,
-    IGNORED_VOLUNTEER,
+    IGNORED_VOLUNTEER, ASSUMED_YES, UNEXPLAINED_NO_MATCH,
 ) = range(len(RULES))  # fmt: skip
 BUILT_IN = {rule.kind: rule for rule in RULES}

@@ -14,7 +14,7 @@ from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.audit import Auditor
 from walla.analysis.rules.custom import DialogueRule, own_rules
 from walla.analysis.rules.failures import read_failure
-from walla.analysis.rules.refusals import FORBIDDEN_COMMIT
+from walla.analysis.rules.refusals import FORBIDDEN_COMMIT, expecting_service
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
@@ -57,7 +57,9 @@ class Checker:
         """The team's own rules come only from `project`: opening a store never runs code."""
         rules = [FORBIDDEN_COMMIT, *backend.RULES, *(own_rules(project) if project else [])]
         if store is not None and store.manifest.kind == "corpus":
-            return cls(_has_words(store), rules, project.config.diagnosis.ignore if project else [])
+            ignored = project.config.diagnosis.ignore if project else []
+            # Real users do ask for what does not exist.
+            return cls(_has_words(store), rules, [*ignored, "unexplained_no_match"])
         if project is None:
             assert store is not None
             project = Project.recorded(store.manifest)
@@ -85,6 +87,9 @@ class Checker:
         breached, causes = np.ascontiguousarray(cases["breached"].T), cases["cause"]
         succeeded = batch.outcomes == outcomes.SUCCESS
         breached[r.TURNED_AWAY, succeeded] = 0
+        breached[r.UNCONFIRMED_COMMIT, breached[r.ASSUMED_YES] > 0] = 0
+        if breached[r.UNEXPLAINED_NO_MATCH].any():
+            breached[r.UNEXPLAINED_NO_MATCH, ~expecting_service(batch)] = 0
         if self.in_words:  # The bot may know its caller.
             breached[r.UNTOLD_COMMIT, succeeded] = 0
         _drop_consequences(breached, causes)

@@ -1,11 +1,11 @@
 """Rules on how a bot keeps a dialogue going: it answers, moves on, and closes in good time."""
 
 from walla.analysis.rules import catalogue as r
-from walla.analysis.rules.ledger import breach
+from walla.analysis.rules.ledger import LIVE, breach, standing
 from walla.chance import branch
 from walla.dialogue import codes as c
 from walla.dialogue.codes import NO_VALUE, has, meaning, role_of, slot_of, value_of
-from walla.kernels import Ints, Record, Records, shared
+from walla.kernels import Floats, Ints, Record, Records, shared
 from walla.state.tracker import stalls
 
 TIMES_TO_LOOP = 4
@@ -42,7 +42,16 @@ def signature(turn: Ints) -> int:
 
 
 @shared
-def check_progress(case: Record, talk: Record, signatures: Ints, setting: Record) -> None:
+def may_be_searching(task: Record, searches: Ints, spans: Floats, setting: Record) -> bool:
+    """`searches` are the tasks that end with an offer."""
+    found = False
+    for search in searches:
+        found |= not (setting.several_tasks and task.bound) or standing(task, search, spans) == LIVE
+    return found
+
+
+@shared
+def check_progress(case: Record, talk: Record, signatures: Ints) -> None:
     """`signatures` are those of the bot's turns so far, this one last."""
     now, roles = signatures[case.turn], talk.bot_roles
     again = case.turn > 0 and now == signatures[case.turn - 1]
@@ -53,7 +62,7 @@ def check_progress(case: Record, talk: Record, signatures: Ints, setting: Record
 
     # A no sends a sound bot back, so it counts as an answer only if nothing else changes.
     denied = has(talk.user_roles, c.DENY) and not again
-    idle = setting.searches if has(talk.user_roles, c.SELECT) else has(roles, c.NO_MATCH)
+    idle = case.searching if has(talk.user_roles, c.SELECT) else has(roles, c.NO_MATCH)
     if case.news or denied or idle or not (case.answered or (again and stalls(roles))):
         case.stuck_since = case.turn
     elif not case.answered:
@@ -74,9 +83,9 @@ def check_silence(case: Record, talk: Record, setting: Record) -> None:
 
 
 @shared
-def check_ending(case: Record, talk: Record, setting: Record) -> None:
+def check_ending(case: Record, talk: Record) -> None:
     ended = talk.bot_ever & (1 << c.DONE | 1 << c.NO_MATCH) or has(talk.user_ever, c.BYE)
-    served = setting.searches and talk.bot_ever & (1 << c.OFFER | 1 << c.INFORM)
+    served = case.searching and talk.bot_ever & (1 << c.OFFER | 1 << c.INFORM)
     cut_off = has(talk.user_roles, c.REQUEST) and talk.bot_roles == 1 << c.BYE
     if ended or (served and not cut_off):
         return
@@ -104,5 +113,6 @@ def check_answers(
             answered |= slot_of(code) == number and (stated or not entry.requestable)
     clarifying = talk.bot_roles & (1 << c.REQUEST | 1 << c.CONFIRM) != 0
     case.ignored = case.ignored + 1 if wanted and not (answered or clarifying) else 0
-    if case.ignored >= 2 and case.prompt & (1 << c.OFFER | 1 << c.INFORM):
+    disowned = has(talk.bot_roles, c.NO_MATCH) and len(asked) == 1 and row[wanted] != NO_VALUE
+    if case.ignored >= 2 - disowned and case.prompt & (1 << c.OFFER | 1 << c.INFORM):
         breach(case, r.UNANSWERED_REQUEST, wanted)

@@ -77,11 +77,12 @@ def check_search(
     if has(talk.bot_roles, c.NO_MATCH):
         turned_down = has(talk.user_ever, c.DENY) or not case.news
         doubtful = has(talk.user_roles, c.REQUEST) or (has(talk.bot_ever, c.OFFER) and turned_down)
-        for number in range(c.TASK_SLOT + 1, len(entries)):
-            entry = entries[number]
-            doubtful |= entry.count > 0 and not entry.in_table  # A date may be fully booked.
         if not doubtful:
             rule, cause = r.FALSE_NO_MATCH, lead(talk.user_roles, True)
+            for number in range(c.TASK_SLOT + 1, len(entries)):
+                entry = entries[number]
+                if entry.count > 0 and not entry.in_table:  # A date may be fully booked.
+                    rule, cause = r.UNEXPLAINED_NO_MATCH, c.OTHER
     else:
         for code in turn:
             if role_of(code) != c.OFFER or slot_of(code) != table.key:

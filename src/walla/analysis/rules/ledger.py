@@ -56,6 +56,8 @@ CASE = np.dtype(
         ("entity", "i8"),  # The one on offer, if any.
         ("news", "?"),  # The user's last turn gave some slot another value.
         ("answered", "?"),  # It plainly answered the standing question.
+        ("searching", "?"),  # The task that the bot heard may be one that ends with an offer.
+        ("stalled", "?"),  # The bot's last turn left the question before it standing.
         ("muddled", "?"),  # The bot may have moved on without saying so.
         ("lost", "?"),  # Walla is unsure what the standing question is, or what was said to it.
     ],
@@ -66,7 +68,6 @@ SETTING = np.dtype(
         ("width", "i8"),  # Slots from here on are not the domain's.
         ("listed", "i8"),  # Nor are meanings from here on.
         ("several_tasks", "?"),
-        ("searches", "?"),  # Some task ends with an offer.
         ("has_table", "?"),
         ("in_words", "?"),
     ],

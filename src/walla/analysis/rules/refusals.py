@@ -1,4 +1,4 @@
-"""The one rule that needs the goal: a task that should be declined must not be committed."""
+"""What goals expect, and the rule that a task that should be declined must not be committed."""
 
 import numpy as np
 
@@ -11,13 +11,23 @@ from walla.kernels import Bools
 from walla.state.outcomes import WRONG_RESULT
 
 
-def _to_be_declined(batch: Batch) -> Bools:
+def expecting(batch: Batch, *endings: int) -> Bools:
+    """Which dialogues' goals expect one of these endings."""
     codes = batch.goal.codes
     ending = np.where(c.role_of(codes) == c.EXPECT, c.meaning(c.value_of(codes)), 0)
-    declined = np.flatnonzero((ending == c.ENDS_REFUSED) | (ending == c.ENDS_HANDED_OFF))
+    places = np.flatnonzero(np.isin(ending, endings))
     found = np.zeros(len(batch), np.bool_)
-    found[np.searchsorted(batch.goal.start, declined, "right") - 1] = True
-    return np.asarray(found & (batch.outcomes == WRONG_RESULT))
+    found[np.searchsorted(batch.goal.start, places, "right") - 1] = True
+    return found
+
+
+def expecting_service(batch: Batch) -> Bools:
+    return ~expecting(batch, c.ENDS_NO_MATCH, c.ENDS_REFUSED, c.ENDS_HANDED_OFF)
+
+
+def _to_be_declined(batch: Batch) -> Bools:
+    declined = expecting(batch, c.ENDS_REFUSED, c.ENDS_HANDED_OFF)
+    return np.asarray(declined & (batch.outcomes == WRONG_RESULT))
 
 
 def _forbidden_commit(dialogue: Dialogue) -> str | None:
