@@ -73,3 +73,10 @@ def test_words_that_may_be_personal_are_not_kept(cli, tmp_path):
     (tmp_path / "pairs.csv").write_text("transcript,hypothesis\n" + rows)
     cli("confusions", "pairs.csv", "--out", "c.json")
     assert Confusions.load("c.json").heard == {"boston": {"austin": 5, "": 1}, "to": {"to": 15}}
+
+
+def test_a_new_code_slips_as_those_of_its_shape_did():
+    confusions = Confusions.fit([("WA101", "why one oh one"), ("AB12", "AB12")] * 50)
+    heard = WordErrors(0, confusions).garble(["WA304", "AB99"] * 100, np.arange(200))
+    assert heard[::2].count("why one oh one") > 90
+    assert heard[1::2].count("AB99") > 90

@@ -88,14 +88,18 @@ def softmax(logits: Floats) -> Floats:
     return logits
 
 
-@threadpool_limits.wrap(limits=1)  # type: ignore[misc]
 def fit(inputs: Floats, targets: Ints, groups: Ints, parts: Floats, recipe: Recipe) -> Network:
     """Maximise likelihood. `parts[p, t]` is 1 where output `t` has part `p`; parts share weights.
 
     A tenth of the `groups` (dialogues) is held out to choose the number of epochs and the
-    temperature. Then all of them are trained on. On matrices this small, more threads only spin.
+    temperature. Then all of them are trained on.
     """
-    used = inputs.any(axis=0)  # In a corpus of many domains, most features never occur.
+    with threadpool_limits(1):  # On matrices this small, more threads only spin.
+        return _fit(inputs, targets, groups, parts, recipe)
+
+
+def _fit(inputs: Floats, targets: Ints, groups: Ints, parts: Floats, recipe: Recipe) -> Network:
+    used = np.count_nonzero(inputs, axis=0) > 0  # With many domains, most features never occur.
     inputs = inputs if used.all() else inputs.compress(used, axis=1)
     held = (np.random.default_rng(0).permutation(groups.max() + 1) % 10 == 9)[groups]
     epochs, temperature, best = _EPOCHS // 4, 1.0, np.inf

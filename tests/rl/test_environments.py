@@ -226,4 +226,4 @@ def test_learned_users_and_channels_serve_too():
 def test_without_gymnasium_the_error_names_the_extra():
     code = "import sys; sys.modules['gymnasium'] = None; import walla.rl"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'walla[rl]'" in done.stderr.splitlines()[-1]
+    assert 'pip install ".[rl]"' in done.stderr.splitlines()[-1]

@@ -142,7 +142,7 @@ class SupervisedBots:
         self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
         self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
-        none = np.empty((0, 0), np.float32), np.empty(0, np.float32)
+        none: list[Floats] = [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
         self.second, self.second_bias = rest or none
         pairs, outputs = len(self.lexicon.bot_codes), len(rest[-1] if rest else self.bias)
         chained = not rest or self.second.shape == (len(self.bias), outputs)

@@ -1,5 +1,6 @@
 """Errors in the words themselves: typos, or a recogniser's confusions."""
 
+import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -90,6 +91,11 @@ class WordErrors:
         total = sum(sum(heard.values()) for heard in seen.values())
         right = sum(heard.get(word, 0) for word, heard in seen.items())
         self.usual = 1 - right / total if total else 1.0
+        # Codes such as WA304 seldom recur, so a new one slips as those of its shape did.
+        self.codes = defaultdict[str | None, Counter[str]](Counter)
+        for word, heard in seen.items():
+            if shape := _shape(word):
+                self.codes[shape].update({shape if h == word else h: n for h, n in heard.items()})
         self._slips = lru_cache(1 << 16)(self._slips_of)
         self._plan = lru_cache(1 << 16)(self._plan_of)
 
@@ -130,6 +136,8 @@ class WordErrors:
 
     def _slips_of(self, word: str) -> _Slips:
         seen = self.confusions.heard.get(word, {}) if self.confusions else {}
+        if not seen and (alike := self.codes.get(shape := _shape(word))):
+            seen = {word if heard == shape else heard: n for heard, n in alike.items()}
         wrong: dict[str, float] = {heard: n for heard, n in seen.items() if heard != word}
         chance = (sum(wrong.values()) + _PRIOR * self.usual) / (sum(seen.values()) + _PRIOR)
         wrong = wrong or dict.fromkeys(_typos(word), 1.0)
@@ -137,6 +145,11 @@ class WordErrors:
         errors = sum(n * distance([word], heard.split()) for heard, n in wrong.items()) / total
         edges = [edge / total for edge in accumulate(wrong.values())][:-1]
         return _Slips(max(chance, 1e-6), list(wrong), edges, errors)
+
+
+def _shape(word: str) -> str | None:
+    """For a code, which is letters and then digits: "wa###"."""
+    return re.sub(r"\d", "#", word) if re.match(r"[^\W\d]+\d", word) else None
 
 
 def _typos(word: str) -> list[str]:

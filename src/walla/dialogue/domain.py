@@ -58,6 +58,16 @@ class Domain(Section, frozen=True, kw_only=True):
     entities: Entities | None = None
     now: datetime = datetime(2000, 1, 1)
 
+    def __post_init__(self) -> None:
+        """Kernels index by these, and a stored domain may be damaged."""
+        named = [s for t in self.tasks.values() for s in t.slots + t.optional + t.requestable]
+        if table := self.entities:
+            named += table.columns
+            if table.key not in table.columns or len(set(map(len, table.columns.values()))) > 1:
+                raise ValueError("the table of entities lacks its key, or its columns differ")
+        if unknown := set(named) - self.slots.keys():
+            raise ValueError(f"no slot {min(unknown)!r} is defined")
+
     def normalise(self, slot: str | None, value: Value) -> str:
         """The form in which values of `slot` are compared."""
         known = self.slots.get(slot or "")

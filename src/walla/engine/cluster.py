@@ -37,7 +37,7 @@ class Cluster(Supervisor):
             import distributed
         except ImportError as error:
             raise WallaError(
-                'Clusters need an extra. Install it: pip install ".[cluster]"'
+                'Install the extra, in a clone of Walla: pip install ".[cluster]"'
             ) from error
         super().__init__(stage)
         self.dask: Any = distributed

@@ -6,7 +6,7 @@ Importing this package registers `walla/Dialogue-v0` with Gymnasium.
 from walla.errors import WallaError
 
 ID = "walla/Dialogue-v0"
-INSTALL = "Install the rl extra: pip install 'walla[rl]'"
+INSTALL = 'Install the extra, in a clone of Walla: pip install ".[rl]"'
 
 try:
     import gymnasium

@@ -17,7 +17,7 @@ def require_extra(name: str) -> None:
     if missing := [module for module in _EXTRAS[name] if find_spec(module) is None]:
         raise WallaError(
             f"{name.capitalize()} needs {', '.join(missing)}. "
-            f"Install the extra: pip install 'walla[{name}]'"
+            f'Install the extra, in a clone of Walla: pip install ".[{name}]"'
         )
 
 
