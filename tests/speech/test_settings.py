@@ -33,7 +33,7 @@ def test_settings_that_cannot_work_are_refused(changes, message):
 
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(models, "find_spec", lambda name: None)
-    with pytest.raises(WallaError, match=r"pip install 'walla\[speech\]'"):
+    with pytest.raises(WallaError, match=r'pip install "\.\[speech\]"'):
         Stage(load_project(BASE, SPHINX))
 
 

@@ -1,5 +1,7 @@
 """The `walla` command. Each module in `commands` adds its own, and imports lazily."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -34,6 +36,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Importing and leaving both spend a tenth of a second looking for garbage that is not there.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         load_commands()(prog_name="walla")
     except (WallaError, OSError) as error:
