@@ -7,6 +7,7 @@ import msgspec
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import Value
+from walla.errors import suggest
 
 Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -65,8 +66,9 @@ class Domain(Section, frozen=True, kw_only=True):
             named += table.columns
             if table.key not in table.columns or len(set(map(len, table.columns.values()))) > 1:
                 raise ValueError("the table of entities lacks its key, or its columns differ")
-        if unknown := set(named) - self.slots.keys():
-            raise ValueError(f"no slot {min(unknown)!r} is defined")
+        for slot in named:
+            if slot not in self.slots:
+                raise ValueError(f"unknown slot {slot!r}. {suggest(slot, self.slots)}")
 
     def normalise(self, slot: str | None, value: Value) -> str:
         """The form in which values of `slot` are compared."""

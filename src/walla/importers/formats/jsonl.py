@@ -10,7 +10,7 @@ from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
 from walla.dialogue.store import FORMAT
 from walla.dialogue.transcript import Dialogue
-from walla.errors import WallaError, suggest
+from walla.errors import WallaError
 from walla.importers.conversation import AUTOMATIC, PENDING
 from walla.importers.files import File
 from walla.importers.reading import Goals, Reading
@@ -69,18 +69,6 @@ def _adopt(about: About, place: str, reading: Reading) -> None:
         raise WallaError(f"{place}: written by a later Walla. Upgrade to import it.")
     reading.name_roles(about.roles.user, about.roles.bot)
     if about.domain:
-        _check(about.domain, place)
         reading.declare(about.domain)
     if about.goals == "inferred":
         reading.goals = "inferred"
-
-
-def _check(domain: Domain, place: str) -> None:
-    named = [s for t in domain.tasks.values() for s in (*t.slots, *t.optional, *t.requestable)]
-    if table := domain.entities:
-        named += [table.key, *table.columns]
-        if table.key not in table.columns or len(set(map(len, table.columns.values()))) > 1:
-            raise WallaError(f"{place}: its table of entities is not whole. Export it again.")
-    for slot in named:
-        if slot not in domain.slots:
-            raise WallaError(f"{place}: unknown slot {slot!r}. {suggest(slot, domain.slots)}")
