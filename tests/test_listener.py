@@ -196,3 +196,91 @@ def test_any_text_can_be_read_and_reads_the_same_twice(text):
     assert all(
         act.slot in (None, *SLOTS) for act in first.acts + LISTENER.user(text, Context()).acts
     )
+
+
+SHOP = listener({
+    "size": {"values": ["small", "large"]},
+    "crust": {"values": ["thin", "thick"]},
+    "day": {"values": ["Monday", "Sunday"]},
+    "nights": {"values": [2, 3]},
+    "film": {"values": ["Up", "Dune"]},
+})  # fmt: skip
+ORDER = (
+    "inform(size=large), inform(crust=thick), inform(day=Sunday), inform(nights=3), "
+    "inform(film=Dune)"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("Your order has been placed! A small delivery fee applies.", "done"),
+        ("Dune is booked. You'll get an email within 2 days.", "done(film=Dune)"),
+        ("It's booked. Our phone lines reopen on Monday.", "done"),
+        ("It's booked. We'll call you on Monday.", "done"),
+        ("Booked. The kitchen makes only thin crust on Sunday.", "done(day=Sunday)"),
+        ("Booked for Sunday. Lines reopen on Monday.", "done(day=Sunday)"),
+        ("Booked for Sunday. Pick them up at the box office.", "done(day=Sunday)"),
+        ("Booked for Sunday. Please choose a drink up front.", "done(day=Sunday)"),
+        ("Your small pizza has been ordered.", "done(size=small)"),
+        ("Booked!\nDay: Monday\nNights: 3", "done(day=Monday), done(nights=3)"),
+        ("Booked! We'll see you on Monday.", "done(day=Monday)"),
+        ("Done. Your small thick pizza should arrive soon.", "done(size=small), done(crust=thick)"),
+    ],
+)
+def test_only_the_claim_and_its_recap_are_committed(text, meaning):
+    assert shown(SHOP.bot(text, context_after(ORDER, "affirm", using=SHOP))) == meaning
+
+
+@pytest.mark.parametrize(
+    ("words", "certain"),
+    [
+        ("Thanks. We're seeing thin demand today.", False),
+        ("Thanks, we're seeing thin demand today.", False),
+        ("Great. Thin crust is our specialty.", False),
+        ("Thanks. Please note that thin is off next week.", False),
+        ("Thin is popular.", False),
+        ("Okay, thin.", True),
+        ("Ooh, thin!", True),
+        ("Thin it is.", True),
+        ("Great, I've put thin down for the crust.", True),
+        ("So you want a thin pizza.", True),
+    ],
+)
+def test_an_aside_is_no_certain_echo(words, certain):
+    acts, sure = SHOP.bot(f"{words} Which day?", context_after("inform(crust=thick)", using=SHOP))
+    assert (sure and Act("implicit_confirm", "crust", "thin") in acts) == certain
+
+
+BANK = listener({
+    "from_account": {"values": ["checking", "savings"]},
+    "to_account": {"values": ["checking", "savings"]},
+    "amount": {"values": ["50", "250"]},
+    "day": {"values": ["Monday", "Sunday"]},
+    "copies": {"values": [1, 2], "asked": ["How many copies?"]},
+    "storage": {"values": [16, 256]},
+    "rental": {"values": [4, 8], "asked": ["For how many hours?"]},
+})  # fmt: skip
+TRANSFER = (
+    "inform(from_account=savings), inform(to_account=checking), inform(amount=250), "
+    "inform(day=Sunday), inform(copies=1), inform(storage=256), inform(rental=4)"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        (
+            "Transfer complete. $250 has been moved from checking to checking.",
+            "done(amount=250), done(from_account=checking), done(to_account=checking)",
+        ),
+        ("Done, I moved it from Monday to Sunday.", "done(day=Sunday)"),
+        ("I've sent 250 dollars.", "done(amount=250)"),
+        ("I've sent $50.", "done(amount=50)"),
+        ("It's booked for $2.", "done"),
+        ("I've ordered the 256GB.", "done(storage=256)"),
+        ("It's booked for 4 hours.", "done(rental=4)"),
+    ],
+)
+def test_transfers_amounts_and_units(text, meaning):
+    assert shown(BANK.bot(text, context_after(TRANSFER, "affirm", using=BANK))) == meaning

@@ -111,3 +111,28 @@ def test_a_slip_in_a_phrasebook_is_named(tmp_path, entry, problem):
     (tmp_path / "de.toml").write_text(entry)
     with pytest.raises(WallaError, match=problem):
         listener(language={"phrasebook": "de.toml"})
+
+
+@pytest.mark.parametrize(
+    ("question", "turn", "opening"),
+    [
+        ("Would you like to change anything?", "affirm", "No"),
+        ("Any corrections?", "affirm", "No"),
+        ("Is anything wrong?", "deny, inform(seat=window)", "Yes"),
+        ("Is that right, or is anything wrong?", "affirm", "Yes"),
+        ("Would you like to cancel it?", "affirm", "Yes"),
+    ],
+)
+def test_an_inverted_question_is_answered_and_heard_the_other_way_round(question, turn, opening):
+    acts = parse_acts(turn, "user", LISTENER.domain)
+    for draw in range(20):
+        context = context_after("inform(seat=aisle)")
+        LISTENER.bot(f"I have an aisle seat. {question}", context)
+        text = Speaker(LISTENER).say(acts, context, draw * 7919)[0]
+        assert text.startswith(opening)
+        assert list(LISTENER.user(text, context).acts) == acts
+
+
+def test_a_slot_that_is_named_by_a_verb_is_asked_for_by_a_noun():
+    own = listener({"departs": {"values": ["9:00"]}})
+    assert all("the departure time?" in text for text in texts(own, "greet", "request(departs)"))

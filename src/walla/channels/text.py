@@ -95,7 +95,8 @@ class TextMedium:
             plain = True
             if text is None:
                 text, plain = say(turn, context, draws[place], live and indirect[place])
-                if borrows and (real := self.speaker.borrow(turn, draws[place])):
+                real = self.speaker.borrow(turn, draws[place]) if borrows else None
+                if real and not self.listener.inverts(context.wording):
                     text, plain = real, False
                 spoken.append(place)
             context.user_said(turn)
@@ -132,8 +133,8 @@ class TextMedium:
             readings = self.model.reread(texts, readings)
         for place in range(len(texts)) if self.tooled else rich:
             readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))
-        for row, reading in zip(numbers, readings, strict=True):
-            contexts[row].bot_said(reading.acts)
+        for row, reading, text in zip(numbers, readings, texts, strict=True):
+            contexts[row].bot_said(reading.acts, text)
         unsure = [not reading.sure for reading in readings]
         log.note("bot_text", rows, texts)
         log.note("bot_unsure", rows, unsure)

@@ -10,7 +10,7 @@ KEYWORDS = {
     "yes": "affirm", "yeah": "affirm", "no": "deny", "nope": "deny", "bye": "bye",
     "goodbye": "bye", "start over": "restart", "else": "alternatives", "another": "alternatives",
 }  # fmt: skip
-ABOUT_FLIGHT = {"fare": "fare", "price": "fare", "cost": "fare", "departs": "departs"}
+ABOUT_FLIGHT = {"fare": "fare", "price": "fare", "cost": "fare", "departure": "departs"}
 QUESTIONS = {
     "origin": "Where are you flying from?",
     "destination": "And where to?",

@@ -20,13 +20,13 @@ class Buttons:
         """What to send, if some button says all of the turn and no more."""
         wanted = self._plainly(turn)
         for button in buttons:
-            if self._meaning(button.title, context.bot) == wanted:
+            if self._meaning(button.title, context.bot, context.wording) == wanted:
                 return button.payload or button.title
         return None
 
-    def _meaning_of(self, title: str, prompt: tuple[Act, ...]) -> frozenset[object]:
+    def _meaning_of(self, title: str, prompt: tuple[Act, ...], wording: str) -> frozenset[object]:
         context = Context()
-        context.bot_said(prompt)
+        context.bot_said(prompt, wording)
         return self._plainly(self.listener.user(title, context).acts)
 
     def _plainly(self, acts: Sequence[Act]) -> frozenset[object]:

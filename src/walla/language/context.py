@@ -27,12 +27,13 @@ class Move(NamedTuple):
 
 
 class Context:
-    __slots__ = ("bot", "move", "told")
+    __slots__ = ("bot", "move", "told", "wording")
 
     def __init__(self) -> None:
         self.told: dict[str, Value] = {}  # The user's latest value for each slot.
         self.move: Move | None = None  # The user's last turn, if there has been one.
         self.bot: tuple[Act, ...] = ()  # The bot's last turn that did more than stall.
+        self.wording = ""  # The words of that turn.
 
     def user_said(self, acts: Sequence[Act]) -> None:
         self.move, values = _summary(tuple(acts))
@@ -40,10 +41,10 @@ class Context:
             self.told.clear()
         self.told.update(values)
 
-    def bot_said(self, acts: Sequence[Act]) -> None:
+    def bot_said(self, acts: Sequence[Act], wording: str = "") -> None:
         for act in acts:
             if act.name not in ("reprompt", "help"):
-                self.bot = tuple(acts)
+                self.bot, self.wording = tuple(acts), wording
                 return
 
 

@@ -8,7 +8,7 @@ from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Value
 from walla.dialogue.domain import Domain
 from walla.dialogue.kinds import Kind
-from walla.language.ordered import OPENERS, OrderedValues
+from walla.language.ordered import MEASURE, OPENERS, OrderedValues
 from walla.language.phrasebook import Phrasebook
 from walla.language.tokens import TOKEN, Mention, clean, tokens
 
@@ -35,11 +35,11 @@ class Lexicon:
         self.everyday = set(phrasebook.listed("everyday"))
         self.kinds: dict[str, Kind] = {}  # As declared, or else as all of a slot's values are.
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.
-        self._ordered = OrderedValues(domain, self.everyday)
+        self.ordered = OrderedValues(domain, self.everyday)
         self._tree: dict[str, Any] = {}  # By token; "" holds what the path so far spells.
         self._codes: set[str] = set()  # What `masked` must leave, since values hold it.
         self._counts = False  # Whether any long number may be a value.
-        truth = dict.fromkeys(phrasebook.listed("yes"), True)
+        truth = self.truth = dict.fromkeys(phrasebook.listed("yes"), True)
         truth |= dict.fromkeys(phrasebook.listed("no"), False)
         for name, slot in domain.slots.items():
             values = [value for value in domain.values(name) if value != DONTCARE]
@@ -58,7 +58,7 @@ class Lexicon:
     def _mask(self, found: re.Match[str]) -> str:
         code = found[0].casefold()
         matters = code in self._codes or (self._counts and code.isdecimal()) or _TIMED.match(code)
-        return found[0] if matters else MASK
+        return found[0] if matters or MEASURE.match(code) else MASK
 
     def knows(self, slot: str, value: Value) -> bool:
         """Whether `scan` finds this value unaided."""
@@ -94,7 +94,7 @@ class Lexicon:
             # A listed "Monday" is a name, whatever date the bot puts after it.
             named = mention and any(self.kinds[slot] == "date" for slot in mention.values)
             if (word in OPENERS or word[0].isdecimal()) and not named:
-                ordered, reach = self._ordered.at(text, at - len(word))
+                ordered, reach = self.ordered.at(text, at - len(word))
                 if reach > end:
                     mention, end = ordered, reach
             if mention and (mention.values or mention.other):
@@ -121,7 +121,7 @@ class Lexicon:
         slot, kind = self.domain.slots[name], self.kinds[name]
         self._counts |= kind == "amount" or slot.kind == "number"
         if kind in kinds.ORDERED:
-            self._ordered.add(name, kind, values)
+            self.ordered.add(name, kind, values)
         for value in (*values, *(other for each in slot.synonyms.values() for other in each)):
             self._codes.update(_CODE.findall(str(value).casefold()))
         for value in values:

@@ -65,6 +65,7 @@ class Listener:
         self._known_user = KnownPhrases(self._phrases("user", config.user), domain)
         self._familiar: set[tuple[str, Value]] = set()  # Told values that the lexicon finds.
         self._knows = lru_cache(REMEMBERED)(self.lexicon.knows)
+        self._inverts = lru_cache(REMEMBERED)(self._inverts_of)
         self._parsed: dict[str, _Parsed] = {}
         self._prepared = lru_cache(REMEMBERED)(_prepare)
 
@@ -87,13 +88,13 @@ class Listener:
     def bot(self, text: str, context: Context) -> Reading:
         """Read a bot's text, and note it in the context."""
         reading = self.words(text, context)
-        context.bot_said(reading.acts)
+        context.bot_said(reading.acts, text)
         return reading
 
     def reply(self, reply: Reply, context: Context, *, words_commit: bool = True) -> Reading:
         """Read a reply, and note it in the context. Its certain acts outrank its words."""
         reading = merged(self.words(reply.wording, context), reply, words_commit=words_commit)
-        context.bot_said(reading.acts)
+        context.bot_said(reading.acts, reply.wording)
         return reading
 
     def words(self, text: str, context: Context) -> Reading:
@@ -113,6 +114,19 @@ class Listener:
             situation = Situation(bearing, context.move, earlier, len(told))
             reading = readings[key] = self._read(text, known, sentences, situation)
         return reading
+
+    def inverts(self, wording: str) -> bool:
+        """Whether a bot's text asks "anything to change?", so that no means all is well."""
+        if len(wording) > _MOST_REMEMBERED:
+            return self._inverts_of(_ends(wording))
+        return self._inverts(self.lexicon.masked(wording))
+
+    def _inverts_of(self, wording: str) -> bool:
+        parser = self.parsers["bot"]
+        forms = [sentence.form for sentence in parser.parse(wording)]
+        last = [form for form in forms if form.polar][-1:]
+        amends = any(parser.grammar["amend"].search(form.shape) for form in last)
+        return amends and all("check" not in form.cues for form in forms)
 
     def user(self, text: str, context: Context) -> Reading:
         """Read a user's text, and note it in the context."""
@@ -134,7 +148,8 @@ class Listener:
         """A text's sentences, and what the general patterns alone make of them."""
         if speaker == "user":
             sentences = self.parsers["user"].parse(_ends(text))
-            return sentences, self._user_turns.read(text, sentences, context)
+            inverted = self.inverts(context.wording)
+            return sentences, self._user_turns.read(text, sentences, context, inverted=inverted)
         sentences = self.parsers["bot"].parse(_ends(text), self._unfamiliar(context.told, text))
         situation = Situation(context.told, context.move, context.bot, len(context.told))
         return sentences, read_bot(self.statements, sentences, situation, [])

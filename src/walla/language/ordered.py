@@ -1,5 +1,6 @@
 """Finding dates, times, amounts and numbers in text, whether a slot lists them or not."""
 
+import re
 from functools import lru_cache
 
 from walla.dialogue import kinds
@@ -13,6 +14,7 @@ OPENERS = {  # The words, besides those in digits, with which one may start.
     *(name[:3] for name in dates.MONTHS + dates.WEEKDAYS),
     "noon", "midday", "midnight", "half", "quarter", "usd", "eur", "gbp", "next", "this", "day",
 }  # fmt: skip
+MEASURE = re.compile(r"(\d{1,6})(?:[kmgt]b|[km]?g|[cm]?l|[cm]m|lbs?|oz|in|inch|mbps)\b")  # "16gb"
 _SHORT = 3  # Digits. A longer number that a slot lists is not there by chance.
 
 
@@ -21,6 +23,7 @@ class OrderedValues:
         self.domain, self.everyday = domain, everyday
         # By kind, slot and normal form: the value as that slot lists it.
         self.listed: dict[Kind, dict[str, dict[str, Value]]] = {kind: {} for kind in kinds.ORDERED}
+        self.measures: dict[str, bool] = {}  # Numbers that take a unit, and whether it is money.
         self._mention = lru_cache(1 << 14)(self._mention_of)
 
     def add(self, slot: str, kind: Kind, values: list[Value]) -> None:
@@ -43,7 +46,13 @@ class OrderedValues:
             mention = self._mention("number", numbers.read_number(found[0]))
             if not (mention.weak and text.endswith("#", 0, at)):
                 return mention, found.end()
+        if (found := MEASURE.match(text, at)) and (values := self._measured(found[1])):
+            return Mention(values, True, "number"), found.end()
         return None, 0
+
+    def _measured(self, figure: str) -> dict[str, Value]:
+        listed = self.listed["number"]
+        return {slot: listed[slot][figure] for slot in self.measures if figure in listed[slot]}
 
     def _mention_of(
         self, kind: Kind, normalised: str, weak: bool = False, other: str | None = None
@@ -56,6 +65,10 @@ class OrderedValues:
             hour = kinds.read("time", f"{normalised}:00", self.domain.now)
             values |= self._spelled("amount", normalised)
             return Mention(values, True, kind, self._spelled("time", hour))
+        if kind == "amount":
+            measured = self._measured(normalised)
+            values |= {slot: value for slot, value in measured.items() if self.measures[slot]}
+            return Mention(values or measured, not values, kind)
         for slot in others:  # "7:30" is in the evening if only that is listed.
             if other in self.listed[kind][slot] and normalised not in self.listed[kind][slot]:
                 values[slot], others[slot] = others[slot], values[slot]

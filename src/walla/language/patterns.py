@@ -12,7 +12,7 @@ from walla.language.topics import Topics, name_words
 class Patterns:
     def __init__(self, lexicon: Lexicon, topics: Topics, phrasebook: Phrasebook) -> None:
         self.domain, self.lexicon, self.topics = lexicon.domain, lexicon, topics
-        self.plurals = phrasebook.listed("plurals")
+        self.plurals, self.called = phrasebook.listed("plurals"), phrasebook.called
         pools = {
             slot: {lexicon.kinds[slot]}
             if lexicon.kinds[slot] != "choice"
@@ -50,7 +50,8 @@ class Patterns:
             found = self._safe(say["select"])
         else:
             found = self._informing(slot, say, answers, more, several)
-        return [pattern.replace("{slot}", _spaced(slot)) for pattern in found]
+        called = self.called.get(slot) or _spaced(slot)
+        return [pattern.replace("{slot}", called) for pattern in found]
 
     def is_vague(self, act: Act) -> bool:
         """Whether only the slot's name, which a bot need not know, says what the value is for."""

@@ -36,6 +36,7 @@ class Phrasebook(Section, frozen=True, kw_only=True):
     say: dict[str, list[str]] = {}
     say_indirectly: dict[str, list[str]] = {}
     words: dict[str, list[str] | str] = {}
+    called: dict[str, str] = {}
     spelling: dict[str, str] = {}
     grammar: dict[str, list[str]] = {}
     bot: dict[str, list[str]] = {}
@@ -70,7 +71,7 @@ def load_phrasebook(path: Path) -> Phrasebook:
     for name in Phrasebook.__struct_fields__:
         entries = getattr(own, name)
         for key, entry in entries.items():
-            if name not in ("spelling", "topics"):
+            if name not in ("called", "spelling", "topics"):
                 known = base.say if name == "say_indirectly" else getattr(base, name)
                 source.require(key, known, "key", (name, key))
             if problem := _problem(name, entry):
@@ -86,7 +87,7 @@ def _problem(table: str, entry: Any) -> str | None:
     if table.startswith("say"):
         if not entry or any(set(_FIELDS.sub("", phrase)) & set("{}") for phrase in entry):
             return "give at least one phrase, with only the {fields} that english.toml uses."
-    elif table not in ("words", "spelling"):
+    elif table not in ("words", "called", "spelling"):
         try:
             cue(entry.asked + entry.before + entry.after if table == "topics" else entry)
         except re.error as error:

@@ -16,6 +16,7 @@ from walla.language.topics import Target, Topics
 MOST_WORDS = 200  # In a sentence. Cues are sought in no more, so that reading stays linear.
 REMEMBERED = 1 << 16
 
+_ECHOING = ("ack", "readback", "confirming")
 _SENTENCE = re.compile(r"[^ .!?\n。؟।][^.!?\n。؟।]*(?:[.!?。؟।][ .!?]*)?")
 _EVERYDAY = re.compile(rf"{VALUE}(\w+)")
 _ASIDE = re.compile(r"\? (\([^()]{0,200}\))")  # "Which size? (small or large)"
@@ -45,6 +46,8 @@ class Form(msgspec.Struct, frozen=True, eq=False):
     tasks: tuple[str, ...]  # Those that it speaks of, where there are several.
     places: tuple[Place, ...]
     switches: tuple[tuple[str, Value], ...]  # Yes-or-no slots that it sets: "without insurance".
+    padding: int  # How many words it has besides its values, their labels and "got it".
+    yours: bool  # It is about what the user is getting.
 
 
 class Sentence(NamedTuple):
@@ -62,6 +65,8 @@ class Parser:
         self.cues = {name: cue(each) for name, each in getattr(phrasebook, speaker).items()}
         self.grammar = {name: cue(each) for name, each in phrasebook.grammar.items()}
         self.split = re.compile("|".join(phrasebook.grammar["split"]) or "(?!)")
+        echoing = [pattern for name in _ECHOING for pattern in phrasebook.bot[name]]
+        self.echoing = cue(echoing + phrasebook.grammar["fillers"])
         self._forms = lru_cache(REMEMBERED)(self._forms_of)
         self._form = lru_cache(REMEMBERED)(self._form_of)
 
@@ -122,7 +127,17 @@ class Parser:
             topics.tasks(shape),
             places,
             switches,
+            self._padding(shape, candidates) if places or switches else 0,
+            bool(grammar["yours"].search(shape)),
         )
+
+    def _padding(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> int:
+        rest = self.echoing.sub("", shape)
+        if self.grammar["remark"].search(rest):  # "We are in Oslo" is no echo, however short.
+            return MOST_WORDS
+        slots = {slot for each in candidates for slot in each} | self.lexicon.switches.keys()
+        stems = self.topics.stems([rest])
+        return sum(slots.isdisjoint(self.topics.words.get(stem, ())) for stem in stems)
 
     def _places(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> tuple[Place, ...]:
         grammar, gaps = self.grammar, [gap.strip() for gap in shape.split(VALUE)]
@@ -134,10 +149,16 @@ class Parser:
         places = []
         for k, labels in enumerate(self.topics.labels(shape, candidates)):
             before = f" {VALUE} ".join(gaps[max(k - 1, 0) : k + 1]).strip()[-80:]
-            own_unit = set(labels) & set(self.topics.named(" ".join(gaps[k + 1].split()[:2])))
+            unit = gaps[k + 1].split()[:2]
+            own_unit = set(labels) & set(self.topics.named(" ".join(unit)))
+            own_unit |= set(candidates[k]) & self.topics.counting(unit[:1])
             measures = grammar["foreign_after"].search(gaps[k + 1]) and not own_unit
             names = grammar["foreign_before"].search(before) and not labels
             denied, bound = (bool(grammar[name].search(before)) for name in ("denied", "bound"))
+            if grammar["moved"].search(before):
+                one_slot = candidates[k + 1 : k + 2] == (labels,) or kinds[k] & {"date", "time"}
+                named = set(candidates[k]) & set(self.topics.named(before))
+                denied |= bool(one_slot or named or not labels)
             option, timed = joins[k] or joins[k + 1], {"time"} in kinds[max(k - 1, 0) : k + 2]
             places.append(Place(labels, denied, bound, bool(measures or names), option, timed))
         return tuple(places)

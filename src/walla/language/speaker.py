@@ -15,6 +15,7 @@ MOST_REPHRASINGS = 6
 SOME = "{}"  # Stands for the value in an act's outline, as it does in a pattern.
 
 _GIVING = ("inform", "select")
+_YES_OR_NO = frozenset((Act("affirm"), Act("deny")))
 _ORDER = {"affirm": 0, "deny": 1, "task": 2, "select": 3, "inform": 4, "bye": 6}
 
 
@@ -38,6 +39,7 @@ class Speaker:
         tasks = list(self.domain.tasks.values())
         self.openers = [line.rstrip(".!") for line in tasks[0].said] if len(tasks) == 1 else []
         self.borrowed: dict[frozenset[Act], list[str]] = {}  # By outline; see `borrowed.py`.
+        self._inverts = listener.inverts
         self._outline = lru_cache(REMEMBERED)(outline)
         self._prompt = lru_cache(REMEMBERED)(_prompt)
         self._plan = lru_cache(REMEMBERED)(self._plan_of)
@@ -50,7 +52,10 @@ class Speaker:
         are so plain that a sound bot has no excuse for misreading them."""
         opens = bool(self.openers) and (context.move is None or "restart" in context.move.names)
         shape = tuple(map(self._outline, acts))
-        parts, plain = self._plan(shape, self._prompt(context.bot), opens, indirect)
+        prompt = self._prompt(context.bot)
+        parts, plain, polar = self._plan(shape, prompt, opens, indirect, False)
+        if polar and self._inverts(context.wording):
+            parts, plain, _ = self._plan(shape, prompt, opens, indirect, True)
         text = ""
         for patterns, place in parts:
             draw, pick = divmod(draw, len(patterns))
@@ -89,14 +94,18 @@ class Speaker:
         prompt: _Prompt,
         opens: bool,
         indirect: bool,
-    ) -> tuple[list[_Part], bool]:
+        inverted: bool,
+    ) -> tuple[list[_Part], bool, bool]:
+        """The parts, whether they are plain, and whether they hold a yes or no."""
         asked = prompt.asked
         say, given = self.phrasebook.phrases(indirect), slots_in(turn, *_GIVING)
         acts = _in_speaking_order(turn, prompt)
         parts = [_Part(self.openers, None)] if opens and given else []
         for before, act in zip([None, *acts], acts, strict=False):
             more = before is not None and act.name == before.name == "inform"
-            if act in (Act("affirm"), Act("deny")) and len(acts) > 1:
+            if act in _YES_OR_NO and inverted:
+                patterns = self.phrasebook.say["no" if act.name == "affirm" else "yes"]
+            elif act in _YES_OR_NO and len(acts) > 1:
                 patterns = say["yes" if act.name == "affirm" else "no"]
             else:
                 answers = asked == given == (act.slot,)
@@ -116,7 +125,8 @@ class Speaker:
             and not (act.name != "deny" and asked == given == (act.slot,))
             for act in acts
         )
-        return parts or [_Part(say["silence"], None)], not (indirect or vague)
+        polar = not _YES_OR_NO.isdisjoint(acts)
+        return parts or [_Part(say["silence"], None)], not (indirect or vague), polar
 
 
 def outline(act: Act) -> Act:

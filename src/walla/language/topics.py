@@ -39,6 +39,7 @@ class Topics:
         self.wh, self.link, self.lead = (cue(grammar[name]) for name in ("wh", "link", "lead"))
         self.list_joint = cue(grammar["and"])
         self.of = {slot: _topics(slot, lexicon, phrasebook) for slot in lexicon.domain.slots}
+        lexicon.ordered.measures = _measures(lexicon, phrasebook)
         self.words: defaultdict[str, dict[str, float]] = defaultdict(dict)  # By stem and slot.
         self.examples: list[tuple[str, set[str]]] = []
         self.beside: dict[str, list[tuple[re.Pattern[str], re.Pattern[str]]]] = {}
@@ -99,6 +100,11 @@ class Topics:
         """The slots whose names, or words for them, a sentence holds."""
         found = (self.words.get(stem, {}).items() for stem in self.stems([shape]))
         return tuple(sorted({slot for each in found for slot, weight in each if weight >= TOPICAL}))
+
+    def counting(self, unit: list[str]) -> set[str]:
+        """The slots of numbers that are asked for in this unit: "How many hours?"."""
+        slots = (slot for stem in self.stems(unit) for slot in self.words.get(stem, ()))
+        return {slot for slot in slots if self.kinds[slot] == "number"}
 
     def tasks(self, shape: str) -> tuple[str, ...]:
         """The tasks whose name or example is most fully among the words."""
@@ -206,6 +212,24 @@ def _sides(said: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
     sides = [tuple(map(tokens, line.split("{}", 1))) for line in said if "{}" in line]
     before = [re.escape(left[-1]) + "$" for left, _ in sides if left]
     return cue(before), cue(["^" + right[0] for _, right in sides if right and right[0].isalpha()])
+
+
+def _measures(lexicon: Lexicon, phrasebook: Phrasebook) -> dict[str, bool]:
+    """The slots of numbers that do not count things, and whether each is about money."""
+
+    def is_about(slot: str, *topics: str) -> bool:
+        asked = [" ".join(tokens(line)) for line in lexicon.domain.slots[slot].asked]
+        return any(
+            set(name_words(slot)) & set(topic.names.split())
+            or any(map(cue(topic.asked).search, asked))
+            for topic in map(phrasebook.topics.__getitem__, topics)
+        )
+
+    return {
+        slot: is_about(slot, "money")
+        for slot in lexicon.ordered.listed["number"]
+        if not is_about(slot, "count", "people", "length")
+    }
 
 
 def _topics(slot: str, lexicon: Lexicon, phrasebook: Phrasebook) -> list[Topic]:

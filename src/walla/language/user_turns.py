@@ -15,10 +15,17 @@ class UserTurns:
     def __init__(self, lexicon: Lexicon, statements: Statements) -> None:
         self.lexicon, self.normalise = lexicon, statements.normalise
 
-    def read(self, text: str, sentences: list[Sentence], context: Context) -> Reading:
+    def read(
+        self, text: str, sentences: list[Sentence], context: Context, *, inverted: bool
+    ) -> Reading:
         if not any(map(str.isalnum, text)):
             return Reading((Act("silence"),), not text.strip(" .…\n"))
         cues = set[str]().union(*(sentence.form.cues for sentence in sentences))
+        if inverted:  # "No, that's right" and "Yes, it's wrong" go by their first word.
+            opening = sentences[0].form.shape.partition(" ")[0] if sentences else ""
+            if opening in self.lexicon.truth:
+                cues -= {"affirm", "deny"}
+                cues.add("deny" if self.lexicon.truth[opening] else "affirm")
         asked = slots_in(context.bot, "request")
         values, sure = self._values(sentences, context)
         given = slots_in(values, "inform", "select")

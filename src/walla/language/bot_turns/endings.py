@@ -9,7 +9,8 @@ def ending(turn: Turn) -> list[Act] | None:
     affirmed = "affirm" in turn.move.names
     claimed = _claims(turn)
     # "Size confirmed. Which crust?" commits nothing. "Booked! Shall I send a receipt?" does.
-    pressing = [form for form in turn.questions if form.wh or form.places or turn.names_slot(form)]
+    valued = {one.form for one in turn.stated if one.firm or one.option or one.form.polar}
+    pressing = [f for f in turn.questions if f.wh or f in valued or turn.names_slot(f)]
     if claimed and not turn.questions:
         turn.doubt(not turn.complete and not turn.stated and "bye" not in turn.cues and affirmed)
         return commit(turn)
@@ -27,7 +28,19 @@ def ending(turn: Turn) -> list[Act] | None:
 
 
 def commit(turn: Turn) -> list[Act]:
-    meant = [one for one in turn.stated if one.firm or one.slot in turn.told]
+    """The values of a side sentence, such as "a small fee applies", are not committed."""
+    claims = [form for form in turn.forms if "done" in form.cues]
+    loose = [form for form in turn.forms if "done_after_yes" in form.cues]
+    claims += [form for form in loose if form.padding <= 1 or form.yours] if claims else loose[:1]
+    meant = [
+        one
+        for one in turn.stated
+        if one.firm or one.slot in turn.told
+        if one.agrees
+        or one.form in claims
+        or turn.recaps(one.form)
+        or (one.slot not in turn.lexicon.given and one.slot not in turn.told)
+    ]
     done = turn.acts("done", meant) or [Act("done")]
     return done + [Act("bye")] * ("bye" in turn.cues)
 

@@ -49,6 +49,14 @@ class Turn:
         """Whether a sentence is clearly about a slot that users fill."""
         return any(t.sure and t.slots[0] in self.lexicon.given for t in form.targets)
 
+    def recaps(self, form: Form) -> bool:
+        """Whether a sentence goes over what the user gave. An aside may hit one value by chance."""
+        own = [one for one in self.stated if one.form is form]
+        given = {one.value for one in own if one.agrees or one.value in self.told.values()}
+        if len(given) > 1 or sum(one.agrees for one in own) > 1:
+            return True
+        return not form.padding or (bool(given) and (form.padding == 1 or form.yours))
+
     def acts(self, name: str, stated: Iterable[Stated]) -> list[Act]:
         """An act for each slot. Of several values for one, it has the user's, with a doubt."""
         kept: dict[str, Stated] = {}

@@ -95,7 +95,7 @@ class _Roles:
             self.checking = whole or "confirming" in turn.cues
             turn.doubt(whole and not turn.cues & _READ_BACK)
         self.checking &= not (choosing or self.proposing)
-        # To "anything to change?", a user's yes would mean no.
+        # Yes and no are ambiguous after "anything to change?", whichever way users put them.
         turn.doubt(any("inverted" in f.cues and "check" not in f.cues for f in self.checks))
 
     def acts(self) -> list[Act]:
@@ -128,13 +128,30 @@ class _Roles:
             return "offer"
         if one.slot not in self.given:
             return "inform"
+        if self._is_aside(one):
+            return None
         if self.checking and self._is_checked(form):
+            beside = form not in self.checks and any(o.form is not form for o in self.stated)
+            turn.doubt(beside and not (one.agrees or form.cues & _READ_BACK or self._echoes(form)))
             return "confirm"
         if one.slot not in turn.told:
             return None
         answering = one.slot in turn.move.given or form.cues & {"ack", *_READ_BACK}
-        turn.doubt(not (one.agrees or answering))
+        turn.doubt(not (one.agrees or (answering and self._echoes(form))))
         return "implicit_confirm"
+
+    def _is_aside(self, one: Stated) -> bool:
+        """Whether a value that is not the user's can be passed over, with no doubt left."""
+        form = one.form
+        if one.agrees or form in self.checks or form.cues & _READ_BACK or self._echoes(form):
+            return False
+        echoed = any(other.slot == one.slot and other.agrees for other in self.stated)
+        return echoed or not (self.checking or (one.firm and one.slot in self.turn.move.given))
+
+    def _echoes(self, form: Form) -> bool:
+        """Whether a sentence says values back, unlike "We are seeing high demand"."""
+        most = 2 if form.cues & {"ack", *_READ_BACK} else 1
+        return form.padding <= most or self.turn.recaps(form)
 
     def _proposes(self, one: Stated) -> bool:
         """Whether the bot puts this value forward, as against reading it back."""
