@@ -50,7 +50,6 @@ class Entry(msgspec.Struct):
 class ChannelModel(msgspec.Struct):
     entries: list[Entry]
     spread: float  # The deviation of the logarithm of a dialogue's difficulty.
-    misheard_turns: float  # Their share in the corpus.
 
 
 def fit_channel(batch: Batch) -> ChannelModel:
@@ -94,9 +93,7 @@ def fit_channel(batch: Batch) -> ChannelModel:
     ]
     dialogues, narrowest, wrong = zip(*cases, strict=True)
     expected = np.array([chances[context] for context in narrowest])
-    return ChannelModel(
-        entries, _spread(np.array(dialogues), expected, np.array(wrong)), misheard / len(said)
-    )
+    return ChannelModel(entries, _spread(np.array(dialogues), expected, np.array(wrong)))
 
 
 def _lists(turns: Turns) -> list[list[int]]:

@@ -160,9 +160,10 @@ class Project:
         present = set[str]().union(*(row for _, row in rows))
         self.source.require(section.key, sorted(present), "column", ("entities", "key"))
         columns: dict[str, list[Value | None]] = {}
-        for name in dict.fromkeys(names):
+        cells = zip(*([*map(row.get, names)] for _, row in rows), strict=True)
+        for name, cell in zip(names, cells, strict=True):
             if name in present:
-                columns[name] = [row.get(name) for _, row in rows]
+                columns[name] = list(cell)
             elif self.config.slots[name] == Slot():
                 problem = f"no values, and no such column in {path.name}."
                 hint = suggest(name, sorted(present))

@@ -1,5 +1,6 @@
 """A bot that searches any table of entities, offers one, and answers questions about it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -18,9 +19,13 @@ class Table:
         rows = [row for _, row in read_table(Path(path), [key, *search])]
         self.rows = [{heading(column): cell for column, cell in row.items()} for row in rows]
         self.having: dict[tuple[str, str], set[int]] = {}
-        for number, row in enumerate(rows):
-            for slot in row.keys() & search:
-                self.having.setdefault((slot, fold(row[slot])), set()).add(number)
+        for slot in search:
+            numbers = defaultdict[Any, list[int]](list)
+            for number, row in enumerate(rows):
+                numbers[row.get(slot)].append(number)
+            numbers.pop(None, None)
+            for value, found in numbers.items():
+                self.having.setdefault((slot, fold(value)), set()).update(found)
 
     def find(self, wanted: dict[str, Any]) -> Sequence[int]:
         limits = [(slot, fold(value)) for slot, value in wanted.items() if value != "dontcare"]

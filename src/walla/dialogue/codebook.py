@@ -55,11 +55,11 @@ class Codebook:
         self._meanings: dict[str, int] = {}
         for word in (DONTCARE, *ENDINGS, *domain.tasks):
             self.value(None, word)
+        self.values = {slot: Memo(partial(self.value, slot)) for slot in domain.slots}
         self.listed_values: dict[str, list[int]] = {}  # Each meaning once, as first spelled.
-        for slot in domain.slots:
+        for slot, numbered in self.values.items():
             found: dict[int, int] = {}
-            for given in domain.values(slot):
-                value = self.value(slot, given)
+            for value in map(numbered.__getitem__, domain.values(slot)):
                 found.setdefault(codes.meaning(value), value)
             self.listed_values[slot] = list(found.values())
         self.listed = len(self._spellings)  # Meanings from here on are not the domain's.

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise WallaError(f"{path}:{line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
+@lru_cache(4096)
 def heading(name: str) -> str:
     """The form in which column names are matched: "Price Range" finds `price_range`."""
     return re.sub(r"[\s_-]", "", fold(name))

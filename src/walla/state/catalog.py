@@ -1,13 +1,12 @@
 """A domain as arrays, for kernels."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from walla.dialogue import codes
-from walla.dialogue.codebook import Codebook, Memo
+from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import ANY, NO_VALUE, meaning, same
 from walla.dialogue.domain import Entities
 from walla.dialogue.turns import Turns, offsets
@@ -71,7 +70,7 @@ def entity_values(
     values = np.zeros((book.width, len(table.columns[table.key]) if table else 0), np.int64)
     for name, column in table.columns.items() if table else ():
         if (slot := (renamed or {}).get(name, name)) in book.domain.slots:
-            numbered = Memo(partial(book.value, slot))
+            numbered = book.values[slot]
             values[book.slot[slot]] = np.fromiter(map(numbered.__getitem__, column), np.int64)
     return values
 
