@@ -46,7 +46,8 @@ def serve(listener):
         return web.json_response({"reply": f"Your order is placed: {', '.join(order.values())}."})
 
     async def rate(request):
-        answer = len(arrivals) / (arrivals[-1] - arrivals[0])
+        # Each lane's first request starts the clock, and so is not counted.
+        answer = (len(arrivals) - int(request.query["lanes"])) / (arrivals[-1] - arrivals[0])
         arrivals.clear()
         orders.clear()
         return web.json_response(answer)
@@ -68,9 +69,9 @@ async def generate(url, lanes, seconds):
         await asyncio.gather(*map(lane, range(lanes)))
 
 
-async def served(address):
+async def served(address, lanes):
     """As the bot counts it, from the first request to the last."""
-    async with aiohttp.request("GET", f"{address}/rate") as response:
+    async with aiohttp.request("GET", f"{address}/rate?lanes={lanes}") as response:
         return await response.json()
 
 
@@ -83,16 +84,14 @@ def measure(scale, scratch):
         for manner, delay, lanes in CASES:
             url = f"{address}/chat?{manner}={delay}"
             asyncio.run(generate(url, lanes, SECONDS[scale] / 2))
-            theirs = asyncio.run(served(address))
+            theirs = asyncio.run(served(address, lanes))
             slots = {slot: {"values": values} for slot, values in SLOTS.items()}
             project = load_project({"bot": {"url": url, "concurrency": lanes}, "slots": slots})
-            n = max(
-                round(theirs * SECONDS[scale] / 16), 1
-            )  # Four populations, of four turns or so.
+            n = max(round(theirs * SECONDS[scale] / 16), 1)  # Four populations, four turns each.
             with Supervisor(Stage(project)) as supervisor:
                 hold_run(supervisor, n=n, out=scratch / "http", force=True)
             what = f"HTTP bot that {manner} {delay * 1000:g} ms, {lanes} at a time"
-            ours = asyncio.run(served(address))
+            ours = asyncio.run(served(address, lanes))
             yield Figure(what, ours, "requests/s", "aiohttp load generator", theirs)
     finally:
         server.terminate()

@@ -61,8 +61,10 @@ def measure(scale, scratch):
         against, trains, scores = "IRSTLM, not installed", 0, 0
         if shutil.which("irstlm"):
             against = "IRSTLM"
-            trains = train / irstlm("tlm", "-tr=train.txt", "-n=5", "-lm=sb", "-ps=no", "-obin=lm")
-            scores = test / irstlm("compile-lm", "lm", "--eval=test.txt")
+            trains = train / irstlm(
+                "tlm", "-tr=train.txt", "-n=5", "-lm=wb", "-ps=no", "-obin=model.blm"
+            )
+            scores = test / irstlm("compile-lm", "model.blm", "--eval=test.txt")
     yield Figure("5-gram training, from dialogues", training, "tokens/s", against, trains)
     yield Figure("5-gram probabilities, from contexts", scoring, "tokens/s", against, scores)
     yield Figure("5-gram, every metric, from dialogues", metrics, "tokens/s", against, scores)
