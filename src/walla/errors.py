@@ -8,6 +8,11 @@ class WallaError(Exception):
     """Walla could not do the job. The message names the place, the cause and a remedy."""
 
 
+def in_the_way(path: object) -> WallaError:
+    """For an output that exists, and that `--force` would replace."""
+    return WallaError(f"{path} exists. Choose another --out, or add --force to replace it.")
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the nearest right one, or lists them."""
     by_fold = {option.casefold(): option for option in known}

@@ -61,8 +61,7 @@ class Tally:
     def _add(self, model: Model, batch: Batch) -> None:
         card, users = model.card, batch.heard if model.card.heard else batch.said
         actions, which = distinct_actions(batch.book, users)
-        place = {action: k for k, action in enumerate(card.vocabulary.actions)}
-        targets = np.array([place.get(action, -1) for action in actions])
+        targets = card.vocabulary.places(actions)
         precision, recall = _overlaps(actions, card.vocabulary.actions)
         observer = model.observer(card)(Lexicon.of(card.vocabulary, batch.book), minds_of(batch))
         sums = np.zeros((len(batch), _TURNS + 1))
@@ -72,9 +71,8 @@ class Tally:
                 model.forecast(seen), targets[real], precision[real], recall[real]
             )
             self.unseen.update(actions[k] for k in real[targets[real] < 0].tolist())
-            self.bot_sizes.update(
-                dict(enumerate(np.bincount(batch.bot.sizes[places - 1]).tolist()))
-            )
+        prompts = batch.bot.sizes[batch.spoken - 1]
+        self.bot_sizes.update(dict(enumerate(np.bincount(prompts).tolist())))
         self.sums.append(sums)
 
     def _judge(

@@ -131,7 +131,7 @@ def _side(batch: Batch, sequences: list[list[str]], names: list[str], longest: i
         np.add.at(row, [place[token] for token in tokens if token != "|"], 1)
     said = plain(batch.said)
     acts = said.sizes - (c.role_of(said.codes[said.start[:-1]]) == c.SILENCE)
-    acts = np.minimum(np.delete(acts, batch.start[:-1]), _LARGEST_TURN)
+    acts = np.minimum(acts[batch.spoken], _LARGEST_TURN)
     np.add.at(counts["turn_size"], (np.repeat(every, batch.lengths), acts), 1)
     return _Side(sequences, counts)
 

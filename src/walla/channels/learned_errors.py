@@ -54,8 +54,7 @@ class ChannelModel(msgspec.Struct):
 
 def fit_channel(batch: Batch) -> ChannelModel:
     book, owner = batch.book, np.repeat(np.arange(len(batch)), batch.lengths)
-    spoken = np.delete(np.arange(batch.start[-1]), batch.start[:-1])
-    said, heard = (_lists(plain(side.take(spoken))) for side in (batch.said, batch.heard))
+    said, heard = (_lists(plain(side.take(batch.spoken))) for side in (batch.said, batch.heard))
     trials, errors = Counter[int](), defaultdict[int, Counter[int]](Counter)
     cases, misheard = [], 0
     for dialogue, meant, got in zip(owner.tolist(), said, heard, strict=True):

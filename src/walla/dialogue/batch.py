@@ -63,6 +63,11 @@ class Batch:
         return np.diff(self.start) - 1
 
     @cached_property
+    def spoken(self) -> Ints:
+        """The rows that hold a user turn: all but the openings."""
+        return np.delete(np.arange(self.start[-1]), self.start[:-1])
+
+    @cached_property
     def numbers(self) -> Ints:
         """Each dialogue's number in its store."""
         return np.array(self.dialogues["dialogue"], np.int64)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.errors import WallaError
+from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
 MAX_BYTES = 2 << 30  # Once unpacked.
@@ -32,7 +32,7 @@ def check_free(path: Path, *, force: bool) -> None:
     if not (path.is_file() and zipfile.is_zipfile(path) and _is_model(path)):
         raise WallaError(f"{path} exists and is not a model. Choose another --out.")
     if not force:
-        raise WallaError(f"{path} exists. Choose another --out, or add --force to replace it.")
+        raise in_the_way(path)
 
 
 def _is_model(path: Path) -> bool:

@@ -22,7 +22,7 @@ from walla.dialogue.codebook import Codebook, Source
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
-from walla.errors import WallaError
+from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
 MANIFEST = "walla.json"
@@ -78,7 +78,7 @@ class Store:
         if not (path / MANIFEST).is_file():
             raise WallaError(f"{path} exists and is not a run or a corpus. Choose another --out.")
         if not force:
-            raise WallaError(f"{path} exists. Choose another --out, or add --force to replace it.")
+            raise in_the_way(path)
         return True
 
     @property

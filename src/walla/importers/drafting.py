@@ -8,7 +8,7 @@ from pathlib import Path
 
 from walla.config.bot import host_of, is_local
 from walla.dialogue.store import MANIFEST, Store
-from walla.errors import WallaError
+from walla.errors import in_the_way
 from walla.importers.corpus import import_corpus
 from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools
 from walla.importers.drafts.draft import Draft
@@ -41,7 +41,7 @@ def init(
     """
     out = Path(out) / "walla.toml" if Path(out).is_dir() else Path(out)
     if out.exists() and not force:
-        raise WallaError(f"{out} exists. Choose another --out, or add --force to replace it.")
+        raise in_the_way(out)
     made = starter.draft(url) if source is None else _draft(Path(source), out.resolve().parent)
     if url:
         made.bot["url"] = url

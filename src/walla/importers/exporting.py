@@ -14,7 +14,7 @@ import msgspec
 from walla.dialogue.acts import Act
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
-from walla.errors import WallaError
+from walla.errors import WallaError, in_the_way
 from walla.importers.formats.jsonl import About
 
 _COLUMNS = (
@@ -52,7 +52,7 @@ def export(
     if out.exists() and not out.is_file():
         raise WallaError(f"{out} is not a file. Choose another --out, such as dialogues.jsonl.")
     if out.exists() and not force:
-        raise WallaError(f"{out} exists. Choose another --out, or add --force to replace it.")
+        raise in_the_way(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name}.draft")
     try:

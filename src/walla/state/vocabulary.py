@@ -36,13 +36,17 @@ class Vocabulary(msgspec.Struct, frozen=True):
     def of(cls, batch: Batch, users: Turns) -> "Vocabulary":
         """From a batch's bot turns, and its user turns as said or as heard."""
         book = batch.book
-        spoken = np.delete(np.arange(batch.start[-1]), batch.start[:-1])
-        actions, which = distinct_actions(book, users.take(spoken))
+        actions, which = distinct_actions(book, users.take(batch.spoken))
         counts = np.bincount(which).tolist()
         order = sorted(range(len(actions)), key=lambda k: (-counts[k], str(actions[k])))
         bot, user = _pairs(book, batch.bot), _pairs(book, users)
         slots = list(dict.fromkeys(["task", *book.domain.slots]))
         return cls(slots, book.roles, bot, user, [actions[k] for k in order])
+
+    def places(self, actions: list[Action]) -> Ints:
+        """Where each action stands among the known ones, or -1."""
+        place = {action: k for k, action in enumerate(self.actions)}
+        return np.array([place.get(action, -1) for action in actions])
 
     def members(self) -> Turns:
         """For each action, the places of its pairs in `user`."""

@@ -18,7 +18,7 @@ from walla.state.prompts import wanted
 from walla.users.crowd import SUBDIALOGUE
 
 _REPLY = label("reply")
-_SUBDIALOGUES = (c.HELP, c.REPEAT, c.RESTART, c.SILENCE)
+SUBDIALOGUES = (c.HELP, c.REPEAT, c.RESTART, c.SILENCE)
 _NO_MATCHES_TO_BELIEVE = 5  # Fewer may come of mishearing, so the user does not leave yet.
 
 
@@ -55,6 +55,12 @@ def give(slot: int, wish: Record) -> int:
 def may_leave(mind: Record) -> bool:
     """Whether a user with no second choice left accepts that nothing matches."""
     return bool(mind.expect == c.ENDS_NO_MATCH or mind.no_matches >= _NO_MATCHES_TO_BELIEVE)
+
+
+@shared
+def relaxes(mind: Record, moves: Floats, move: int) -> bool:
+    """After `no_match`. Whoever would ever relax insists only once."""
+    return bool(move == 0 or (mind.no_matches > 1 and moves[0] > 0))
 
 
 @shared
@@ -132,7 +138,7 @@ def _reply(
     # Nobody lets a mistake pass in order to ask for help: that would confirm it.
     correcting = prompt in (p.WRONG_CONFIRM, p.WRONG_ECHO, p.WRONG_OFFER)
     if not correcting and uniform(key, 0) < habit.subdialogue:
-        role = _SUBDIALOGUES[weighted(replies[SUBDIALOGUE], uniform(key, 1))]
+        role = SUBDIALOGUES[weighted(replies[SUBDIALOGUE], uniform(key, 1))]
         out[0] = act(role, c.NO_SLOT, NO_VALUE)
         return 1
 
@@ -175,8 +181,7 @@ def _reply(
         if has(mind.bot_roles, c.CONFIRM):
             out[size], size = act(c.DENY if move else c.AFFIRM, c.NO_SLOT, NO_VALUE), size + 1
     elif prompt == p.NO_MATCH:
-        # Whoever has a second choice, and would ever relax, insists only once.
-        if move == 0 or (mind.no_matches > 1 and replies[prompt, 0] > 0):
+        if relaxes(mind, replies[prompt], move):
             changing = second_choice(wishes, branch(key, 2), False)
         if move == 0 and not changing and may_leave(mind):
             out[0] = act(c.BYE, c.NO_SLOT, NO_VALUE)

@@ -17,9 +17,9 @@ from walla.state.minds import Minds
 from walla.state.observer import minds_of
 from walla.state.vocabulary import plain
 from walla.state.walk import walk
+from walla.users.eckert import SUBDIALOGUES
 
 LEAST_CASES = 20  # With fewer, a parameter is left to the hand-set population.
-_ASIDES = (c.HELP, c.REPEAT, c.RESTART, c.SILENCE)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class _Turn:
         self.answered = (self.given & asked).any(axis=1)
         self.volunteered = (self.given & ~asked & ~self.wishes["told"]).any(axis=1)
         self.has_more = ((wanted != c.NO_VALUE) & ~asked & ~self.wishes["told"]).any(axis=1)
-        self.aside = self.did[list(_ASIDES)].any(axis=0)
+        self.aside = self.did[list(SUBDIALOGUES)].any(axis=0)
         self.calm = ~np.isin(self.prompt, (p.WRONG_CONFIRM, p.WRONG_ECHO, p.WRONG_OFFER))
 
     def moves(self) -> dict[str, list[Bools]]:
@@ -118,7 +118,7 @@ class _Turn:
             "wrong_offer": [informs & ~did[c.ALTERNATIVES], did[c.ALTERNATIVES]],
             "options": [did[c.SELECT], informs & ~did[c.SELECT]],
             "no_match": [self.changed | did[c.BYE], informs & ~self.changed & ~did[c.BYE]],
-            "subdialogue": [did[role] for role in _ASIDES],
+            "subdialogue": [did[role] for role in SUBDIALOGUES],
         }
 
 

@@ -12,11 +12,11 @@ from walla.state.catalog import OPTIONAL, UNUSED, is_specific
 from walla.state.outcomes import satisfied
 from walla.state.prompts import wanted
 from walla.state.tracker import roles_in
-from walla.users.eckert import may_leave, second_choice
+from walla.users.eckert import SUBDIALOGUES, may_leave, relaxes, second_choice
 
 _SAMPLE = label("learned reply")
 _TRIES = 24  # Plain draws, before the slower pass over every action.
-_ASIDES = 1 << c.HELP | 1 << c.REPEAT | 1 << c.RESTART | 1 << c.SILENCE
+_ASIDES = sum(1 << role for role in SUBDIALOGUES)
 # Beside the roles, in a set of what an action does.
 _CORRECTS, _RELAXES, _HELPS = 1 << 40, 1 << 41, 1 << 42
 _VOLUNTEERS, _DIGRESSES = range(2)  # The columns of `tilts`.
@@ -175,7 +175,7 @@ def ground(
         relaxing = c.NO_SLOT
         if mind.prompt == p.NO_MATCH:
             moves = replies[population, p.NO_MATCH]
-            if weighted(moves, uniform(key, 0)) == 0 or (mind.no_matches > 1 and moves[0] > 0):
+            if relaxes(mind, moves, weighted(moves, uniform(key, 0))):
                 relaxing = second_choice(own, branch(key, 1), False)
         use, tilt, duty = (
             uses[mind.task],

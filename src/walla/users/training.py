@@ -37,13 +37,12 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
         return fit_model(sample.take(np.sort(picks)), name, heard=heard)
 
     actions, which = distinct_actions(batch.book, users)
-    place = {action: k for k, action in enumerate(vocabulary.actions)}
-    targets = np.array([place.get(action, -1) for action in actions])[which]
+    targets = vocabulary.places(actions)[which]
     seen = np.empty((turns, shape.shape[1]), shape.dtype)
     for rows, places, observed in before_user_turns(batch, observer, users):
         seen[places - rows - 1] = observed  # Each dialogue's opening has no user turn.
     dialogues = np.repeat(np.arange(len(batch)), batch.lengths)
-    examples = Examples(seen, np.delete(targets, batch.start[:-1]), dialogues)
+    examples = Examples(seen, targets[batch.spoken], dialogues)
     return kind(card, kind.fit(card, examples))
 
 

@@ -11,7 +11,7 @@ from walla.channels.word_errors import Confusions
 from walla.dialogue.privacy import COMMON, looks_personal, person
 from walla.dialogue.store import Store
 from walla.dialogue.tables import read_table
-from walla.errors import WallaError
+from walla.errors import WallaError, in_the_way
 from walla.language.alignment import words
 
 _COLUMNS = ("transcript", "hypothesis")
@@ -27,7 +27,7 @@ class Fitted(msgspec.Struct):
 def fit_confusions(source: str | Path, out: str | Path, *, force: bool = False) -> Fitted:
     """Learn from a corpus or a run, or from a table with a transcript and a hypothesis a row."""
     if Path(out).exists() and not force:
-        raise WallaError(f"{out} exists. Choose another --out, or add --force to replace it.")
+        raise in_the_way(out)
     source = Path(source)
     turns = partial(_stored, Store(source)) if source.is_dir() else partial(_listed, source)
     confusions = _shared_only(Confusions.fit(pair for _, pair in turns()), turns())
