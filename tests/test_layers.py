@@ -4,7 +4,7 @@ from pathlib import Path
 import walla
 
 LAYERS = [
-    {"errors", "kernels", "progress"},
+    {"errors", "kernel_cache", "kernels", "progress"},
     {"chance", "network"},
     {"dialogue"},
     {"config"},

@@ -6,6 +6,7 @@ counting, which otherwise costs more than the work in a dialogue turn.
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -13,6 +14,8 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from walla.kernel_cache import KernelCache
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -23,17 +26,24 @@ Record: TypeAlias = Any  # One element of it.
 F = TypeVar("F", bound=Callable[..., Any])
 N = TypeVar("N", int, Ints)
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
 
 def kernel(function: F) -> F:
     """Compile a loop that Python calls, and cache it on disk."""
-    options = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return cast(F, compiled)
 
 
 def shared(function: F) -> F:
     """Let kernels call a function. Called from Python, it stays plain Python."""
-    options = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, register_jitable(**options)(function))
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel is on disk already."""
+    return any(Path(function._cache.cache_path).glob(f"{function._cache.name()}-*.nbc"))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +37,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import has, role_of, slot_of
 from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
+from walla.kernels import Bools, Floats, Ints, Record, Records, is_compiled, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
 
@@ -102,7 +100,7 @@ class Auditor:
 @contextmanager
 def compiling_rules() -> Iterator[None]:
     """On a first run, compile the rules on another core while the block holds the dialogues."""
-    if any(Path(cast(Any, _audit).stats.cache_path).glob("audit._audit-*.nbc")):
+    if is_compiled(_audit):
         yield
         return
     command = [sys.executable, "-P", "-c", f"from {__name__} import _compile; _compile()"]
