@@ -22,7 +22,7 @@ from mutants import FAULTS, source_mutants, triggered
 
 from walla import Act
 from walla.analysis.diagnose import diagnose
-from walla.analysis.regression import keep, replay
+from walla.analysis.diagnosis.kept import keep, replay
 from walla.config.project import load_project
 from walla.demo import FLIGHTS
 from walla.demo.flights import FlightBot

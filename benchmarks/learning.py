@@ -9,7 +9,7 @@ from engine import peak_megabytes
 from harness import Figure, corpus, one_core, seconds
 
 import walla
-from walla.analysis.metrics import score_batches
+from walla.analysis.models.scores import score_batches
 from walla.demo import FLIGHTS
 from walla.dialogue.gather import gather
 from walla.state.observer import before_user_turns, minds_of

@@ -17,8 +17,8 @@ import walla
 from walla import Act, WallaError
 from walla.analysis import survey
 from walla.analysis.diagnose import diagnose, findings_of
-from walla.analysis.patterns.evidence import evidence
-from walla.analysis.regression import keep, replay
+from walla.analysis.diagnosis.kept import keep, replay
+from walla.analysis.diagnosis.patterns.evidence import evidence
 from walla.dialogue import batch
 from walla.importers.corpus import import_corpus
 

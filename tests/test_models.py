@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import walla
 from walla import Act, Goal, WallaError
-from walla.analysis.metrics import score_batches
+from walla.analysis.models.scores import score_batches
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain, Slot, only_task

@@ -9,7 +9,7 @@ import sound_bots
 from sound_bots import SLOTS
 
 from walla import Act, Goal
-from walla.analysis.replay import faults_in
+from walla.analysis.diagnosis.replay import faults_in
 from walla.analysis.rules.checker import Checker
 from walla.config.project import load_project
 from walla.dialogue.codebook import Codebook

@@ -57,7 +57,7 @@ def walla_replay(request: pytest.FixtureRequest) -> Callable[..., None]:
     """Plays a finding from `walla diagnose --keep`, and fails the test if the fault is back."""
 
     def call(path: str | Path, **options: Any) -> None:
-        from walla.analysis.regression import replay
+        from walla.analysis.diagnosis.kept import replay
         from walla.report.blocks import Transcript
         from walla.report.terminal import visible
 

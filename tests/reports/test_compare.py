@@ -10,7 +10,7 @@ from scipy import stats
 
 import walla
 from walla import Act
-from walla.analysis import changes
+from walla.analysis.comparison import changes
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.report.comparison import comparison_blocks
 from walla.workflows.reporting import compare

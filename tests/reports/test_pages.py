@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 
 from walla import Act, Goal
 from walla.analysis.assessment import Assessment
-from walla.analysis.findings import Finding, example_of
+from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.analysis.flow import trace_flow
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.report.blocks import Card, Code, Note, Table, Transcript

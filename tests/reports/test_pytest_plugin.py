@@ -19,7 +19,7 @@ def test_misconfigured(walla_run):
     walla_run(changes={"chanel.error_rate": 0})
 
 def test_kept(walla_run, walla_replay, tmp_path):
-    from walla.analysis.regression import keep
+    from walla.analysis.diagnosis.kept import keep
     run = walla_run(check=False)
     walla_replay(keep(run.store, run.bugs[0], tmp_path))
 """

@@ -7,8 +7,8 @@ from form_bots import FormBot, config
 
 import walla
 from walla import Act, Goal, WallaError
-from walla.analysis.quality import SIGNS, QualityMeasure, rate_quality, signs
-from walla.analysis.verdicts import fit_quality
+from walla.analysis.quality.fitting import fit_quality
+from walla.analysis.quality.measure import SIGNS, QualityMeasure, rate_quality, signs
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.corpus import import_corpus
 

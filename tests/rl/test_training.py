@@ -16,10 +16,10 @@ from walla.report.page import Page
 from walla.rl.evaluation import evaluate
 from walla.rl.imitation import demonstrate
 from walla.rl.strategies import Strategy, best_strategy
-from walla.workflows import policies
-from walla.workflows.policies import review_policy, stage_with, train_policy
-from walla.workflows.policy_matrix import _estimate, policy_matrix
-from walla.workflows.policy_reports import matrix_blocks
+from walla.workflows.policies import training as policies
+from walla.workflows.policies.blocks import matrix_blocks
+from walla.workflows.policies.matrix import _estimate, policy_matrix
+from walla.workflows.policies.training import review_policy, stage_with, train_policy
 
 sb3_contrib = pytest.importorskip("sb3_contrib", reason="needs the rl extra")
 

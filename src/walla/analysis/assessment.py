@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from walla.analysis.findings import Finding
+from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.gates import Gate, accepted, check_gates, gates_of
 from walla.analysis.latency import Latency, latency
-from walla.analysis.quality import Quality, rate_quality
+from walla.analysis.quality.measure import Quality, rate_quality
 from walla.analysis.summary import Summary, summarize
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
 from walla.config.gates import GatesConfig

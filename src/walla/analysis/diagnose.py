@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import msgspec
 
-from walla.analysis.drafts import NO_MATCH, Draft, drafts, statistics
-from walla.analysis.findings import Finding, example_of
+from walla.analysis.diagnosis.findings import Finding, example_of
+from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, drafts, statistics
+from walla.analysis.diagnosis.service import SERVES_NOBODY, serves_nobody
+from walla.analysis.diagnosis.shrinking import OutOfBudget, Shrinker
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
-from walla.analysis.service import SERVES_NOBODY, serves_nobody
-from walla.analysis.shrinking import OutOfBudget, Shrinker
 from walla.analysis.survey import Survey
 from walla.bots.line import Stopped
 from walla.config.project import Configuration, Project, load_project

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from walla.analysis.findings import Finding
-from walla.analysis.quality import Quality
+from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.quality.measure import Quality
 from walla.analysis.summary import Summary
 from walla.config.gates import GatesConfig, Limits
 from walla.dialogue.store import Store

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from walla.analysis.findings import Finding
+from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.summary import by_population
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import Store

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from walla.analysis.findings import NUMBERS_KEPT
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT
 from walla.analysis.rules.checker import Checker, Fault
 from walla.bots.line import Line, Watch
 from walla.dialogue.batch import Batch

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from walla.analysis.findings import Finding
+from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue, Utterance

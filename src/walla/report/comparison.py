@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from walla.analysis.changes import Change
-from walla.analysis.comparison import WORTH_CATCHING, Changes, Comparison
+from walla.analysis.comparison.changes import Change
+from walla.analysis.comparison.regression import WORTH_CATCHING, Changes, Comparison
 from walla.analysis.summary import EVERYONE, Summary
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue

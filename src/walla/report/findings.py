@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from walla.analysis.findings import Finding
+from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.store import Store
 from walla.report.terminal import say
 from walla.report.transcript import show_example

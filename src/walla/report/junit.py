@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from walla.analysis.assessment import Assessment
-from walla.analysis.comparison import Comparison
+from walla.analysis.comparison.regression import Comparison
 from walla.analysis.gates import accepted
 from walla.report.cards import finding_text
 from walla.report.files import MARK

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from walla.analysis.metrics import Scores
-from walla.analysis.realism import Measure, Profile, Realism
+from walla.analysis.models.realism import Measure, Profile, Realism
+from walla.analysis.models.scores import Scores
 from walla.report.blocks import Block, Cell, Columns, Heading, Note, Table
 from walla.report.charts import Bar, Bars, Histogram, Line, Lines
 from walla.report.summary import between

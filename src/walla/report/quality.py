@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from walla.analysis.verdicts import Fit
+from walla.analysis.quality.fitting import Fit
 from walla.report.blocks import Block, Note, Table
 from walla.report.summary import between
 

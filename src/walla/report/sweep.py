@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from walla.analysis.comparison.sweep import Sweep
 from walla.analysis.summary import Figures
-from walla.analysis.sweep import Sweep
 from walla.report import blocks as b
 from walla.report.charts import Bar, Bars, Line, Lines
 from walla.report.page import Page

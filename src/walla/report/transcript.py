@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from walla.analysis.findings import ExampleTurn
+from walla.analysis.diagnosis.findings import ExampleTurn
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue
 from walla.report.terminal import say

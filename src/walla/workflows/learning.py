@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import msgspec
 
-from walla.analysis.metrics import Scores, score_batches, score_folds
-from walla.analysis.realism import Realism, measure_realism
+from walla.analysis.models.realism import Realism, measure_realism
+from walla.analysis.models.scores import Scores, score_batches, score_folds
 from walla.bots.policies import Policy
 from walla.bots.supervised import fit_policy
 from walla.channels import learned_errors

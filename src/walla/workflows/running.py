@@ -9,7 +9,7 @@ from typing import Any
 
 from walla.analysis.assessment import MEASURE, Assessment
 from walla.analysis.diagnose import diagnose
-from walla.analysis.quality import QualityMeasure
+from walla.analysis.quality.measure import QualityMeasure
 from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project
 from walla.engine.cluster import supervisor_for

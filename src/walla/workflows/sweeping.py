@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from walla.analysis.comparison.sweep import Point, Sweep
 from walla.analysis.summary import summarize
-from walla.analysis.sweep import Point, Sweep
 from walla.analysis.words import word_errors
 from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from walla.analysis.findings import Severity
+from walla.analysis.diagnosis.findings import Severity
 
 
 class Rule(NamedTuple):

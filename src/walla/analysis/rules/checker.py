@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from walla.analysis import backend
-from walla.analysis.findings import Severity
+from walla.analysis.diagnosis.findings import Severity
+from walla.analysis.rules import backend
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.audit import Auditor
 from walla.analysis.rules.custom import DialogueRule, own_rules

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from walla.analysis.findings import Severity
+from walla.analysis.diagnosis.findings import Severity
 from walla.config.project import Project
 from walla.dialogue.batch import Batch
 from walla.dialogue.transcript import Dialogue

@@ -20,8 +20,8 @@ def diagnose(
     json: Json = False,
 ) -> None:
     """Name a bot's faults, each with a short dialogue that shows it."""
-    from walla.analysis import regression
     from walla.analysis.diagnose import findings_of
+    from walla.analysis.diagnosis import kept as regression
     from walla.dialogue.store import Store
 
     opened = Store(store)
@@ -64,7 +64,7 @@ def replay(
         print_json(dialogue) if json else show_dialogue(dialogue)
         return
 
-    from walla.analysis import regression
+    from walla.analysis.diagnosis import kept as regression
 
     if number is None:
         found = regression.replay(source, config)

@@ -116,7 +116,7 @@ def reproduce_2006(
 ) -> None:
     """Georgila, Henderson and Lemon's Figures 2 and 3, on a corpus."""
     from walla.report.files import check_free
-    from walla.workflows import reproduce_2006 as paper
+    from walla.workflows import paper_2006 as paper
 
     check_free(html)
     result = paper.reproduce_2006(corpora, slots=slot or (), n=n, seed=seed)

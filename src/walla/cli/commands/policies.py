@@ -40,8 +40,8 @@ def train(
     """Learn a policy by reinforcement, and compare it with the best hand-written strategy."""
     from walla.report.files import check_free
     from walla.report.terminal import say
-    from walla.workflows.policies import train_policy
-    from walla.workflows.policy_reports import training_blocks
+    from walla.workflows.policies.blocks import training_blocks
+    from walla.workflows.policies.training import train_policy
 
     check_free(html, force=force)
     result = train_policy(
@@ -74,8 +74,8 @@ def show(
 ) -> None:
     """Say what a policy earns, and in which states it asks, confirms or commits."""
     from walla.report.files import check_free
-    from walla.workflows.policies import review_policy
-    from walla.workflows.policy_reports import review_blocks
+    from walla.workflows.policies.blocks import review_blocks
+    from walla.workflows.policies.training import review_policy
 
     check_free(html, force=force)
     result = review_policy(file, config, users=users, reward=reward, n=n, seed=seed)
@@ -99,8 +99,8 @@ def matrix(
 ) -> None:
     """Train on each user model and on their mix, and test on every one."""
     from walla.report.files import check_free
-    from walla.workflows.policy_matrix import policy_matrix
-    from walla.workflows.policy_reports import matrix_blocks
+    from walla.workflows.policies.blocks import matrix_blocks
+    from walla.workflows.policies.matrix import policy_matrix
 
     check_free(html, force=force)
     result = policy_matrix(

@@ -21,7 +21,7 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit a measure to users' verdicts, and say how well it predicts unseen ones."""
-    from walla.analysis.verdicts import fit_quality
+    from walla.analysis.quality.fitting import fit_quality
     from walla.report.plain import show
     from walla.report.quality import fit_blocks
     from walla.report.terminal import say
@@ -41,7 +41,7 @@ def rate(
     json: Json = False,
 ) -> None:
     """The share of users who would say that their dialogue went well."""
-    from walla.analysis.quality import rate_quality
+    from walla.analysis.quality.measure import rate_quality
     from walla.analysis.summary import EVERYONE
     from walla.report.terminal import show_table
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from walla.analysis.intervals import wilson
-from walla.analysis.quality import SIGNS, QualityMeasure, signs
+from walla.analysis.quality.measure import SIGNS, QualityMeasure, signs
 from walla.chance import label
 from walla.dialogue import saved
 from walla.dialogue.batch import read_notes

@@ -22,7 +22,7 @@ from walla.progress import progress
 from walla.rl.evaluation import Estimate, evaluate
 from walla.rl.rewards import Reward, reward_function
 from walla.rl.training import checkpoints, testing_seed, tuned_strategy
-from walla.workflows.policies import check_budget, stage_with
+from walla.workflows.policies.training import check_budget, stage_with
 
 MIX, HAND_WRITTEN = "mix of all", "hand-written"
 STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3

@@ -6,7 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from walla.analysis.patterns.evidence import ALPHA, LEAST_GAP, MOST_LISTED, Pattern, evidence
+from walla.analysis.diagnosis.patterns.evidence import (
+    ALPHA,
+    LEAST_GAP,
+    MOST_LISTED,
+    Pattern,
+    evidence,
+)
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.kernels import Bools, Ints

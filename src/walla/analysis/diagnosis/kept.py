@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from walla.analysis.findings import ExampleTurn, Finding
-from walla.analysis.replay import answers_differ, faults_in, play, until
+from walla.analysis.diagnosis.findings import ExampleTurn, Finding
+from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, until
+from walla.analysis.diagnosis.service import SERVES_NOBODY
+from walla.analysis.diagnosis.shrinking import Shrinker
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
-from walla.analysis.service import SERVES_NOBODY
-from walla.analysis.shrinking import Shrinker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from walla.analysis.drafts import NO_MATCH, Draft, advice_on
-from walla.analysis.findings import Finding
-from walla.analysis.patterns.evidence import Pattern
+from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, advice_on
+from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.rules.audit import rows_of
 from walla.analysis.rules.refusals import expecting_service
 from walla.analysis.survey import Survey

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from walla.analysis.patterns.evidence import ALPHA, Pattern, evidence
+from walla.analysis.diagnosis.patterns.evidence import ALPHA, Pattern, evidence
 from walla.dialogue.batch import Batch
 from walla.kernels import Bools
 from walla.state import outcomes

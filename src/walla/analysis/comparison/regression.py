@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from walla.analysis.assessment import Assessment
-from walla.analysis.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
-from walla.analysis.findings import Finding
+from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
+from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.gates import accepted
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store

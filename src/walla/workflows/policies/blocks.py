@@ -10,8 +10,8 @@ from walla.report.models import spanned
 from walla.rl.evaluation import Estimate, Performance
 from walla.rl.explanation import Explanation
 from walla.rl.strategies import NEVER
-from walla.workflows.policies import PolicyReview, PolicyTraining
-from walla.workflows.policy_matrix import PolicyMatrix
+from walla.workflows.policies.matrix import PolicyMatrix
+from walla.workflows.policies.training import PolicyReview, PolicyTraining
 
 _WORDS = {str(NEVER): "never", "True": "yes", "False": "no"}
 _RARE = 0.1  # A rule's lesser moves are named from this share up.

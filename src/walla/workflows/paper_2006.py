@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
-from walla.analysis.metrics import Scores, Tally
+from walla.analysis.models.scores import Scores, Tally
 from walla.bots.line import Watch
 from walla.bots.policies import Policy
 from walla.bots.supervised import fit_policy

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from walla.analysis.patterns.evidence import ALPHA, LEAST_GAP, MOST_LISTED, Pattern, evidence
+from walla.analysis.diagnosis.patterns.evidence import (
+    ALPHA,
+    LEAST_GAP,
+    MOST_LISTED,
+    Pattern,
+    evidence,
+)
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from walla.analysis.findings import NUMBERS_KEPT, Finding, example_of
-from walla.analysis.patterns.acts import failing_acts
-from walla.analysis.patterns.evidence import Pattern
-from walla.analysis.patterns.lengths import length_spike, long_tail
-from walla.analysis.patterns.values import GoalValues, failing_values, values_behind
-from walla.analysis.replay import until
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of
+from walla.analysis.diagnosis.patterns.acts import failing_acts
+from walla.analysis.diagnosis.patterns.evidence import Pattern
+from walla.analysis.diagnosis.patterns.lengths import length_spike, long_tail
+from walla.analysis.diagnosis.patterns.values import GoalValues, failing_values, values_behind
+from walla.analysis.diagnosis.replay import until
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure

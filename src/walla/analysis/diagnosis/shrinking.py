@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from walla.analysis.replay import answers_differ, faults_in, play, until, user_turns
+from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, until, user_turns
 from walla.analysis.rules.checker import Checker, Fault
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance

@@ -1,0 +1,1 @@
+"""How like people simulated users are: `scores` for single turns, `realism` for whole dialogues."""

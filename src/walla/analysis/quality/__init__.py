@@ -1,0 +1,1 @@
+"""Whether users would say that a dialogue went well: the `measure`, and its `fitting`."""

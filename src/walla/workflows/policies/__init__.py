@@ -1,0 +1,1 @@
+"""Dialogue policies: `training` one, the `matrix` across user models, and both as `blocks`."""
