@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from walla import Act, load_project
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import compare_assessments
-from walla.analysis.diagnose import diagnose
+from walla.analysis.diagnosis.diagnose import diagnose
 from walla.demo import FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
 from walla.demo.flights import FlightBot

@@ -21,7 +21,7 @@ from harness import Figure
 from mutants import FAULTS, source_mutants, triggered
 
 from walla import Act
-from walla.analysis.diagnose import diagnose
+from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.diagnosis.kept import keep, replay
 from walla.config.project import load_project
 from walla.demo import FLIGHTS

@@ -4,7 +4,7 @@ from harness import Figure, command, seconds
 
 from walla import load_project
 from walla.analysis.assessment import Assessment
-from walla.analysis.diagnose import diagnose
+from walla.analysis.diagnosis.diagnose import diagnose
 from walla.demo import FLIGHTS
 from walla.demo.faulty import PLANTED
 from walla.engine.runs import hold_run

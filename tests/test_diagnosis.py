@@ -15,8 +15,8 @@ from sound_bots import Summary
 
 import walla
 from walla import Act, WallaError
-from walla.analysis import survey
-from walla.analysis.diagnose import diagnose, findings_of
+from walla.analysis.diagnosis import survey
+from walla.analysis.diagnosis.diagnose import diagnose, findings_of
 from walla.analysis.diagnosis.kept import keep, replay
 from walla.analysis.diagnosis.patterns.evidence import evidence
 from walla.dialogue import batch

@@ -1,4 +1,4 @@
-from .analysis.diagnose import findings_of as findings_of
+from .analysis.diagnosis.diagnose import findings_of as findings_of
 from .analysis.diagnosis.findings import Finding as Finding
 from .analysis.diagnosis.kept import keep as keep
 from .analysis.diagnosis.kept import replay as replay

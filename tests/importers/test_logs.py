@@ -12,7 +12,7 @@ import pytest
 from log_samples import CSV, chat, rasa_session
 
 from walla import WallaError
-from walla.analysis.diagnose import diagnose
+from walla.analysis.diagnosis.diagnose import diagnose
 from walla.importers.corpus import import_corpus
 from walla.importers.drafting import init
 from walla.importers.exporting import export

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import Comparison, compare_assessments
-from walla.analysis.diagnose import findings_of
+from walla.analysis.diagnosis.diagnose import findings_of
 from walla.dialogue.store import Store
 from walla.report.assessment import assessment_html, assessment_markdown
 from walla.report.comparison import comparison_blocks, comparison_page

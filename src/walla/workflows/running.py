@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from walla.analysis.assessment import MEASURE, Assessment
-from walla.analysis.diagnose import diagnose
+from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.quality.measure import QualityMeasure
 from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project

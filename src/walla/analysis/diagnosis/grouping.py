@@ -13,10 +13,10 @@ from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.diagnosis.patterns.lengths import length_spike, long_tail
 from walla.analysis.diagnosis.patterns.values import GoalValues, failing_values, values_behind
 from walla.analysis.diagnosis.replay import until
+from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure
-from walla.analysis.survey import Survey
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.kernels import Ints

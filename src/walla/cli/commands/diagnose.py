@@ -20,8 +20,8 @@ def diagnose(
     json: Json = False,
 ) -> None:
     """Name a bot's faults, each with a short dialogue that shows it."""
-    from walla.analysis.diagnose import findings_of
     from walla.analysis.diagnosis import kept as regression
+    from walla.analysis.diagnosis.diagnose import findings_of
     from walla.dialogue.store import Store
 
     opened = Store(store)

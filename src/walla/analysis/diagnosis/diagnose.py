@@ -8,9 +8,9 @@ from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, drafts, statistics
 from walla.analysis.diagnosis.service import SERVES_NOBODY, serves_nobody
 from walla.analysis.diagnosis.shrinking import OutOfBudget, Shrinker
+from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
-from walla.analysis.survey import Survey
 from walla.bots.line import Stopped
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.codes import DONE, role_of
