@@ -50,7 +50,7 @@ def express(situations: Situations, rows: Ints, moves: Ints, open_moves: Masks) 
     s, catalog = situations, situations.catalog
     turns = Turns.empty(len(rows), len(rows) * (2 * len(catalog.slots) + 2))
     state = s.overall, s.slots, s.values, s.form.slots, s.tracker.slots, s.search.found
-    domain = catalog.slots, catalog.entities, catalog.key, *catalog.values
+    domain = catalog.slots, catalog.table.rows, catalog.table.key, *catalog.values
     _express(*state, *domain, rows, moves, open_moves, *turns)
     return turns.trimmed()
 
@@ -95,7 +95,7 @@ def _offer(
     """The entity, what it is, and the answers. Without a table, the values themselves."""
     size = 0
     if now.searches:
-        out[0], size = act(c.OFFER, key, entities[key, entity]), 1
+        out[0], size = act(c.OFFER, key, entities[entity, key]), 1
     for k, slot in enumerate(slots):
         described = now.searches and ((now.offered and now.requested) or held[slot].requested)
         if notes[k].need != UNUSED and notes[k].specific and not described:
@@ -108,7 +108,7 @@ def _offer(
         if held[slot].requested:
             value = held[slot].value
             if now.searches and about[slot].in_table:
-                value = entities[slot, entity]
+                value = entities[entity, slot]
             elif value == NO_VALUE and listed.start[slot] < listed.start[slot + 1]:
                 value = listed.codes[listed.start[slot]]  # Stands for the back end's answer.
             out[size], size = act(c.INFORM, slot, value), size + 1
@@ -146,7 +146,7 @@ def _express(
             if move == COMMIT:
                 size = _read_back(c.DONE, own, values[row], slots, True, out)
                 if now.searches:
-                    out[size], size = act(c.DONE, key, entities[key, found[row].entity]), size + 1
+                    out[size], size = act(c.DONE, key, entities[found[row].entity, key]), size + 1
                 elif size == 0:
                     out[0], size = act(c.DONE, NO_SLOT, NO_VALUE), 1
             out[size], size = act(c.BYE, NO_SLOT, NO_VALUE), size + 1

@@ -58,16 +58,14 @@ class Situations:
     def __init__(self, tracker: Tracker, catalog: Catalog) -> None:
         self.tracker, self.catalog, self.form = tracker, catalog, Form.of(catalog)
         size, slots = len(tracker.talk), self.form.slots
-        limits = np.zeros_like(catalog.entities)  # Selecting an entity must not narrow the search.
-        limits[slots] = catalog.entities[slots]
-        self.search = Search(size, limits)
+        self.search = Search(size, catalog.table, slots)  # Selecting an entity does not narrow it.
         most = [*OVERALL.values(), *[*PER_SLOT.values()] * len(slots)]
         self.scale = 1 / np.array(most, np.float32)
         self.counts: NDArray[Any] = np.zeros((size, len(most)), np.uint8)
         self.overall: Records = self.counts[:, : len(OVERALL)].view(_OVERALL)[:, 0]
         self.slots: Records = self.counts[:, len(OVERALL) :].view(_PER_SLOT)
         self.values = np.zeros((size, len(slots)), np.int64)  # As of the last user turn.
-        self.names = catalog.entities[catalog.key]
+        self.names = catalog.table.rows[:, catalog.table.key].copy()
         self.scratch = np.zeros(len(catalog.slots) + 1, np.bool_)  # The last is for other slots.
         self._note(np.arange(size), Turns.empty(size))
         self.blank = self.counts[0].copy()
@@ -90,20 +88,7 @@ class Situations:
     def _note(self, rows: Ints, heard: Turns) -> None:
         own = self.overall, self.slots, self.values
         state = self.tracker.talk, self.tracker.slots, self.search.found
-        slots, needs, searches, books, tasks = self.form  # Numba is slow to take a named tuple.
-        _note(
-            *own,
-            *state,
-            slots,
-            needs,
-            searches,
-            books,
-            tasks,
-            self.names,
-            self.scratch,
-            rows,
-            *heard,
-        )
+        _note(*own, *state, *self.form, self.names, self.scratch, rows, *heard)
 
 
 def feature_names(slots: list[str]) -> list[str]:

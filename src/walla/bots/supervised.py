@@ -11,24 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla import network
+from walla.bots.inferred_table import infer_entities
 from walla.chance import branch, label, uniform, weighted
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import NO_VALUE, role_of, slot_of
+from walla.dialogue.codes import NO_VALUE, is_specific, role_of, slot_of
 from walla.dialogue.domain import Entities
 from walla.dialogue.saved import Arrays
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Bools, Floats, Ints, Records, kernel, shared
 from walla.network import Network, Recipe
-from walla.state.catalog import Catalog, entity_values, is_specific, other_value
+from walla.state.catalog import Catalog, other_value
 from walla.state.features import Features
 from walla.state.minds import Minds
 from walla.state.observer import minds_of
-from walla.state.search import MANY, Search, infer_entities
+from walla.state.search import MANY, Search
+from walla.state.table import Table
 from walla.state.vocabulary import Lexicon, Vocabulary, pair_of, plain
 from walla.state.walk import walk
 
@@ -62,10 +64,10 @@ class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
 class View(Features):
     """The information state as the bot has it, then how its search stands."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds, entities: Ints) -> None:
+    def __init__(self, lexicon: Lexicon, minds: Minds, table: Table) -> None:
         super().__init__(lexicon, minds)
-        self.search, self.first = Search(len(minds.minds), entities), self.width
-        self.width += MANY + 2
+        self.search = Search(len(minds.minds), table, np.arange(minds.book.width))
+        self.first, self.width = self.width, self.width + MANY + 2
 
     def reset(self, rows: Ints) -> None:
         super().reset(rows)
@@ -91,7 +93,7 @@ def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
         )
     book, entities = batch.book, batch.book.domain.entities or infer_entities(batch)
     lexicon, pairs = Lexicon.of(vocabulary, book), len(vocabulary.bot)
-    view = View(lexicon, minds_of(batch), entity_values(book, entities))
+    view = View(lexicon, minds_of(batch), Table.of(book, entities))
     replied, uses, turns_used = batch.flags("replied"), np.zeros(pairs), np.zeros(pairs)
     inputs, targets, groups = [], [], []
     for step in walk(batch):
@@ -132,14 +134,14 @@ class SupervisedBots:
     ) -> None:  # fmt: skip
         self.header, self.book, self.catalog = header, book, catalog
         self.lexicon = Lexicon.of(header.vocabulary, book, renamed)
-        table = book.domain.entities or header.entities
-        self.entities = entity_values(book, table, renamed)
-        self.key = book.slot[renamed.get(table.key, table.key)] if table else c.NO_SLOT
+        self.table = table = catalog.table
+        if not table.key:
+            self.table = table = Table.of(book, header.entities, renamed)
         self.doubled = np.array(header.doubled)
         # Pairs that would go against its own table: first with nothing found, then with something.
         roles, slots = role_of(self.lexicon.bot_codes), slot_of(self.lexicon.bot_codes)
-        offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == self.key))
-        self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table)
+        offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == table.key))
+        self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table.key)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
         self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
         none: list[Floats] = [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
@@ -151,7 +153,7 @@ class SupervisedBots:
 
     def begin(self, keys: Ints) -> None:
         self.keys = keys
-        self.view = View(self.lexicon, Minds(len(keys), self.book, self.catalog), self.entities)
+        self.view = View(self.lexicon, Minds(len(keys), self.book, self.catalog), self.table)
 
     def respond(self, rows: Ints, heard: Turns | None) -> Turns:
         """`heard` is None at the opening."""
@@ -170,7 +172,7 @@ class SupervisedBots:
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(
             *chosen, self.lexicon.bot_codes, self.doubled, view.tracker.slots, view.search.found,
-            self.entities, self.key, self.catalog.values, rows, *turns,
+            self.table.rows, self.catalog.values, rows, *turns,
         )  # fmt: skip
         view.bot(rows, turns)
         return turns.trimmed()
@@ -225,30 +227,30 @@ def _choose(
 
 
 @shared
-def _value(role: int, slot: int, heard: int, entity: int, entities: Ints, values: Turns) -> int:
+def _value(role: int, slot: int, heard: int, entity: Ints, values: Turns) -> int:
     if role == c.REQUEST:
         return NO_VALUE
     if role in (c.CONFIRM, c.IMPLICIT_CONFIRM, c.NO_MATCH) and heard:
         return heard
-    if entity >= 0 and entities[slot, entity]:
-        return int(entities[slot, entity])
+    if entity[slot]:
+        return int(entity[slot])
     return heard if is_specific(heard) else other_value(values, slot, NO_VALUE, 0.0)
 
 
 @kernel
 def _fill(
     chosen_start: Ints, chosen: Ints, pairs: Ints, doubled: Bools, slots: Records, found: Records,
-    entities: Ints, key: int, values: Turns, rows: Ints, start: Ints, out: Ints,
+    entities: Ints, values: Turns, rows: Ints, start: Ints, out: Ints,
 ) -> None:  # fmt: skip
     at = 0
     for i, row in enumerate(rows):
-        entity = found[row].entity if key else -1
+        entity = entities[found[row].entity]
         for place in chosen[chosen_start[i] : chosen_start[i + 1]]:
             code = pairs[place] if place < len(pairs) else c.act(c.BYE, c.NO_SLOT, NO_VALUE)
             role, slot, value = role_of(code), slot_of(code), NO_VALUE
             if c.NO_SLOT < slot < slots.shape[1]:
                 heard = slots[row, slot].value
-                value = _value(role, slot, heard, entity, entities, values)
+                value = _value(role, slot, heard, entity, values)
                 if doubled[place] and role == c.OFFER:
                     value = heard or value
                     out[at], at = code + other_value(values, slot, value, uniform(value, 0)), at + 1

@@ -66,6 +66,11 @@ def same(value: int, other: int) -> bool:
 
 
 @shared
+def is_specific(value: int) -> bool:
+    return value != NO_VALUE and not same(value, ANY)
+
+
+@shared
 def has(roles: int, role: int) -> bool:
     """Whether a set of roles, held as bits, includes one."""
     return (roles >> role) & 1 == 1

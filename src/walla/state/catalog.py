@@ -1,17 +1,15 @@
 """A domain as arrays, for kernels."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from walla.dialogue import codes
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import ANY, NO_VALUE, meaning, same
-from walla.dialogue.domain import Entities
+from walla.dialogue.codes import ANY, NO_VALUE, is_specific, meaning, same
 from walla.dialogue.turns import Turns, offsets
-from walla.errors import WallaError
-from walla.kernels import Floats, Ints, Records, shared
+from walla.kernels import Floats, Records, shared
+from walla.state.table import Table
 
 UNUSED, OPTIONAL, REQUIRED = range(3)
 
@@ -25,9 +23,7 @@ class Catalog(NamedTuple):
     tasks: Records  # TASK, by task.
     uses: Records  # USE, by task and slot.
     values: Turns  # By slot: what goals and errors are drawn from.
-    entities: Ints  # Values, by slot and entity.
-    entity_named: Ints  # By meaning: the entity with that key, or -1. Covers what is listed.
-    key: int  # The slot that names entities, or NO_SLOT without a table.
+    table: Table
 
     @classmethod
     def of(cls, book: Codebook) -> "Catalog":
@@ -42,42 +38,13 @@ class Catalog(NamedTuple):
             uses["requestable"][row, [book.slot[slot] for slot in task.requestable]] = True
 
         pools: list[list[int]] = [[], tasks["value"].tolist() if len(tasks) > 1 else []]
-        entities = entity_values(book, table)
-        size = entities.shape[1]
         for name, slot in domain.slots.items():
             column = table.columns.get(name) if table else None
             slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved
             pools.append([value for value in book.listed_values[name] if not same(value, ANY)])
         flat = np.array([value for pool in pools for value in pool], np.int64)
         values = Turns(offsets([len(pool) for pool in pools]), flat)
-
-        key = book.slot[table.key] if table else codes.NO_SLOT
-        named = np.full(book.listed, -1)
-        named[meaning(entities[key])] = np.arange(size)
-        if table and len(twins := np.flatnonzero(named[meaning(entities[key])] != np.arange(size))):
-            twice = table.columns[table.key][twins[0]]
-            raise WallaError(
-                f"The table of entities has two rows whose {table.key} is {twice!r}. "
-                "Rename one, or set entities.key to a column that tells them apart."
-            )
-        return cls(slots, tasks, uses, values, entities, named, key)
-
-
-def entity_values(
-    book: Codebook, table: Entities | None, renamed: Mapping[str, str] | None = None
-) -> Ints:
-    """A table's values, by slot and entity."""
-    values = np.zeros((book.width, len(table.columns[table.key]) if table else 0), np.int64)
-    for name, column in table.columns.items() if table else ():
-        if (slot := (renamed or {}).get(name, name)) in book.domain.slots:
-            numbered = book.values[slot]
-            values[book.slot[slot]] = np.fromiter(map(numbered.__getitem__, column), np.int64)
-    return values
-
-
-@shared
-def is_specific(value: int) -> bool:
-    return value != NO_VALUE and not same(value, ANY)
+        return cls(slots, tasks, uses, values, Table.of(book, table))
 
 
 @shared
@@ -87,14 +54,6 @@ def fits(wanted: int, value: int, spans: Floats) -> bool:
         return True
     outer, inner = meaning(wanted), meaning(value)
     return bool(spans[outer, 0] <= spans[inner, 0] and spans[inner, 1] <= spans[outer, 1])
-
-
-@shared
-def entity_of(catalog: Catalog, slot: int, value: int) -> int:
-    """The entity that a slot's value names, or -1."""
-    if slot != catalog.key or meaning(value) >= len(catalog.entity_named):
-        return -1
-    return int(catalog.entity_named[meaning(value)])
 
 
 @shared

@@ -4,10 +4,9 @@ import numpy as np
 
 from walla.chance import branch
 from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, has, role_of, same, slot_of, value_of
+from walla.dialogue.codes import ANY, NO_VALUE, has, is_specific, role_of, same, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import is_specific
 from walla.state.minds import Minds
 from walla.state.observer import Observer
 from walla.state.outcomes import satisfied

@@ -31,7 +31,7 @@ MIND = np.dtype(
         ("offer", "i8"),  # Tells one offer from another.
         ("offered_at", "i8"),  # The turn in which it was first made.
         ("option", "i8"),  # The offered act that the user would select.
-        ("entity", "i8"),  # The entity on offer, or -1.
+        ("entity", "i8"),  # The entity on offer, if any.
         ("stranger", "i8"),  # A slot outside the domain that the bot is asking for.
         ("content", "?"),  # The standing offer fits the goal.
         ("restless", "?"),  # Has yet to ask for alternatives.
@@ -88,7 +88,7 @@ def _begin(
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         mind = minds[row]
-        mind.key, mind.entity = keys[i], -1
+        mind.key = keys[i]
         for rank, code in enumerate(codes[start[i] : start[i + 1]], 1):
             role, value = role_of(code), value_of(code)
             if slot_of(code) >= wishes.shape[1]:

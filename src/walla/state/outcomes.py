@@ -4,13 +4,21 @@ import numpy as np
 
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
-from walla.dialogue.codes import NO_VALUE, has, meaning, role_of, same, slot_of, value_of
+from walla.dialogue.codes import (
+    NO_VALUE,
+    has,
+    is_specific,
+    role_of,
+    slot_of,
+    value_of,
+)
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.kernels import Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import OPTIONAL, Catalog, entity_of, fits, is_specific
+from walla.state.catalog import OPTIONAL, Catalog, fits
 from walla.state.minds import Minds
 from walla.state.prompts import wanted
+from walla.state.table import NO_ENTITY, belies, entity_named
 from walla.state.tracker import roles_in
 
 (
@@ -72,11 +80,8 @@ def _judge_offer(mind: Record, wishes: Records, catalog: Catalog) -> int:
     outcome = SUCCESS
     for slot in range(c.TASK_SLOT + 1, len(wishes)):
         wish = wishes[slot]
-        if mind.entity >= 0 and catalog.slots[slot].in_table:
-            # An answer in a form that the table never uses may still be right.
-            truth, listed = catalog.entities[slot, mind.entity], len(catalog.entity_named)
-            comparable = truth != NO_VALUE and 0 < meaning(wish.shown) < listed
-            if wish.curious and comparable and not same(wish.shown, truth):
+        if mind.entity and catalog.slots[slot].in_table:
+            if wish.curious and belies(catalog.table, mind.entity, slot, wish.shown):
                 return WRONG_RESULT
         elif is_specific(wish.value) and wish.shown == NO_VALUE and not wish.fact:
             outcome = UNVERIFIED
@@ -89,10 +94,10 @@ def _judge_commit(
 ) -> int:
     if mind.turn == 0 or mind.expect not in (c.ENDS_DONE, c.ENDS_OFFER):
         return WRONG_RESULT
-    entity, bare = -1, True
+    entity, bare, table = NO_ENTITY, True, catalog.table
     for code in turn:
         if role_of(code) == c.DONE and c.NO_SLOT < slot_of(code) < len(wishes):
-            entity, bare = max(entity, entity_of(catalog, slot_of(code), value_of(code))), False
+            entity, bare = max(entity, entity_named(table, slot_of(code), value_of(code))), False
     outcome = SUCCESS
     for slot in range(c.TASK_SLOT, len(wishes)):
         wish = wishes[slot]
@@ -101,8 +106,8 @@ def _judge_commit(
         unspoken = wish.need == OPTIONAL and not wish.told and mind.expect == c.ENDS_DONE
         if not is_specific(wanted(wish)) or unspoken or catalog.slots[slot].resolved:
             continue
-        stated = entity >= 0 and catalog.slots[slot].in_table
-        if stated and not fits(wanted(wish), catalog.entities[slot, entity], spans):
+        stated = entity != NO_ENTITY and catalog.slots[slot].in_table
+        if stated and not fits(wanted(wish), table.rows[entity, slot], spans):
             return WRONG_RESULT
         for code in turn:
             if role_of(code) == c.DONE and slot_of(code) == slot:

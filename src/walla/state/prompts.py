@@ -2,9 +2,10 @@
 
 from walla.chance import branch, label, pick
 from walla.dialogue import codes as c
-from walla.dialogue.codes import NO_VALUE, has, role_of, same, slot_of, value_of
+from walla.dialogue.codes import NO_VALUE, has, is_specific, role_of, same, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.catalog import Catalog, entity_of, fits, is_specific
+from walla.state.catalog import Catalog, fits
+from walla.state.table import NO_ENTITY, entity_named
 from walla.state.tracker import roles_in, stalls
 
 PROMPTS = (
@@ -66,7 +67,12 @@ def read_prompt(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
 
     slot = slot_of(mind.option)
     # Without a table, only the bot knows what can be had, so its options are worth taking.
-    if unmet == 1 and (insistent or no_match) and not catalog.key and _negotiable(wishes, slot):
+    if (
+        unmet == 1
+        and (insistent or no_match)
+        and not catalog.table.key
+        and _negotiable(wishes, slot)
+    ):
         mind.prompt = OPTIONS
     elif has(roles, c.CONFIRM):
         disputed = unmet > 0 or has(misheard, c.CONFIRM)
@@ -94,11 +100,11 @@ def _negotiable(wishes: Records, slot: int) -> bool:
 def _acceptable(wishes: Records, slot: int, value: int, catalog: Catalog, spans: Floats) -> bool:
     if slot >= len(wishes):
         return True
-    entity = entity_of(catalog, slot, value)
-    if entity >= 0:
+    entity = entity_named(catalog.table, slot, value)
+    if entity:
         for other in range(len(wishes)):
             if catalog.slots[other].in_table and not fits(
-                wishes[other].value, catalog.entities[other, entity], spans
+                wishes[other].value, catalog.table.rows[entity, other], spans
             ):
                 return False
     return bool(catalog.slots[slot].resolved or fits(wishes[slot].value, value, spans))
@@ -123,20 +129,23 @@ def _read_offer(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
                 break
         good = _acceptable(wishes, slot, value, catalog, spans)
         open_choice = slot >= len(wishes) or not same(wishes[slot].value, value)
-        names = slot == catalog.key and slot != c.NO_SLOT
+        names = slot == catalog.table.key and slot != c.NO_SLOT
         rank = 8 * names + 4 * rivals + 2 * (good and (rivals or names)) + open_choice
         ties = 1 if rank > merit else ties + (rank == merit)
         if rank > merit or (rank == merit and pick(key, k, ties) == 0):
             option, merit = code, rank
-    mind.option, mind.entity = option, entity_of(catalog, slot_of(option), value_of(option))
-    if mind.entity >= 0:
-        signature = mind.entity + 1
+    mind.option, mind.entity = (
+        option,
+        entity_named(catalog.table, slot_of(option), value_of(option)),
+    )
+    if mind.entity:
+        signature = mind.entity
     again = signature == mind.offer
     mind.offer, mind.offered_at = signature, mind.offered_at if again else mind.turn
     for slot, wish in enumerate(wishes):
         wish.answered &= again
-        if mind.entity >= 0 and catalog.slots[slot].in_table:
-            wish.shown = catalog.entities[slot, mind.entity]
+        if mind.entity and catalog.slots[slot].in_table:
+            wish.shown = catalog.table.rows[mind.entity, slot]
             wish.wrong = not fits(wish.value, wish.shown, spans)
     return bool(again or merit & 4)
 
@@ -167,7 +176,7 @@ def _read_statements(
             wish.shown = value
             if not good or not (catalog.slots[slot].resolved or fits(wish.chosen, value, spans)):
                 wish.wrong, misheard = True, misheard | 1 << role
-        elif role == c.OFFER or (role == c.INFORM and slot != catalog.key):
+        elif role == c.OFFER or (role == c.INFORM and slot != catalog.table.key):
             passed_over = role == c.OFFER and slot == slot_of(mind.option) and code != mind.option
             rival = wish.named and not wish.wrong  # An earlier option for this slot will do.
             if role == c.OFFER:
@@ -175,7 +184,7 @@ def _read_statements(
             if passed_over or rival:
                 continue
             wish.answered, wish.shown = True, value
-            if has(mind.bot_roles, c.OFFER) and slot != catalog.key:
-                wish.wrong = not good or (wish.wrong and mind.entity >= 0)
+            if has(mind.bot_roles, c.OFFER) and slot != catalog.table.key:
+                wish.wrong = not good or (wish.wrong and mind.entity != NO_ENTITY)
                 wish.named |= role == c.OFFER and good
     return misheard

@@ -18,6 +18,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import name_of, role_of, slot_of
 from walla.dialogue.turns import Turns, offsets
 from walla.kernels import Ints, N, kernel, shared
+from walla.state.table import rank
 
 Pair: TypeAlias = tuple[str, str | None]
 Action: TypeAlias = tuple[Pair, ...]
@@ -131,11 +132,8 @@ def action_of(lexicon: Lexicon, turn: Ints) -> int:
 @shared
 def find(ordered: Ints, key: int) -> int:
     """The place of `key` in a sorted array, or -1."""
-    low, high = 0, len(ordered)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ordered[middle] < key else (low, middle)
-    return low if low < len(ordered) and ordered[low] == key else -1
+    at = rank(ordered, key)
+    return at if at < len(ordered) and ordered[at] == key else -1
 
 
 def distinct_actions(book: Codebook, turns: Turns) -> tuple[list[Action], Ints]:

@@ -6,10 +6,11 @@ from walla.chance import branch, label, pick, uniform, weighted
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import ANY, NO_VALUE, act, same
+from walla.dialogue.codes import ANY, NO_VALUE, act, is_specific, same
 from walla.dialogue.turns import Turns
 from walla.kernels import Floats, Ints, kernel, shared
-from walla.state.catalog import OPTIONAL, UNUSED, Catalog, is_specific, other_value
+from walla.state.catalog import OPTIONAL, UNUSED, Catalog, other_value
+from walla.state.table import NO_ENTITY, matches
 
 _DRAW = label("drawn goal")
 _TRIES = 12  # At making a goal impossible. A table that has every mix leaves it possible.
@@ -26,7 +27,7 @@ class DrawnGoals:
         self.catalog = catalog
         self.shares = np.array([g.impossible, g.fallback, g.optional, g.requests, g.alternatives])
         self.weights = np.array([task.weight for task in book.domain.tasks.values()])
-        self.scratch = np.empty((2, book.width), np.int64)
+        self.scratch = np.empty((3, book.width), np.int64)
 
     def __call__(self, keys: Ints) -> Turns:
         goals = Turns.empty(len(keys), len(keys) * (3 * self.scratch.shape[1]))
@@ -35,22 +36,17 @@ class DrawnGoals:
 
 
 @shared
-def _exists(catalog: Catalog, values: Ints, slot: int) -> bool:
-    """Whether some entity has all the values. `slot` is the likeliest to rule one out."""
-    for entity in range(catalog.entities.shape[1]):
-        if not same(catalog.entities[slot, entity], values[slot]):
-            continue
-        met = True
-        for other in range(len(values)):
-            if catalog.slots[other].in_table and is_specific(values[other]):
-                met &= same(catalog.entities[other, entity], values[other])
-        if met:
-            return True
-    return False
+def _exists(catalog: Catalog, values: Ints, limits: Ints) -> bool:
+    """Whether some entity has all the values."""
+    size = 0
+    for slot, value in enumerate(values):
+        limits[size] = act(c.WANT, slot, value)
+        size += catalog.slots[slot].in_table and is_specific(value)
+    return matches(catalog.table, limits[:size], NO_ENTITY, 1)[0] > 0
 
 
 @shared
-def _spoil(catalog: Catalog, values: Ints, key: int) -> tuple[int, int]:
+def _spoil(catalog: Catalog, values: Ints, limits: Ints, key: int) -> tuple[int, int]:
     """Change one value so that no entity fits. Returns its slot and what it was."""
     for attempt in range(_TRIES):
         slot, seen = c.NO_SLOT, 0
@@ -63,7 +59,7 @@ def _spoil(catalog: Catalog, values: Ints, key: int) -> tuple[int, int]:
         repeats = 0  # Nobody asks to fly from a city to itself.
         for value in values:
             repeats += same(value, values[slot])
-        if values[slot] != NO_VALUE and repeats == 1 and not _exists(catalog, values, slot):
+        if values[slot] != NO_VALUE and repeats == 1 and not _exists(catalog, values, limits):
             return slot, was
         values[slot] = was
     return c.NO_SLOT, NO_VALUE
@@ -75,11 +71,11 @@ def _draw(
     start: Ints, out: Ints,
 ) -> None:  # fmt: skip
     impossible, fallback, optional, requests, alternatives = shares
-    values, seconds, at = scratch[0], scratch[1], 0
+    values, seconds, limits, at = scratch[0], scratch[1], scratch[2], 0
     for i in range(len(keys)):
         key = branch(keys[i], _DRAW)
         task = weighted(weights, uniform(key, 0))
-        entity = pick(key, 1, catalog.entities.shape[1])
+        entity = 1 + pick(key, 1, len(catalog.table.rows) - 1)
         searches, wants, spare, spared = False, False, c.NO_SLOT, NO_VALUE
         for slot in range(len(values)):
             values[slot] = seconds[slot] = NO_VALUE
@@ -88,7 +84,7 @@ def _draw(
                 continue
             searches |= catalog.slots[slot].in_table
             if catalog.slots[slot].in_table:
-                values[slot] = catalog.entities[slot, entity] or ANY
+                values[slot] = catalog.table.rows[entity, slot] or ANY
             else:
                 values[slot] = other_value(catalog.values, slot, NO_VALUE, uniform(own, 0))
                 seconds[slot] = other_value(catalog.values, slot, values[slot], uniform(own, 1))
@@ -103,7 +99,7 @@ def _draw(
 
         kind, spoiled = uniform(key, 2), c.NO_SLOT
         if searches and kind < impossible + fallback:
-            spoiled, was = _spoil(catalog, values, branch(key, 3))
+            spoiled, was = _spoil(catalog, values, limits, branch(key, 3))
             if spoiled:
                 seconds[:] = NO_VALUE
                 seconds[spoiled] = NO_VALUE if kind < impossible else was

@@ -8,11 +8,11 @@ import numpy as np
 
 from walla.chance import branch, label, pick, uniform, weighted
 from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, act, has, slot_of, value_of
+from walla.dialogue.codes import ANY, NO_VALUE, act, has, is_specific, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
 from walla.state import prompts as p
-from walla.state.catalog import OPTIONAL, UNUSED, is_specific
+from walla.state.catalog import OPTIONAL, UNUSED
 from walla.state.minds import Minds
 from walla.state.prompts import wanted
 from walla.users.crowd import SUBDIALOGUE

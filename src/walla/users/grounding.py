@@ -5,10 +5,10 @@ It rules out actions that would go against the goal, samples among the rest, and
 
 from walla.chance import branch, label, uniform, weighted
 from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, name_of, role_of, slot_of, value_of
+from walla.dialogue.codes import ANY, NO_VALUE, is_specific, name_of, role_of, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, kernel, shared
 from walla.state import prompts as p
-from walla.state.catalog import OPTIONAL, UNUSED, is_specific
+from walla.state.catalog import OPTIONAL, UNUSED
 from walla.state.outcomes import satisfied
 from walla.state.prompts import wanted
 from walla.state.tracker import roles_in

@@ -20,14 +20,7 @@ from walla.analysis.rules.conduct import (
     may_be_searching,
     signature,
 )
-from walla.analysis.rules.entities import (
-    NO_ENTITY,
-    Table,
-    can_be_had,
-    check_facts,
-    check_search,
-    entity_named,
-)
+from walla.analysis.rules.entities import can_be_had, check_facts, check_search
 from walla.analysis.rules.hearing import VALUES, hear
 from walla.analysis.rules.ledger import CASE, ENTRY, LIVE, SETTING, breach, release, standing
 from walla.analysis.rules.statements import asked_again, check_statements
@@ -39,6 +32,7 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
 from walla.kernels import Bools, Floats, Ints, Record, Records, is_compiled, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
+from walla.state.table import NO_ENTITY, Table, entity_named
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
 
 ROW = np.dtype(
@@ -62,7 +56,7 @@ class Auditor:
 
     def __init__(self, book: Codebook, *, in_words: bool) -> None:
         self.book, catalog = book, Catalog.of(book)
-        self.table, self.tasks = Table.of(catalog), catalog.tasks["value"].copy()
+        self.table, self.tasks = catalog.table, catalog.tasks["value"].copy()
         self.needs = needs = catalog.uses["need"].astype(np.int64)
 
         self.entries = entries = np.zeros(book.width, ENTRY)
@@ -79,7 +73,7 @@ class Auditor:
         self.owners[np.bincount(meanings, minlength=book.listed) > 1] = c.NO_SLOT
 
         self.searches = self.tasks[catalog.tasks["ending"] == c.ENDS_OFFER]
-        several, has_table = len(self.tasks) > 1, bool(catalog.key)
+        several, has_table = len(self.tasks) > 1, bool(catalog.table.key)
         about = book.width, book.listed, several, has_table, in_words
         self.setting = np.array([about], SETTING)
 
@@ -92,7 +86,8 @@ class Auditor:
             cases, np.zeros(len(batch), TALK), entries, np.zeros(len(entries), SLOT_STATE),
             batch.start, rows_of(batch), batch.goal, batch.heard, batch.bot,
             np.zeros(batch.lengths.max(initial=0) + 1, np.int64), self.tasks, self.needs,
-            self.searches, self.owners, self.table, self.book.spans, self.setting,
+            self.searches, self.owners, self.table, np.empty(len(entries), np.int64),
+            self.book.spans, self.setting,
         )  # fmt: skip
         return cases
 
@@ -169,7 +164,7 @@ def _lose_track(case: Record, entries: Records) -> None:
 def _audit(
     cases: Records, talks: Records, entries: Records, slots: Records, start: Ints, rows: Records,
     goals: Turns, heard: Turns, bot: Turns, signatures: Ints, tasks: Ints, needs: Ints,
-    searches: Ints, owners: Ints, table: Table, spans: Floats, settings: Records,
+    searches: Ints, owners: Ints, table: Table, limits: Ints, spans: Floats, settings: Records,
 ) -> None:  # fmt: skip
     setting = settings[0]
     for dialogue in range(len(cases)):
@@ -190,9 +185,8 @@ def _audit(
                 continue
 
             roles = roles_in(turn)
-            explaining = setting.in_words and has(
-                talk.user_roles, c.HELP
-            )  # It may sound like asking.
+            # An explanation may sound like asking.
+            explaining = setting.in_words and has(talk.user_roles, c.HELP)
             asking = has(roles, c.REQUEST) and not (roles & _AFRESH or explaining)
             again = asked_again(entries, slots, turn, setting.in_words) if asking else c.NO_SLOT
             track_bot(talk, slots, turn)
@@ -216,10 +210,10 @@ def _audit(
                 case.ignored = 0
             if table.key:
                 check_facts(case, talk, turn, table)
-                check_search(case, talk, entries, turn, table, spans)
+                check_search(case, talk, entries, turn, table, spans, limits)
             elif has(roles, c.NO_MATCH) and not has(talk.user_ever, c.ALTERNATIVES):
                 breach(case, r.UNEXPLAINED_NO_MATCH, c.OTHER)
-            if again and (not table.key or can_be_had(entries, table)):
+            if again and (not table.key or can_be_had(entries, table, limits)):
                 fresh = entries[again].settled == case.turn
                 breach(case, r.IGNORED_VALUE if fresh else r.FORGOTTEN_VALUE, again)
             if setting.in_words and case.answered and (again or has(roles, c.REPROMPT)):
@@ -234,7 +228,7 @@ def _audit(
                 if just_asked and not (case.lost or talk.user_roles & ~_NO_ANSWER):
                     breach(case, r.ASSUMED_YES, lead(talk.user_roles, True))
                 name = committed(turn, entries, table.key)
-                values = table.rows[entity_named(table.named, name)]
+                values = table.rows[entity_named(table, table.key, name)]
                 accepted = standing(entries[table.key], name, spans) == LIVE
                 find_needs(entries, turn, tasks, needs, spans)
                 check_commit(case, entries, slots, turn, values, accepted, spans, setting)

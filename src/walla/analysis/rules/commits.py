@@ -3,9 +3,9 @@
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.ledger import BARRED, LIVE, UNHEARD, breach, live, standing
 from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, has, role_of, same, slot_of, value_of
+from walla.dialogue.codes import ANY, NO_VALUE, has, is_specific, role_of, same, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, is_specific
+from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
 
 
 @shared

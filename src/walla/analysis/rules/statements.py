@@ -11,9 +11,8 @@ from walla.analysis.rules.ledger import (
     standing,
 )
 from walla.dialogue import codes as c
-from walla.dialogue.codes import NO_VALUE, meaning, role_of, same, slot_of, value_of
+from walla.dialogue.codes import NO_VALUE, is_specific, meaning, role_of, same, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.catalog import is_specific
 
 _PROPOSING = 1 << c.NO_MATCH | 1 << c.OFFER
 
