@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+
 from walla.dialogue.acts import Act, Value
 
 
@@ -14,12 +16,13 @@ class Reading(NamedTuple):
     sure: bool
 
 
-class Move(NamedTuple):
+class Move(msgspec.Struct, frozen=True, cache_hash=True):
     """A user's turn without its values."""
 
-    names: frozenset[str]
-    given: tuple[str, ...]
-    requested: tuple[str, ...]
+    names: frozenset[str] = frozenset()
+    given: tuple[str, ...] = ()
+    requested: tuple[str, ...] = ()
+    goes_on: bool = False  # It gives a value or says yes, which settles what the bot last asked.
 
     @property
     def marks(self) -> list[str]:
@@ -58,11 +61,13 @@ def slots_in(acts: Sequence[Act], *names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(act.slot for act in acts if act.slot and act.name in names))
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _summary(acts: tuple[Act, ...]) -> tuple[Move, dict[str, Value]]:
     values = {
         act.slot: act.value
         for act in acts
         if act.name in ("inform", "select") and act.slot and act.value is not None
     }
-    return Move(frozenset(a.name for a in acts), tuple(values), slots_in(acts, "request")), values
+    names = frozenset([act.name for act in acts])
+    goes_on = bool(values) or not names.isdisjoint(("affirm", "select"))
+    return Move(names, tuple(values), slots_in(acts, "request"), goes_on), values

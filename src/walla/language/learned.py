@@ -49,7 +49,7 @@ class LearnedActs:
         self._predict = lru_cache(REMEMBERED)(self._predicted)
 
     def revise(
-        self, patterned: Reading, sentences: list[Sentence], before: Iterable[str],
+        self, patterned: Reading, sentences: Sequence[Sentence], before: Iterable[str],
         values: Sequence[tuple[str, Value]],
     ) -> Reading:  # fmt: skip
         """The model's reading, unless the words are unlike the corpus's.
@@ -78,7 +78,7 @@ class LearnedActs:
         return labels, not ((chances > _DOUBT) & (chances < 1 - _DOUBT)).any()
 
 
-def clues_of(sentences: list[Sentence], before: Iterable[str], patterned: Reading) -> Clues:
+def clues_of(sentences: Sequence[Sentence], before: Iterable[str], patterned: Reading) -> Clues:
     """The words, with its slots for each value; the turn before; and the patterns' reading."""
     words: list[str] = []
     for form, mentions in sentences:

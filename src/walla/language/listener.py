@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from walla.config.language import LanguageConfig
 from walla.config.project import Project
 from walla.dialogue.acts import Act, Speaker, Value
 from walla.dialogue.domain import Domain
 from walla.errors import WallaError
-from walla.language.bot_turns import Situation, read_bot
+from walla.language.bot_turns import BotTurns, Situation
+from walla.language.bot_turns.turn import cues_of
 from walla.language.certain import merged
-from walla.language.context import Context, Reading, marks
+from walla.language.context import Context, Move, Reading, marks
 from walla.language.known import KnownPhrases, parse_acts
 from walla.language.lexicon import MASK, Lexicon
 from walla.language.phrasebook import Phrasebook, english, load_phrasebook
 from walla.language.reply import Reply
-from walla.language.sentences import REMEMBERED, Parser, Sentence
+from walla.language.sentences import REMEMBERED, REMEMBERED_VALUES, Parser, Sentence
 from walla.language.stated import Statements
 from walla.language.topics import Topics
 from walla.language.user_turns import UserTurns
@@ -25,18 +28,21 @@ if TYPE_CHECKING:
     from walla.language.learned import LearnedActs
 
 MOST_READ = 8000  # Characters. Of a longer text, the two ends are read, and never surely.
-_MOST_READINGS = 4096  # That are kept of one text.
-_MOST_REMEMBERED = 1000  # Characters in a reply whose reading is kept.
+_MOST_REMEMBERED = 1000  # Characters in a reply that is kept by its text.
 
 Extra = tuple[tuple[str, Value], ...]
 
 
-class _Parsed(NamedTuple):
-    known: list[Act] | None
-    sentences: list[Sentence]
+class _Parsed(msgspec.Struct, frozen=True, eq=False):
+    """All that follows from a bot's text alone."""
+
+    known: tuple[Act, ...]
+    sentences: tuple[Sentence, ...]
+    whole: bool  # No part of it was left unread.
+    inverts: bool
     slots: tuple[str, ...]  # Those whose told values bear on it.
-    looks_back: bool  # The bot's previous turn bears on it.
-    readings: dict[object, Reading]  # By all that bears on it.
+    checks: bool  # It may be about what the bot last put to the user.
+    changes: bool  # It asks which of those is wrong.
 
 
 class Listener:
@@ -55,6 +61,7 @@ class Listener:
             for speaker in ("bot", "user")
         }
         self.learned: dict[Speaker, LearnedActs] = {}
+        self._bot_turns = BotTurns(self.statements)
         self._user_turns = UserTurns(self.lexicon, self.statements)
         asked = [
             (line, [Act("request", name)])
@@ -64,10 +71,10 @@ class Listener:
         self._known_bot = KnownPhrases([*self._phrases("bot", config.bot), *asked], domain)
         self._known_user = KnownPhrases(self._phrases("user", config.user), domain)
         self._familiar: set[tuple[str, Value]] = set()  # Told values that the lexicon finds.
-        self._knows = lru_cache(REMEMBERED)(self.lexicon.knows)
-        self._inverts = lru_cache(REMEMBERED)(self._inverts_of)
+        self._knows = lru_cache(REMEMBERED_VALUES)(self.lexicon.knows)
         self._parsed: dict[str, _Parsed] = {}
         self._prepared = lru_cache(REMEMBERED)(_prepare)
+        self._reading = lru_cache(REMEMBERED)(self._read)
 
     @classmethod
     def of(cls, project: Project) -> "Listener":
@@ -99,34 +106,18 @@ class Listener:
 
     def words(self, text: str, context: Context) -> Reading:
         """What a bot's text means. The context is left as it is."""
-        told = context.told
+        told, move = context.told, context.move
         if not self._familiar.issuperset(told.items()) and (extra := self._unfamiliar(told, text)):
             parsed = self._parse(text, extra)
         else:
             parsed = self._parsed.get(text) or self._recall(text)
-        known, sentences, slots, looks_back, readings = parsed
+        looks_back = parsed.changes or (parsed.checks and not (move and move.goes_on))
         earlier = context.bot if looks_back else ()
-        key = context.move, earlier, len(told), *map(told.get, slots)
-        if (reading := readings.get(key)) is None:
-            if len(readings) >= _MOST_READINGS:
-                readings.clear()
-            bearing = {slot: told[slot] for slot in slots if slot in told}
-            situation = Situation(bearing, context.move, earlier, len(told))
-            reading = readings[key] = self._read(text, known, sentences, situation)
-        return reading
+        return self._reading(parsed, move, earlier, len(told), *map(told.get, parsed.slots))
 
     def inverts(self, wording: str) -> bool:
         """Whether a bot's text asks "anything to change?", so that no means all is well."""
-        if len(wording) > _MOST_REMEMBERED:
-            return self._inverts_of(_ends(wording))
-        return self._inverts(self.lexicon.masked(wording))
-
-    def _inverts_of(self, wording: str) -> bool:
-        parser = self.parsers["bot"]
-        forms = [sentence.form for sentence in parser.parse(wording)]
-        last = [form for form in forms if form.polar][-1:]
-        amends = any(parser.grammar["amend"].search(form.shape) for form in last)
-        return amends and all("check" not in form.cues for form in forms)
+        return (self._parsed.get(wording) or self._recall(wording)).inverts
 
     def user(self, text: str, context: Context) -> Reading:
         """Read a user's text, and note it in the context."""
@@ -152,7 +143,7 @@ class Listener:
             return sentences, self._user_turns.read(text, sentences, context, inverted=inverted)
         sentences = self.parsers["bot"].parse(_ends(text), self._unfamiliar(context.told, text))
         situation = Situation(context.told, context.move, context.bot, len(context.told))
-        return sentences, read_bot(self.statements, sentences, situation, [])
+        return sentences, self._bot_turns.read(sentences, situation)
 
     def _phrases(self, speaker: Speaker, table: dict[str, str]) -> Iterable[tuple[str, list[Act]]]:
         for phrase, acts in table.items():
@@ -166,7 +157,7 @@ class Listener:
         extra = []
         for slot, value in told.items():
             if slot not in self.domain.slots or self._knows(slot, value):
-                if len(self._familiar) < REMEMBERED:
+                if len(self._familiar) < REMEMBERED_VALUES:
                     self._familiar.add((slot, value))
             elif str(value).casefold().partition(" ")[0] in text.casefold():
                 extra.append((slot, value))
@@ -179,7 +170,7 @@ class Listener:
         masked = self.lexicon.masked(text)
         if (parsed := self._parsed.get(masked)) is None:
             parsed = self._parse(masked, ())
-            if masked != text and any(MASK in str(act.value) for act in parsed.known or ()):
+            if masked != text and any(MASK in str(act.value) for act in parsed.known):
                 return self._parse(text, ())  # A known phrase takes the code as its value.
             if len(self._parsed) >= REMEMBERED:
                 self._parsed.clear()
@@ -187,26 +178,38 @@ class Listener:
         return parsed
 
     def _parse(self, text: str, extra: Extra) -> _Parsed:
-        known, rest = self._known_bot.take(_ends(text))
-        sentences = tuple(self.parsers["bot"].parse(rest, extra))
+        parser, (known, rest) = self.parsers["bot"], self._known_bot.take(_ends(text))
+        sentences = parser.parse(rest, extra)
         if not sentences and known is None and text.strip():  # "..." is not silence.
-            sentences = tuple(self.parsers["bot"].parse(MASK))
-        prepare = self._prepared if len(text) <= _MOST_REMEMBERED else _prepare
-        return prepare(known if known is None else tuple(known), sentences)
+            sentences = parser.parse(MASK)
+        inverts = self._inverts(sentences if known is None else parser.parse(_ends(text)))
+        whole = len(text) <= MOST_READ or not sentences
+        return self._prepared(tuple(known or ()), tuple(sentences), whole, inverts)
+
+    def _inverts(self, sentences: list[Sentence]) -> bool:
+        polar = [form.shape for form, _ in sentences if form.polar]
+        if not polar or any("check" in form.cues for form, _ in sentences):
+            return False
+        return bool(self.parsers["bot"].grammar["amend"].search(polar[-1]))
 
     def _read(
-        self, text: str, known: list[Act] | None, sentences: list[Sentence], situation: Situation
-    ) -> Reading:
-        if not sentences:
-            return Reading(tuple(known or ()), True)
-        acts, sure = read_bot(self.statements, sentences, situation, known or [])
-        if "bot" in self.learned and not known:
-            values = [
-                (one.slot, one.value) for one in self.statements.of(sentences, situation.told)
-            ]
-            before = situation.move.marks if situation.move else []
-            acts, sure = self.learned["bot"].revise(Reading(acts, sure), sentences, before, values)
-        return Reading(acts, sure and len(text) <= MOST_READ)
+        self, parsed: _Parsed, move: Move | None, earlier: tuple[Act, ...], filled: int,
+        *values: Value | None,
+    ) -> Reading:  # fmt: skip
+        """`values` are what the user gave for each of `parsed.slots`."""
+        if not (sentences := parsed.sentences):
+            return Reading(parsed.known, True)
+        told = {
+            s: value for s, value in zip(parsed.slots, values, strict=True) if value is not None
+        }
+        situation = Situation(told, move, earlier, filled)
+        reading = self._bot_turns.read(sentences, situation, parsed.known)
+        if "bot" in self.learned and not parsed.known:
+            stated = [(one.slot, one.value) for one in self.statements.of(sentences, told)]
+            reading = self.learned["bot"].revise(
+                reading, sentences, move.marks if move else [], stated
+            )
+        return reading if parsed.whole else Reading(reading.acts, False)
 
 
 class _BadPhrase(WallaError):
@@ -215,16 +218,19 @@ class _BadPhrase(WallaError):
         self.keys, self.problem = keys, problem
 
 
-def _prepare(known: tuple[Act, ...] | None, sentences: tuple[Sentence, ...]) -> _Parsed:
+def _prepare(
+    known: tuple[Act, ...], sentences: tuple[Sentence, ...], whole: bool, inverts: bool
+) -> _Parsed:
     slots: dict[str, object] = {}
     for form, mentions in sentences:
         for mention in mentions:
             slots |= mention.values | mention.other
         slots.update(form.switches)
         slots |= {slot: None for target in form.targets for slot in target.slots}
-    looks_back = any(sentence.form.cues & {"check", "change"} for sentence in sentences)
-    known_acts = known if known is None else list(known)
-    return _Parsed(known_acts, list(sentences), tuple(slots), looks_back, {})
+    cues = cues_of([form for form, _ in sentences])
+    return _Parsed(
+        known, sentences, whole, inverts, tuple(slots), "check" in cues, "change" in cues
+    )
 
 
 def _ends(text: str) -> str:

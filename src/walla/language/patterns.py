@@ -1,6 +1,7 @@
 """The patterns that can say one act in a domain."""
 
 from collections import Counter
+from functools import cache
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Act
@@ -22,6 +23,7 @@ class Patterns:
         counts = Counter(value for pool in pools.values() for value in pool)
         # The slots whose values could be another's.
         self.shared = {slot for slot, pool in pools.items() if any(counts[v] > 1 for v in pool)}
+        self._is_safe = cache(self._holds_no_value)
 
     def of(
         self, act: Act, say: dict[str, list[str]], *, answers: bool, more: bool, several: bool
@@ -94,8 +96,10 @@ class Patterns:
 
     def _safe(self, patterns: list[str]) -> list[str]:
         """Those whose own words are none of this domain's values, if there are any."""
-        own_words = {p: p.replace("{slot}", "").replace("{}", "") for p in patterns}
-        return [p for p in patterns if not self.lexicon.scan(own_words[p])[1]] or patterns
+        return list(filter(self._is_safe, patterns)) or patterns
+
+    def _holds_no_value(self, pattern: str) -> bool:
+        return not self.lexicon.scan(pattern.replace("{slot}", "").replace("{}", ""))[1]
 
 
 def _spaced(name: str) -> str:

@@ -14,7 +14,8 @@ from walla.language.tokens import Mention
 from walla.language.topics import Target, Topics
 
 MOST_WORDS = 200  # In a sentence. Cues are sought in no more, so that reading stays linear.
-REMEMBERED = 1 << 16
+# Entries in a cache. One for a text may hold kilobytes, and one for a value holds little.
+REMEMBERED, REMEMBERED_VALUES = 1 << 14, 1 << 16
 
 _ECHOING = ("ack", "readback", "confirming")
 _SENTENCE = re.compile(r"[^ .!?\n。؟।][^.!?\n。؟।]*(?:[.!?。؟।][ .!?]*)?")

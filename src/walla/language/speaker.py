@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+
 from walla.dialogue.acts import DONTCARE, Act
 from walla.language.context import Context, slots_in
 from walla.language.listener import Listener
 from walla.language.patterns import Patterns
-from walla.language.sentences import REMEMBERED
+from walla.language.sentences import REMEMBERED, REMEMBERED_VALUES
 from walla.language.spoken import spoken
 
 MOST_REPHRASINGS = 6
@@ -19,7 +21,7 @@ _YES_OR_NO = frozenset((Act("affirm"), Act("deny")))
 _ORDER = {"affirm": 0, "deny": 1, "task": 2, "select": 3, "inform": 4, "bye": 6}
 
 
-class _Prompt(NamedTuple):
+class _Prompt(msgspec.Struct, frozen=True, cache_hash=True):
     asked: tuple[str, ...]
     confirmed: tuple[str, ...]
     lone_offer: bool  # One thing, to take or leave.
@@ -40,10 +42,11 @@ class Speaker:
         self.openers = [line.rstrip(".!") for line in tasks[0].said] if len(tasks) == 1 else []
         self.borrowed: dict[frozenset[Act], list[str]] = {}  # By outline; see `borrowed.py`.
         self._inverts = listener.inverts
-        self._outline = lru_cache(REMEMBERED)(outline)
+        self._outline = lru_cache(REMEMBERED_VALUES)(outline)
         self._prompt = lru_cache(REMEMBERED)(_prompt)
         self._plan = lru_cache(REMEMBERED)(self._plan_of)
-        self._values = lru_cache(REMEMBERED)(self._values_of)
+        self._filled = lru_cache(REMEMBERED)(self._filled_of)
+        self._values = lru_cache(REMEMBERED_VALUES)(self._values_of)
 
     def say(
         self, acts: Sequence[Act], context: Context, draw: int, indirect: bool = False
@@ -51,20 +54,18 @@ class Speaker:
         """The words that a random number picks for the context's next turn, and whether they
         are so plain that a sound bot has no excuse for misreading them."""
         opens = bool(self.openers) and (context.move is None or "restart" in context.move.names)
-        shape = tuple(map(self._outline, acts))
-        prompt = self._prompt(context.bot)
-        parts, plain, polar = self._plan(shape, prompt, opens, indirect, False)
+        turn, prompt = tuple(acts), self._prompt(context.bot)
+        parts, plain, polar = self._filled(turn, prompt, opens, indirect, False)
         if polar and self._inverts(context.wording):
-            parts, plain, _ = self._plan(shape, prompt, opens, indirect, True)
+            parts, plain, _ = self._filled(turn, prompt, opens, indirect, True)
         text = ""
-        for patterns, place in parts:
+        for patterns, values in parts:
             draw, pick = divmod(draw, len(patterns))
-            if place is None:
-                text += patterns[pick]
-            else:
-                values = self._values(acts[place], indirect)
+            if values:
                 draw, form = divmod(draw, len(values))
                 text += patterns[pick].replace(SOME, values[form])
+            else:
+                text += patterns[pick]
         return text, plain
 
     def borrow(self, acts: Sequence[Act], draw: int) -> str | None:
@@ -88,13 +89,20 @@ class Speaker:
             return [""]
         return spoken(act.slot, act.value, self.domain, self.phrasebook, indirect=indirect)
 
+    def _filled_of(
+        self, turn: tuple[Act, ...], prompt: _Prompt, opens: bool, indirect: bool, inverted: bool
+    ) -> tuple[list[tuple[list[str], list[str]]], bool, bool]:
+        """The plan for the turn's outline, with the ways to say each part's value."""
+        shape = tuple(map(self._outline, turn))
+        parts, plain, polar = self._plan(shape, prompt, opens, indirect, inverted)
+        filled = [
+            (patterns, [] if place is None else self._values(turn[place], indirect))
+            for patterns, place in parts
+        ]
+        return filled, plain, polar
+
     def _plan_of(
-        self,
-        turn: tuple[Act, ...],
-        prompt: _Prompt,
-        opens: bool,
-        indirect: bool,
-        inverted: bool,
+        self, turn: tuple[Act, ...], prompt: _Prompt, opens: bool, indirect: bool, inverted: bool
     ) -> tuple[list[_Part], bool, bool]:
         """The parts, whether they are plain, and whether they hold a yes or no."""
         asked = prompt.asked

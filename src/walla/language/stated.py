@@ -4,34 +4,38 @@ A value that agrees with what the user gave needs little evidence. One that disa
 become a bug, so it needs more.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import Value
 from walla.language.lexicon import Lexicon
-from walla.language.sentences import REMEMBERED, Form, Place, Sentence
+from walla.language.sentences import REMEMBERED_VALUES, Form, Place, Sentence
 from walla.language.tokens import Mention
 
 
-class Stated(NamedTuple):
+class Stated(msgspec.Struct, frozen=True, gc=False):
     slot: str
     value: Value
     form: Form  # Of its sentence.
     option: bool  # One of several to choose from.
     agrees: bool  # With what the user gave.
     firm: bool  # It is surely a value, and of this slot.
+    told_for: str | None  # The slot for which the user gave this value, be it this one or another.
 
 
 class Statements:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self.normalise = lru_cache(REMEMBERED, typed=True)(self._normalise)
+        self.normalise = lru_cache(REMEMBERED_VALUES, typed=True)(self._normalise)
 
-    def of(self, sentences: list[Sentence], told: Mapping[str, Value]) -> list[Stated]:
+    def of(self, sentences: Sequence[Sentence], told: Mapping[str, Value]) -> list[Stated]:
         found = [
-            Stated(slot, value, form, False, self._agrees(slot, value, told), True)
+            Stated(slot, value, form, False, True, True, slot)
+            if self._agrees(slot, value, told)
+            else Stated(slot, value, form, False, False, True, _told_for(value, told))
             for form, _ in sentences
             for slot, value in form.switches
             if slot in told or not form.polar  # "With insurance?" asks for it.
@@ -60,9 +64,8 @@ class Statements:
     def _agrees(self, slot: str, value: Value | None, told: Mapping[str, Value]) -> bool:
         if value is None or slot not in told:
             return False
-        return told[slot] == value or self.normalise(slot, told[slot]) == self.normalise(
-            slot, value
-        )
+        given = told[slot]
+        return given == value or self.normalise(slot, given) == self.normalise(slot, value)
 
     def _settle(
         self, mention: Mention, place: Place, form: Form, told: Mapping[str, Value],
@@ -70,6 +73,10 @@ class Statements:
     ) -> Stated | None:  # fmt: skip
         """`claimed` slots have a label somewhere in the reply, and `used` ones have a value."""
         values = mention.values
+        if len(values) == 1 and not mention.other:  # Most values are one slot's, and the user's.
+            [(slot, value)] = values.items()
+            if told.get(slot) == value:
+                return Stated(slot, value, form, place.option, True, True, slot)
         if mention.kind == "number":  # It is a time in "at 4", and in "2:30 or 4".
             timed = not mention.other.keys().isdisjoint(place.labels)
             values = mention.other if timed or (place.option and place.timed) else values
@@ -83,7 +90,7 @@ class Statements:
         for slot in unused or [*spare, *(named or values)]:
             for value in (values[slot], mention.other.get(slot)):
                 if value is not None and self._agrees(slot, value, told):
-                    return Stated(slot, value, form, place.option, True, True)
+                    return Stated(slot, value, form, place.option, True, True, slot)
         if not slots or (place.bound and mention.kind != "choice" and not named):
             return None
         if len(slots) > 1:
@@ -91,4 +98,9 @@ class Statements:
             slots = topical[:1] if place.option and topical else unused or slots
         firm = len(slots) == 1 and bool(named or not mention.weak)
         slot = next((slot for slot in slots if slot in told), slots[0])
-        return Stated(slot, values[slot], form, place.option, False, firm)
+        value = values[slot]
+        return Stated(slot, value, form, place.option, False, firm, _told_for(value, told))
+
+
+def _told_for(value: Value, told: Mapping[str, Value]) -> str | None:
+    return next((slot for slot in told if told[slot] == value), None)

@@ -4,34 +4,74 @@ A reply either ends the task (`endings`), or states values (`values`) and asks f
 (`questions`). Each step may find cause for doubt, and says so on the `Turn`.
 """
 
-from walla.dialogue.acts import Act
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from walla.dialogue.acts import Act, Value
+from walla.dialogue.kinds import RANGE
 from walla.language.bot_turns.endings import commit, ending
 from walla.language.bot_turns.questions import requests
-from walla.language.bot_turns.turn import OPEN, Situation, Turn
+from walla.language.bot_turns.turn import OPEN, Outline, Turn
 from walla.language.bot_turns.values import answers, stated_acts
-from walla.language.context import Reading, slots_in
-from walla.language.sentences import Sentence
-from walla.language.stated import Statements
-
-__all__ = ["Situation", "read_bot"]
+from walla.language.context import Move, Reading, slots_in
+from walla.language.sentences import REMEMBERED, Sentence
+from walla.language.stated import Stated, Statements
 
 _VAGUE = {"trouble", "undone", "closing", "readback", "offer"}  # They do not explain a sentence.
 
 
-def read_bot(
-    statements: Statements, sentences: list[Sentence], situation: Situation, known: list[Act]
-) -> Reading:
-    """`known` are the acts of the reply's other sentences, which the configuration gave."""
-    turn, names = Turn(statements, sentences, situation, known), {act.name for act in known}
-    asking = turn.opening or not names.isdisjoint(("request", "confirm"))
-    acts = commit(turn) if "done" in names else None if asking else ending(turn)
-    if acts is None:
-        acts = _going_on(turn)
-    # What the configuration says stands, but its bare "confirm" or "done" gains the values.
-    settled, valued = {(a.name, a.slot) for a in known}, {act.name for act in acts if act.slot}
-    acts = [act for act in acts if (act.name, act.slot) not in settled]
-    acts += [act for act in known if act.slot or act.name not in valued]
-    return Reading(tuple(dict.fromkeys(acts)), turn.sure)
+class Situation(NamedTuple):
+    """All of a dialogue's past that bears on one reply."""
+
+    told: Mapping[str, Value]
+    move: Move | None
+    earlier: tuple[Act, ...]  # The bot's last turn.
+    filled: int  # How many slots the user has given, with those that `told` leaves out.
+
+
+class BotTurns:
+    """Replies that differ only in their values have one `Outline`, which is read once."""
+
+    def __init__(self, statements: Statements) -> None:
+        self.statements = statements
+        self._read = lru_cache(REMEMBERED)(self._read_outline)
+
+    def read(
+        self, sentences: Sequence[Sentence], situation: Situation, known: tuple[Act, ...] = ()
+    ) -> Reading:
+        """`known` are the acts of the reply's other sentences, which the configuration gave."""
+        told, move, earlier, filled = situation
+        numbers: dict[tuple[str | None, Value | None], int] = {}
+
+        def number(given: Stated | Act) -> int:
+            return numbers.setdefault((given.slot, given.value), len(numbers))
+
+        outline = Outline(
+            tuple([sentence.form for sentence in sentences]),
+            tuple([replace(one, value=number(one)) for one in self.statements.of(sentences, told)]),
+            tuple([Act(act.name, act.slot) for act in known]),
+            tuple([Act(act.name, act.slot, number(act)) for act in earlier]),
+            move,
+            frozenset(told),
+            frozenset([slot for slot, value in told.items() if RANGE in str(value)]),
+            filled,
+        )
+        (found, sure), values = self._read(outline), [value for _, value in numbers]
+        acts = [Act(a.name, a.slot, values[a.value]) if type(a.value) is int else a for a in found]
+        if known:  # They stand, but a bare "confirm" or "done" among them gains the values.
+            settled, valued = {(a.name, a.slot) for a in known}, {a.name for a in acts if a.slot}
+            acts = [act for act in acts if (act.name, act.slot) not in settled]
+            acts += dict.fromkeys(act for act in known if act.slot or act.name not in valued)
+        return Reading(tuple(acts), sure)
+
+    def _read_outline(self, outline: Outline) -> Reading:
+        turn, names = Turn(self.statements.lexicon, outline), {act.name for act in outline.known}
+        asking = turn.opening or not names.isdisjoint(("request", "confirm"))
+        acts = commit(turn) if "done" in names else None if asking else ending(turn)
+        return Reading(tuple(dict.fromkeys(_going_on(turn) if acts is None else acts)), turn.sure)
 
 
 def _going_on(turn: Turn) -> list[Act]:

@@ -1,43 +1,44 @@
 """One reply of a bot's, while it is being read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from walla.dialogue.acts import Act, Value
+from msgspec.structs import replace
+
+from walla.dialogue.acts import Act
 from walla.language.context import Move
-from walla.language.sentences import Form, Sentence
-from walla.language.stated import Stated, Statements
+from walla.language.lexicon import Lexicon
+from walla.language.sentences import Form
+from walla.language.stated import Stated
 
 OPEN = {"open", "more"}
 ASIDES = {"reprompt", "help", "greet", "examples", "bye"}  # Their values are not the user's own.
 
 
-class Situation(NamedTuple):
-    """All of a dialogue's past that bears on one reply."""
+class Outline(NamedTuple):
+    """A reply, and all of the past that bears on it, with a number in place of each value."""
 
-    told: Mapping[str, Value]
-    move: Move | None
+    forms: tuple[Form, ...]
+    stated: tuple[Stated, ...]
+    known: tuple[Act, ...]  # The acts of its other sentences, without their values.
     earlier: tuple[Act, ...]  # The bot's last turn.
-    filled: int  # How many slots the user has given, with those that `told` leaves out.
+    move: Move | None
+    told: frozenset[str]  # Of the slots that it touches, those that the user has given.
+    ranges: frozenset[str]  # Those given as a range.
+    filled: int  # How many slots the user has given in all.
 
 
 class Turn:
-    def __init__(
-        self, statements: Statements, sentences: list[Sentence], situation: Situation,
-        known: list[Act],
-    ) -> None:  # fmt: skip
-        self.lexicon, self.known, self.sure = statements.lexicon, known, True
-        self.told, move, self.earlier, self.filled = situation
-        self.opening, self.move = move is None, move or Move(frozenset(), (), ())
+    def __init__(self, lexicon: Lexicon, outline: Outline) -> None:
+        self.forms, stated, known, self.earlier, move, self.told, self.ranges, self.filled = outline
+        self.lexicon, self.known, self.sure = lexicon, list(known), True
+        self.opening, self.move = move is None, move or Move()
         self.complete = self.filled >= self.lexicon.fewest
-        self.forms = [sentence.form for sentence in sentences]
-        self.cues = cues_of(self.forms) | (
-            {act.name for act in known} & {"bye", "reprompt", "help"}
-        )
+        self.cues = cues_of(self.forms) | {act.name for act in known} & {"bye", "reprompt", "help"}
         self.stated = [
             # "Did you say 3?" leaves no doubt, straight after the user gave one number.
-            one._replace(firm=True) if one.form.polar and self.move.given == (one.slot,) else one
-            for one in statements.of(sentences, self.told)
+            replace(one, firm=True) if one.form.polar and self.move.given == (one.slot,) else one
+            for one in stated
         ]
         self.questions = [form for form in self.forms if self._is_question(form)]
         self.statements = [f for f in self.forms if not (f.asks or f.polar or "check" in f.cues)]
@@ -52,7 +53,7 @@ class Turn:
     def recaps(self, form: Form) -> bool:
         """Whether a sentence goes over what the user gave. An aside may hit one value by chance."""
         own = [one for one in self.stated if one.form is form]
-        given = {one.value for one in own if one.agrees or one.value in self.told.values()}
+        given = {one.told_for for one in own if one.told_for}
         if len(given) > 1 or sum(one.agrees for one in own) > 1:
             return True
         return not form.padding or (bool(given) and (form.padding == 1 or form.yours))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from walla.dialogue import kinds
 from walla.dialogue.acts import Act
 from walla.language.bot_turns.turn import ASIDES, OPEN, Turn
 from walla.language.lexicon import CODE
@@ -61,7 +60,7 @@ def _choices(turn: Turn, options: list[Stated]) -> tuple[list[Act], list[str]]:
             offered = False
         elif slot in turn.told:
             passed_over = slot in turn.move.given and "reprompt" not in turn.cues
-            offered = passed_over or scarce or kinds.RANGE in str(turn.told[slot])
+            offered = passed_over or scarce or slot in turn.ranges
         else:
             offered = lexicon.domain.slots[slot].kind in ("time", "date") and not examples
         if offered:
@@ -158,7 +157,7 @@ class _Roles:
         turn = self.turn
         if one.agrees or not one.firm or one.slot in turn.move.requested:
             return False
-        if "no_match" in turn.cues or kinds.RANGE in str(turn.told.get(one.slot, "")):
+        if "no_match" in turn.cues or one.slot in turn.ranges:
             return one.slot in self.given
         reads_back = "confirming" in turn.cues or one.form.cues & {"check", "readback"}
         aside = any(form.asks for form in turn.questions) and one.slot not in turn.told
@@ -178,9 +177,8 @@ class _Roles:
     def _bare_check(self) -> list[Act]:
         """A question with no values is about those that were last put to the user."""
         turn = self.turn
-        moved_on = turn.move.given or not turn.move.names.isdisjoint(("affirm", "select"))
         standing = [act for act in turn.earlier if act.name in ("confirm", "offer")]
-        return standing if standing and not moved_on else [Act("confirm")]
+        return standing if standing and not turn.move.goes_on else [Act("confirm")]
 
 
 def _checks(turn: Turn) -> list[Form]:
