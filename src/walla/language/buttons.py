@@ -7,6 +7,7 @@ from walla.dialogue.acts import Act
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Button
+from walla.language.tokens import REMEMBERED
 
 
 class Buttons:
@@ -14,7 +15,7 @@ class Buttons:
 
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
-        self._meaning = lru_cache(1 << 12)(self._meaning_of)
+        self._meaning = lru_cache(REMEMBERED)(self._meaning_of)
 
     def press(self, buttons: Sequence[Button], turn: Sequence[Act], context: Context) -> str | None:
         """What to send, if some button says all of the turn and no more."""

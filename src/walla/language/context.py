@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from walla.dialogue.acts import Act, Value
+from walla.language.tokens import REMEMBERED
 
 
 class Reading(NamedTuple):
@@ -58,10 +59,10 @@ def marks(acts: Sequence[Act]) -> list[str]:
 
 def slots_in(acts: Sequence[Act], *names: str) -> tuple[str, ...]:
     """The slots of the acts that have one of these names."""
-    return tuple(dict.fromkeys(act.slot for act in acts if act.slot and act.name in names))
+    return tuple({act.slot: None for act in acts if act.slot and act.name in names})
 
 
-@lru_cache(1 << 14)
+@lru_cache(REMEMBERED)
 def _summary(acts: tuple[Act, ...]) -> tuple[Move, dict[str, Value]]:
     values = {
         act.slot: act.value

@@ -16,7 +16,8 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue
 from walla.language.context import Context, Reading, marks
 from walla.language.lexicon import VALUE
-from walla.language.sentences import REMEMBERED, Sentence
+from walla.language.sentences import Sentence
+from walla.language.tokens import REMEMBERED
 
 if TYPE_CHECKING:
     from walla.language.listener import Listener

@@ -19,8 +19,9 @@ from walla.language.known import KnownPhrases, parse_acts
 from walla.language.lexicon import MASK, Lexicon
 from walla.language.phrasebook import Phrasebook, english, load_phrasebook
 from walla.language.reply import Reply
-from walla.language.sentences import REMEMBERED, REMEMBERED_VALUES, Parser, Sentence
+from walla.language.sentences import Parser, Sentence
 from walla.language.stated import Statements
+from walla.language.tokens import REMEMBERED, REMEMBERED_VALUES
 from walla.language.topics import Topics
 from walla.language.user_turns import UserTurns
 

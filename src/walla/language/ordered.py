@@ -7,7 +7,7 @@ from walla.dialogue import kinds
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
 from walla.dialogue.kinds import Kind, dates, numbers, times
-from walla.language.tokens import Mention
+from walla.language.tokens import REMEMBERED, Mention
 
 OPENERS = {  # The words, besides those in digits, with which one may start.
     *numbers.WORDS, *numbers.SIGNS, *dates.MONTHS, *dates.WEEKDAYS, *dates.NEAR, "sept",
@@ -24,7 +24,7 @@ class OrderedValues:
         # By kind, slot and normal form: the value as that slot lists it.
         self.listed: dict[Kind, dict[str, dict[str, Value]]] = {kind: {} for kind in kinds.ORDERED}
         self.measures: dict[str, bool] = {}  # Numbers that take a unit, and whether it is money.
-        self._mention = lru_cache(1 << 14)(self._mention_of)
+        self._mention = lru_cache(REMEMBERED)(self._mention_of)
 
     def add(self, slot: str, kind: Kind, values: list[Value]) -> None:
         self.listed[kind][slot] = {kinds.normalise(kind, v, self.domain.now): v for v in values}

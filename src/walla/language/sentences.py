@@ -10,12 +10,10 @@ import msgspec
 from walla.dialogue.acts import Speaker, Value
 from walla.language.lexicon import VALUE, Lexicon
 from walla.language.phrasebook import Phrasebook, cue
-from walla.language.tokens import Mention
+from walla.language.tokens import REMEMBERED, Mention
 from walla.language.topics import Target, Topics
 
 MOST_WORDS = 200  # In a sentence. Cues are sought in no more, so that reading stays linear.
-# Entries in a cache. One for a text may hold kilobytes, and one for a value holds little.
-REMEMBERED, REMEMBERED_VALUES = 1 << 14, 1 << 16
 
 _ECHOING = ("ack", "readback", "confirming")
 _SENTENCE = re.compile(r"[^ .!?\n。؟।][^.!?\n。؟।]*(?:[.!?。؟।][ .!?]*)?")
@@ -45,10 +43,10 @@ class Form(msgspec.Struct, frozen=True, eq=False):
     targets: tuple[Target, ...]
     named: tuple[str, ...]  # The slots whose names, or words for them, it holds.
     tasks: tuple[str, ...]  # Those that it speaks of, where there are several.
-    places: tuple[Place, ...]
     switches: tuple[tuple[str, Value], ...]  # Yes-or-no slots that it sets: "without insurance".
-    padding: int  # How many words it has besides its values, their labels and "got it".
     yours: bool  # It is about what the user is getting.
+    places: tuple[Place, ...] = ()
+    padding: int = 0  # How many words it has besides its values, their labels and "got it".
 
 
 class Sentence(NamedTuple):
@@ -70,6 +68,8 @@ class Parser:
         self.echoing = cue(echoing + phrasebook.grammar["fillers"])
         self._forms = lru_cache(REMEMBERED)(self._forms_of)
         self._form = lru_cache(REMEMBERED)(self._form_of)
+        self._worded = lru_cache(REMEMBERED)(self._worded_of)
+        self._place = lru_cache(REMEMBERED)(self._place_of)
 
     def parse(self, text: str, extra: Iterable[tuple[str, Value]] = ()) -> list[Sentence]:
         shape, mentions = self.lexicon.scan(text, extra)
@@ -102,6 +102,13 @@ class Parser:
         return [clause for clause in (*clauses, sentence[start:]) if clause]
 
     def _form_of(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> Form:
+        form = self._worded(shape)
+        places = self._places(form.shape, candidates)
+        padding = self._padding(form.shape, candidates) if places or form.switches else 0
+        return msgspec.structs.replace(form, places=places, padding=padding)
+
+    def _worded_of(self, shape: str) -> Form:
+        """As much of a form as is the same whichever slots its values could be for."""
         grammar, words = self.grammar, _EVERYDAY.sub(r"\1", shape)
         cues = {name for name, pattern in self.cues.items() if pattern.search(words)}
         shape = _EVERYDAY.sub(VALUE, shape)
@@ -115,20 +122,16 @@ class Parser:
         if "instructions" in cues:  # "Say 'bye' to leave."
             cues -= {"bye", "handoff", "greet"}
             cues.add("help")
-        topics, places = self.topics, self._places(shape, candidates)
-        targets, switches = topics.targets(shape), topics.switches(shape)
         return Form(
             shape,
             frozenset(cues),
             asks,
             wh,
             polar,
-            targets,
-            topics.named(shape),
-            topics.tasks(shape),
-            places,
-            switches,
-            self._padding(shape, candidates) if places or switches else 0,
+            self.topics.targets(shape),
+            self.topics.named(shape),
+            self.topics.tasks(shape),
+            self.topics.switches(shape),
             bool(grammar["yours"].search(shape)),
         )
 
@@ -150,16 +153,26 @@ class Parser:
         places = []
         for k, labels in enumerate(self.topics.labels(shape, candidates)):
             before = f" {VALUE} ".join(gaps[max(k - 1, 0) : k + 1]).strip()[-80:]
-            unit = gaps[k + 1].split()[:2]
-            own_unit = set(labels) & set(self.topics.named(" ".join(unit)))
-            own_unit |= set(candidates[k]) & self.topics.counting(unit[:1])
-            measures = grammar["foreign_after"].search(gaps[k + 1]) and not own_unit
-            names = grammar["foreign_before"].search(before) and not labels
-            denied, bound = (bool(grammar[name].search(before)) for name in ("denied", "bound"))
-            if grammar["moved"].search(before):
-                one_slot = candidates[k + 1 : k + 2] == (labels,) or kinds[k] & {"date", "time"}
-                named = set(candidates[k]) & set(self.topics.named(before))
-                denied |= bool(one_slot or named or not labels)
             option, timed = joins[k] or joins[k + 1], {"time"} in kinds[max(k - 1, 0) : k + 2]
-            places.append(Place(labels, denied, bound, bool(measures or names), option, timed))
+            repeated = candidates[k + 1 : k + 2] == (labels,)
+            places.append(
+                self._place(before, gaps[k + 1], candidates[k], labels, repeated, option, timed)
+            )
         return tuple(places)
+
+    def _place_of(
+        self, before: str, after: str, slots: tuple[str, ...], labels: tuple[str, ...],
+        repeated: bool, option: bool, timed: bool,
+    ) -> Place:  # fmt: skip
+        """`repeated` is whether the next value is for the same slot."""
+        grammar, topics, unit = self.grammar, self.topics, after.split()[:2]
+        own_unit = set(labels) & set(topics.named(" ".join(unit)))
+        own_unit |= set(slots) & topics.counting(unit[:1])
+        measures = grammar["foreign_after"].search(after) and not own_unit
+        names = grammar["foreign_before"].search(before) and not labels
+        denied, bound = (bool(grammar[name].search(before)) for name in ("denied", "bound"))
+        if grammar["moved"].search(before):
+            dated = any(self.lexicon.kinds[slot] in ("date", "time") for slot in slots)
+            named = set(slots) & set(topics.named(before))
+            denied |= bool(repeated or dated or named or not labels)
+        return Place(labels, denied, bound, bool(measures or names), option, timed)

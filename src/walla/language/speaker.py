@@ -10,8 +10,8 @@ from walla.dialogue.acts import DONTCARE, Act
 from walla.language.context import Context, slots_in
 from walla.language.listener import Listener
 from walla.language.patterns import Patterns
-from walla.language.sentences import REMEMBERED, REMEMBERED_VALUES
 from walla.language.spoken import spoken
+from walla.language.tokens import REMEMBERED, REMEMBERED_VALUES
 
 MOST_REPHRASINGS = 6
 SOME = "{}"  # Stands for the value in an act's outline, as it does in a pattern.

@@ -12,8 +12,8 @@ import msgspec
 from walla.dialogue import kinds
 from walla.dialogue.acts import Value
 from walla.language.lexicon import Lexicon
-from walla.language.sentences import REMEMBERED_VALUES, Form, Place, Sentence
-from walla.language.tokens import Mention
+from walla.language.sentences import Form, Place, Sentence
+from walla.language.tokens import REMEMBERED_VALUES, Mention
 
 
 class Stated(msgspec.Struct, frozen=True, gc=False):

@@ -9,13 +9,20 @@ import msgspec
 from walla.dialogue.acts import Value
 from walla.dialogue.kinds import Kind
 
+# Entries in a cache. One for a text may hold kilobytes, and one for a value holds little.
+REMEMBERED, REMEMBERED_VALUES = 1 << 14, 1 << 16
+
 # Scripts without spaces are read a character at a time.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(
     rf"[^\W_{_UNSPACED}]++(?:(?<=n)'t\b)?|'(?:[smd]|ll|re|ve)\b|(?<!\w)-|-(?!\w)|\.(?!\w)|[^ _.-]"
 )
 _MARKUP = re.compile(r"<(?:(br|/?p|/?li|/?div|/?tr)|/?[a-z]\w*)\b[^<>]{0,500}>|\]\([^()]{0,500}\)")
-_ABBREVIATION = re.compile(r"\b(dr|mrs?|ms|st|mt|e\.g|i\.e|approx|no(?=\. ?\d))\.")
+_SHORTENED = ("dr", "mr", "mrs", "ms", "st", "mt", r"e\.g", r"i\.e", "approx")
+# It starts with the stop, since a pattern that starts with a fixed character is far quicker.
+_ABBREVIATING_STOP = re.compile(
+    r"\.(?:" + "".join(rf"(?<=\b{word}\.)|" for word in _SHORTENED) + r"(?<=\bno\.)(?= ?\d))"
+)
 _NUMBERING = re.compile(r"(?:^|(?<=\n)) ?\d\. |(?<![^\s(])\(?\d\) (?=\w)")
 _EMOJI_STOP = re.compile("(?<=[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]) (?=[A-Z])")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
@@ -41,7 +48,9 @@ def clean(text: str) -> str:
         text = html.unescape(text)
     if "1." in text or "1)" in text:
         text = _NUMBERING.sub("- ", text)
-    return _ABBREVIATION.sub(r"\1", _BLANKS.sub(" ", text))
+    if "  " in text or not text.isprintable():
+        text = _BLANKS.sub(" ", text)
+    return _ABBREVIATING_STOP.sub("", text)
 
 
 def tokens(text: str) -> list[str]:

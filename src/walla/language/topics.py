@@ -2,19 +2,22 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from walla.dialogue.acts import Value
 from walla.language.lexicon import VALUE, Lexicon
 from walla.language.phrasebook import Phrasebook, Topic, cue
-from walla.language.tokens import tokens
+from walla.language.tokens import REMEMBERED, tokens
 
 # What speaks for a slot. A word or pattern that several slots share is divided among them.
 NAMED, TOPICAL, ASKED_ALIKE = 4.0, 3.0, 1.0
 BESIDE = 3.5  # A topic's or an example's word next to the value, such as "from".
 _CLEAR = 1.4  # How many times the next slot's score the first must have.
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
+
+Words = tuple[str, ...]
 
 
 class Target(NamedTuple):
@@ -38,6 +41,10 @@ class Topics:
         self.endings, self.common = phrasebook.listed("endings"), set(phrasebook.listed("common"))
         self.wh, self.link, self.lead = (cue(grammar[name]) for name in ("wh", "link", "lead"))
         self.list_joint = cue(grammar["and"])
+        # A list of values may come in any order, but its pieces recur.
+        self.stem = lru_cache(REMEMBERED)(self._stem_of)
+        self._target = lru_cache(REMEMBERED)(self._target_of)
+        self._label = lru_cache(REMEMBERED)(self._label_of)
         self.of = {slot: _topics(slot, lexicon, phrasebook) for slot in lexicon.domain.slots}
         lexicon.ordered.measures = _measures(lexicon, phrasebook)
         self.words: defaultdict[str, dict[str, float]] = defaultdict(dict)  # By stem and slot.
@@ -85,7 +92,7 @@ class Topics:
             for stem in stems:
                 self.words[stem][slot] = weight
 
-    def stem(self, word: str) -> str:
+    def _stem_of(self, word: str) -> str:
         for ending in self.endings:
             if word.endswith(ending) and len(word) - len(ending) > 2 and not word.endswith("ss"):
                 return word.removesuffix(ending)
@@ -126,7 +133,7 @@ class Topics:
                 return tuple(clear.values())
         return (target,) if (target := self._target(shape)).slots else ()
 
-    def _target(self, shape: str) -> Target:
+    def _target_of(self, shape: str) -> Target:
         scores, stems = defaultdict[str, float](float), self.stems([shape])
         wh = self.wh.search(shape)
         focus = self._focus(shape[wh.end() + 1 :] if wh else shape, anywhere=not wh)
@@ -169,25 +176,30 @@ class Topics:
 
     def labels(self, shape: str, candidates: tuple[tuple[str, ...], ...]) -> list[tuple[str, ...]]:
         """For each value, those of its candidate slots that the words beside it point to."""
-        gaps, found = [gap.split() for gap in shape.split(VALUE)], []
+        gaps, found = [tuple(gap.split()) for gap in shape.split(VALUE)], []
         taken = 0  # Words at the start of this gap that label the value before it.
         for place, slots in enumerate(candidates):
             left, right = gaps[place][taken:][-6:], gaps[place + 1][:3]
-            before = " ".join(left)
-            after = " ".join([*right, VALUE] if place + 2 < len(gaps) else right)
-            ahead = {slot: self._label_before(left, slot) for slot in slots}
-            scores = {
-                slot: (1.3 * ahead[slot] or self._label_after(right, slot))
-                + BESIDE
-                * sum(bool(a.search(before) or b.search(after)) for a, b in self.beside[slot])
-                for slot in slots
-            }
-            best = max(scores.values(), default=0)
-            found.append(tuple(slot for slot in slots if scores[slot] == best > 2 * ASKED_ALIKE))
-            taken = int(any(self._label_after(right[:1], s) and not ahead[s] for s in found[-1]))
+            labels, taken = self._label(left, right, slots, place + 2 == len(gaps))
+            found.append(labels)
         return found
 
-    def _label_before(self, left: list[str], slot: str) -> float:
+    def _label_of(
+        self, left: Words, right: Words, slots: tuple[str, ...], last: bool
+    ) -> tuple[tuple[str, ...], int]:
+        """One value's labels, and how many of the words after it they take."""
+        before, after = " ".join(left), " ".join(right if last else (*right, VALUE))
+        ahead = {slot: self._label_before(left, slot) for slot in slots}
+        scores = {
+            slot: (1.3 * ahead[slot] or self._label_after(right, slot))
+            + BESIDE * sum(bool(a.search(before) or b.search(after)) for a, b in self.beside[slot])
+            for slot in slots
+        }
+        best = max(scores.values(), default=0)
+        labels = tuple(slot for slot in slots if scores[slot] == best > 2 * ASKED_ALIKE)
+        return labels, int(any(self._label_after(right[:1], s) and not ahead[s] for s in labels))
+
+    def _label_before(self, left: Words, slot: str) -> float:
         """As in "your party size is 4"."""
         for end in range(len(left), 0, -1):
             if self._weight(left[end - 1], slot):
@@ -195,7 +207,7 @@ class Topics:
                 return sum(self._weight(w, slot) for w in left[:end][-2:]) if linked else 0.0
         return 0.0
 
-    def _label_after(self, right: list[str], slot: str) -> float:
+    def _label_after(self, right: Words, slot: str) -> float:
         """As in "thin crust", or "2 bus tickets"."""
         if self.kinds[slot] != "number":
             return NAMED if right and self._weight(right[0], slot) == NAMED else 0.0

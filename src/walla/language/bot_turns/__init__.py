@@ -17,8 +17,9 @@ from walla.language.bot_turns.questions import requests
 from walla.language.bot_turns.turn import OPEN, Outline, Turn
 from walla.language.bot_turns.values import answers, stated_acts
 from walla.language.context import Move, Reading, slots_in
-from walla.language.sentences import REMEMBERED, Sentence
+from walla.language.sentences import Sentence
 from walla.language.stated import Stated, Statements
+from walla.language.tokens import REMEMBERED
 
 _VAGUE = {"trouble", "undone", "closing", "readback", "offer"}  # They do not explain a sentence.
 
