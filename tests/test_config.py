@@ -52,6 +52,9 @@ values = ["Oslo", "Lyon"]
             "unknown move 'relx'. Did you mean 'relax'?",
         ),
         ("[users]\nmodel = 'absent.walla'", "absent.walla: no such file"),
+        ("said = [“To {}”]", "Use straight quotes"),
+        ('[goals]\nfile = "C:\\data\\goals.csv"', "Write a path with /"),
+        ("[channel]\nerror_rate = 0,1", "Write a number with a point"),
         ("[channel\n", "(at line 6, column 9)"),
     ],
 )

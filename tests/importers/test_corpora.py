@@ -76,6 +76,12 @@ def test_sgd_commits_the_values_of_its_call_and_marks_its_goals_as_inferred(writ
     assert store.manifest.about["goals"] == "inferred"
 
 
+def test_frames_without_acts_are_not_taken_for_silence(write, read):
+    turns = [{"speaker": "USER", "utterance": "A hotel, please.", "frames": [{"actions": []}]}]
+    with pytest.raises(WallaError, match=r"MultiWOZ 2\.2"):
+        read(write("a.json", [samples.SGD[0] | {"turns": turns}]))
+
+
 @pytest.mark.parametrize(("service", "of"), [(None, "hotel-"), ("hotel", "")])
 def test_multiwoz_acts_and_goals_share_their_slots(service, of, write, read, acts):
     [dialogue] = read(write("val.json", samples.MULTIWOZ), service=service)

@@ -69,7 +69,7 @@ def test_nothing_is_replaced_unasked_and_a_bot_never(write):
 
 def test_a_rasa_project(write):
     write("my bot/domain.yml", "\ufeff" + DOMAIN.replace("\n", "\r\n"))
-    write("my bot/data/all.yaml", DATA)
+    write("my bot/data/all.YAML", DATA)
     project = load_project(init("my bot").out)
     assert project.domain.tasks == {"trip": Task(slots=["city", "seat"], said=["I need a trip"])}
     assert project.domain.slots["city"] == Slot(

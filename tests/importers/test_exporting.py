@@ -94,7 +94,14 @@ def test_a_line_typed_by_hand_needs_only_turns(write, read, acts):
     assert (second.id, second.notes) == ("7", {"tag": "a"})
 
 
+def test_a_team_s_own_keys_become_notes_but_a_misspelt_one_does_not(write):
+    turns = [{"speaker": "Customer", "acts": [["help"]], "at": 5}, {"speaker": "bot", "txt": "Hi"}]
+    result = import_corpus(write("x.jsonl", [{"turns": [turn]} for turn in turns]), "corpus")
+    assert [d.turns for d in result.store] == [[Utterance("user", [Act("help")], notes={"at": 5})]]
+    assert result.skipped[0].places == ["x.jsonl:2: unknown key 'txt'. Did you mean 'text'?"]
+
+
 def test_an_edited_domain_is_checked(write, read):
     domain = {"slots": {"city": {}}, "tasks": {"go": {"slots": ["cty"]}}}
-    with pytest.raises(WallaError, match=r"x\.jsonl:1: unknown slot 'cty'. Did you mean 'city'"):
+    with pytest.raises(WallaError, match=r"x\.jsonl: unknown slot 'cty'. Did you mean 'city'"):
         read(write("x.jsonl", [{"turns": [], "walla": {"domain": domain}}]))

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sqlite3
 import tarfile
 import zipfile
@@ -58,6 +59,7 @@ def test_every_shape_of_rasa_log_gives_the_same_dialogues(write, read):
         "my store?.db",
         "store.zip",
         write("rows.csv", table.getvalue()),
+        write("saved.csv", re.sub(r"(?m)^(\d+),", r"\1.0,", table.getvalue()).replace("_n", " N")),
         write("rows.jsonl", [dict(zip(columns, row, strict=True)) for row in rows]),
         write("broker.jsonl", [event | {"sender_id": sender} for _, sender, event in mixed]),
     ):
@@ -111,6 +113,52 @@ def test_transcripts_as_people_save_them(saved, write, read):
         [("bot", "Which city?"), ("user", "Łódź, please")],
         [("user", "42")],
     ]
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        "2.0|10.0|9.0",
+        "2026-05-01T23:59:00+02:00|2026-05-01 22:02Z|2026-05-01 22:01",
+        "01/05/2026 23:59|02/05/2026 00:02|02/05/2026 00:01",
+        "5/1/26 11:59 PM|5/2/26 1:02 AM|5/2/26 12:01 AM",
+        "31.05.2026 9:59:58|1.6.2026 10:00:00|1.6.2026 9:00:00",
+        "30 Apr 2026 10:00|1 May 2026 10:00|May 1, 2026 9:00",
+        "23:59:58|0:00:09|0:00:03",
+        "46143,4|46143,6|46143,5",
+    ],
+)
+def test_rows_are_put_in_order_however_their_times_are_saved(stamps, write, read):
+    rows = [f"1;user;{text};{at}" for text, at in zip("acb", stamps.split("|"), strict=True)]
+    [dialogue] = read(write("t.csv", "\n".join(["chat;from;text;timestamp", *rows])))
+    assert [turn.text for turn in dialogue.turns] == ["a", "b", "c"]
+
+
+def test_what_a_transcript_leaves_unclear_is_reported(write):
+    rows = ["1,system,A secret.,1", "1,user,Hi,2", "1,assistant,Yes?,soon", "1.2E+15,user,Hi,1"]
+    result = import_corpus(write("t.csv", "\n".join(["id,role,content,time", *rows])), "corpus")
+    assert words(result.store) == [[("user", "Hi"), ("bot", "Yes?")]]
+    reasons = [skipped.reason.split()[:3] for skipped in result.skipped]
+    assert reasons == [["times", "that", "cannot"], ["rows", "of", "system"], ["broken", "records"]]
+
+
+def test_a_long_list_of_messages_as_json_is_a_transcript(write, read):
+    rows = [{"Chat ID": n // 500, "Speaker": "user", "Text": "yes", "at": [n]} for n in range(1000)]
+    assert [len(dialogue.turns) for dialogue in read(write("t.json", {"rows": rows}))] == [500, 500]
+
+
+def test_chats_with_calls_in_their_content_keep_results_from_the_user(write, read, acts):
+    call = {"type": "tool_use", "id": "1", "name": "book_trip", "input": {"to": "Oslo"}}
+    messages = [
+        {"role": "human", "content": "To Oslo, please."},
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}, call]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "ok"}]},
+        {"role": "assistant", "content": [{"type": "text", "text": "Your trip is booked."}]},
+    ]
+    record = {"id": "a", "reward": "1", "cost": float("nan")}
+    theirs = read(write("a.json", {"conversations": [record | {"messages": messages}]}))
+    assert theirs == read(write("b.json", record | {"messages": chat()}))
+    assert (theirs[0].outcome, theirs[0].notes) == ("success", {"reward": "1"})
 
 
 def test_an_unknown_speaker_costs_its_conversation_and_is_named(write):

@@ -15,7 +15,7 @@ import numpy as np
 from walla.chance import label, streams
 from walla.dialogue.kinds import fold
 from walla.dialogue.log import Log
-from walla.dialogue.tables import read_text
+from walla.dialogue.texts import read_text
 from walla.errors import WallaError
 from walla.kernels import Ints
 from walla.language.alignment import WORD, aligned, distance, words

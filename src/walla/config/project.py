@@ -15,15 +15,16 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from walla.config.entities import read_entities
 from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
 from walla.config.speech import check_speech, is_spoken
 from walla.config.users import BUILT_IN
-from walla.dialogue.acts import Value
-from walla.dialogue.domain import Domain, Entities, Slot, only_task
+from walla.dialogue.domain import Domain, Slot, only_task
 from walla.dialogue.store import Manifest
-from walla.dialogue.tables import heading, read_table, read_text
+from walla.dialogue.tables import heading
+from walla.dialogue.texts import read_text
 from walla.errors import WallaError, suggest
 
 MAX_CONFIG_BYTES = 16 << 20
@@ -132,7 +133,10 @@ class Project:
         if not 0 < len(config.slots) <= MAX_SLOTS and not (config.tasks and not config.slots):
             example = '[slots.city] with values = ["Oslo", "Lyon"]'
             raise source.error(("slots",), f"define 1 to {MAX_SLOTS:,} slots, such as {example}.")
-        entities = self._entities()
+        now = (config.run.now or datetime.combine(date.today(), time(12))).replace(tzinfo=None)
+        entities = None
+        if table := config.entities:
+            entities = read_entities(self.path(table.file), table.key, config.slots, now, source)
         tasks = config.tasks or only_task(config.slots, "offer" if entities else "done")
         slots = config.slots | ({entities.key: Slot()} if entities else {}) | config.slots
         for name, task in tasks.items():
@@ -147,35 +151,7 @@ class Project:
             raise source.error(("slots", "task"), "this name stands for the task. Rename the slot.")
         for slot in config.users.slots.values():
             source.require(slot, slots, "slot", ("users", "slots"))
-        now = config.run.now or datetime.combine(date.today(), time(12))
-        return Domain(slots=slots, tasks=tasks, entities=entities, now=now.replace(tzinfo=None))
-
-    def _entities(self) -> Entities | None:
-        if (section := self.config.entities) is None:
-            return None
-        path, names = self.path(section.file), [section.key, *self.config.slots]
-        rows = read_table(path, names)
-        if not rows:
-            raise WallaError(f"{path}: no rows. Add an entity, or remove [entities].")
-        present = set[str]().union(*(row for _, row in rows))
-        self.source.require(section.key, sorted(present), "column", ("entities", "key"))
-        columns: dict[str, list[Value | None]] = {}
-        cells = zip(*([*map(row.get, names)] for _, row in rows), strict=True)
-        for name, cell in zip(names, cells, strict=True):
-            if name in present:
-                columns[name] = list(cell)
-            elif self.config.slots[name] == Slot():
-                problem = f"no values, and no such column in {path.name}."
-                hint = suggest(name, sorted(present))
-                raise self.source.error(("slots", name), f"{problem} {hint}")
-        for name, column in columns.items():
-            if not set(map(type, column)).isdisjoint((list, dict)):
-                place = next(place for place, row in rows if isinstance(row.get(name), list | dict))
-                raise WallaError(f"{place}: {name} holds several values. Give one a row.")
-        if None in columns[section.key]:
-            place = rows[columns[section.key].index(None)][0]
-            raise WallaError(f"{place}: no {section.key}. Every entity needs one.")
-        return Entities(key=section.key, columns=columns)
+        return Domain(slots=slots, tasks=tasks, entities=entities, now=now)
 
 
 Configuration: TypeAlias = str | Path | Mapping[str, Any] | Project
@@ -229,10 +205,6 @@ def _plain(data: Any, key: str = "") -> Any:
         return data.isoformat("auto" if data.second else "minutes")
     if key == "now" and type(data) is date:
         data = datetime.combine(data, time(12))
-    return (
-        data.isoformat()
-        if isinstance(data, date)
-        else str(data)
-        if isinstance(data, Path)
-        else data
-    )
+    if isinstance(data, date):
+        return data.isoformat()
+    return str(data) if isinstance(data, Path) else data

@@ -8,17 +8,13 @@ import msgspec
 from walla.config.bot import BotConfig
 from walla.config.channel import ChannelConfig
 from walla.config.diagnosis import DiagnosisConfig
+from walla.config.entities import EntitiesConfig
 from walla.config.gates import GatesConfig
 from walla.config.hooks import HooksConfig
 from walla.config.language import LanguageConfig
 from walla.config.speech import SpeechConfig
 from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
 from walla.dialogue.domain import Section, Slot, Task
-
-
-class EntitiesConfig(Section, frozen=True, kw_only=True):
-    file: str
-    key: str = "name"
 
 
 class RunConfig(Section, frozen=True, kw_only=True):

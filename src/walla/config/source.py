@@ -20,6 +20,15 @@ _WORDS = {
     "`str`": "text in quotes", "`int`": "a whole number", "`float`": "a number",
     "`bool`": "true or false", "`array`": "a list", "`object`": "a table", " | null": "",
 }  # fmt: skip
+# By what the line holds. The line itself is not shown, since it may hold a secret.
+_REMEDIES = {
+    r"[=\[,]\s*[\u2018\u201c\u201e]": 'Use straight quotes, as in "Oslo".',
+    r"[\xa0\u200b\u202f]": "The line has an invisible character. Type its spaces again.",
+    r'"[^"]*\\': "Write a path with /, or put text with a backslash in 'single quotes'.",
+    r"=\s*(True|False)\b": "Write true and false in small letters.",
+    r"=\s*\d+,\d": "Write a number with a point, as in 0.1.",
+    "": "Each line is [section] or key = value, with text in quotes.",
+}
 
 
 @dataclass(frozen=True)
@@ -33,9 +42,10 @@ class Source:
         try:
             return tomllib.loads(self.text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise WallaError(
-                f"{self.name}: {error}. Each line is [section] or key = value, with text in quotes."
-            ) from error
+            found = re.search(r"at line (\d+)", str(error))
+            line = self.text.split("\n")[int(found[1]) - 1] if found else ""
+            remedy = next(said for form, said in _REMEDIES.items() if re.search(form, line))
+            raise WallaError(f"{self.name}: {error}. {remedy}") from error
 
     def error(self, keys: Keys, problem: str) -> WallaError:
         line = self._line(keys)

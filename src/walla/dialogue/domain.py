@@ -44,11 +44,13 @@ class Task(Section, frozen=True, kw_only=True, omit_defaults=True):
     arguments: dict[str, str] = {}  # From that tool's arguments to slots.
 
 
-class Entities(Section, frozen=True, kw_only=True):
+class Entities(Section, frozen=True, kw_only=True, omit_defaults=True):
     """A table of the things that exist, a column a slot. `key` names each row."""
 
     key: str
     columns: dict[str, list[Value | None]]
+    # By slot, what cells such as "01/03/2027" mean. A bot may well repeat them as they stand.
+    respelled: dict[str, dict[str, Value]] = {}
 
 
 class Domain(Section, frozen=True, kw_only=True):
@@ -75,6 +77,8 @@ class Domain(Section, frozen=True, kw_only=True):
         known = self.slots.get(slot or "")
         if known is None:
             return kinds.fold(value)
+        if self.entities and (cells := self.entities.respelled.get(str(slot))):
+            value = cells.get(str(value), value)
         if known.synonyms:
             folded = kinds.fold(value)
             for listed, others in known.synonyms.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -19,7 +20,7 @@ from walla.kernels import Bools, Ints
 MOST_DIALOGUES = 50_000  # Past this, a sample is taken, so that memory stays bounded.
 
 Goals: TypeAlias = Literal["assigned", "inferred", "none"]
-Stores: TypeAlias = str | Path | Store | Sequence[str | Path | Store]
+Stores: TypeAlias = str | PathLike[str] | Store | Sequence[str | PathLike[str] | Store]
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def gather(
     sources: Stores, where: Mapping[str, str] | None = None, *, most: int = MOST_DIALOGUES
 ) -> Sample:
     """`where` keeps the dialogues whose notes have these values, as in `{"manager": "0"}`."""
-    listed = [sources] if isinstance(sources, str | Path | Store) else sources
-    stores = [Store(each.path if isinstance(each, Store) else each) for each in listed]
+    listed = [sources] if isinstance(sources, str | PathLike | Store) else sources
+    stores = [Store(each.path if isinstance(each, Store) else Path(each)) for each in listed]
     book = _joint_book(stores)
     rng, kept, ranks, available = np.random.default_rng(0), Batch.of(book, []), np.empty(0), 0
     keys: set[str] = set()

@@ -1,36 +1,28 @@
 """Tables as people save them: CSV with any common separator, JSON, or JSON Lines."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
+from walla.dialogue.json_records import is_json, json_records
 from walla.dialogue.kinds import fold
+from walla.dialogue.texts import HEAD, MAX_RECORD, lines, opened
 from walla.errors import WallaError
 
-MAX_BYTES = 1 << 30
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.
-_TOTALS = ("total", "total:", "totals", "sum", "grandtotal")
+_TOTALS = ("total", "total:", "totals", "sum", "grand total")
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-:$€£%]+|```")  # Or a Markdown table's rule, or a code fence.
+_WITH_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 Row = tuple[str, dict[str, Any]]  # Where it stands, as "file:line", and its filled cells.
-
-
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    try:
-        if path.stat().st_size > limit:
-            raise WallaError(f"{path}: over the limit of {limit >> 20:,} MB. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise WallaError(f"{path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise WallaError(f"{path}:{line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
 @lru_cache(4096)
@@ -39,89 +31,155 @@ def heading(name: str) -> str:
     return re.sub(r"[\s_-]", "", fold(name))
 
 
-def read_table(path: Path, expected: Sequence[str]) -> list[Row]:
-    """The rows of a file, under the `expected` spelling of each column that has one."""
-    return list(parse_table(read_text(path), str(path), expected))
+class Table:
+    """A table to be read once, under the `expected` spelling of each column that has one."""
 
+    def __init__(self, stream: IO[bytes], name: str, expected: Sequence[str]) -> None:
+        self.stream, self.name = stream, name
+        self.spelling = {heading(column): column for column in expected}
+        self.separator = ","
+        self.header: list[str] | None = None  # JSON has none.
+        head = stream.read(HEAD)
+        stream.seek(0)
+        if not is_json(head):
+            self._read_header()
 
-def parse_table(text: str, name: str, expected: Sequence[str]) -> Iterator[Row]:
-    spelling = {heading(column): column for column in expected}
-    if re.match(r'\s*(\[\s*[\[{\]]|\{\s*["}])', text):
-        return _json_rows(text, name, spelling)
-    return _csv_rows(text, name, spelling)
+    def __iter__(self) -> Iterator[Row]:
+        if self.header is None:
+            yield from self._json_rows()
+            return
+        for place, cells in self._csv_rows(self.header):
+            pairs = zip(self.header, map(str.strip, cells), strict=True)
+            yield place, {column: cell for column, cell in pairs if column and cell}
 
+    def columns(self) -> tuple[list[str], dict[str, list[Any]]]:
+        """Each row's place, and each column's cells as saved, empty ones included."""
+        if self.header is None:
+            rows = list(self)
+            names = dict.fromkeys(chain.from_iterable(row for _, row in rows))
+            return [p for p, _ in rows], {n: [row.get(n, "") for _, row in rows] for n in names}
+        places, flat, width = [], list[str](), len(self.header)
+        shared: dict[str, str] = {}  # Columns repeat their values, so this saves most memory.
+        for place, cells in self._csv_rows(self.header):
+            places.append(place)
+            flat += map(shared.setdefault, cells, cells)
+        return places, {name: flat[k::width] for k, name in enumerate(self.header) if name}
 
-def _json_rows(text: str, name: str, spelling: dict[str, str]) -> Iterator[Row]:
-    if text.lstrip().startswith("["):
-        items = [(f"{name}, item {n}", item) for n, item in enumerate(_json(text, name), 1)]
-    else:
-        lines = [(f"{name}:{n}", line) for n, line in enumerate(text.split("\n"), 1)]
-        items = [(place, _json(line, place)) for place, line in lines if line.strip()]
-    names: dict[str, str] = {}
-    for place, item in items:
-        if not isinstance(item, dict):
-            raise WallaError(f'{place}: a row is an object, such as {{"city": "Oslo"}}.')
-        for key in item.keys() - names.keys():
-            names[key] = spelling.get(heading(key)) or key
-        if row := {names[key]: cell for key, cell in item.items() if cell not in (None, "")}:
-            yield place, row
+    def _expected(self, given: str) -> str | None:
+        """ "Price (EUR)" finds `price` too."""
+        bare = _WITH_UNIT.sub("", given.strip())
+        return self.spelling.get(heading(given)) or self.spelling.get(heading(bare))
 
+    def _json_rows(self) -> Iterator[Row]:
+        names: dict[str, str] = {}
+        for place, record in json_records(self.stream, self.name, lambda k: not self._expected(k)):
+            try:
+                item = msgspec.json.decode(record, type=dict[str, Any])
+            except (ValueError, RecursionError) as error:
+                remedy = 'A row is an object, such as {"city": "Oslo"}.'
+                raise WallaError(f"{place}: {error}. {remedy}") from error
+            for key in item.keys() - names.keys():
+                names[key] = self._expected(key) or key
+            if row := {names[key]: cell for key, cell in item.items() if cell not in (None, "")}:
+                yield place, row
 
-def _json(text: str, place: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise WallaError(f"{place}: {error}. Give a JSON list, or one object a line.") from error
+    def _read_header(self) -> None:
+        """It is on the line, and has the separator, that give most of the expected columns."""
+        csv.field_size_limit(MAX_RECORD)
+        rest = lines(self.stream, self.name)
+        top, best = list(islice(rest, _HEADER_WITHIN)), (0, False)
+        for number, line in enumerate(top):
+            for separator in ",;\t|":
+                cells = next(_reader([line[:HEAD]], separator))
+                known = len(set(map(self._expected, cells)) - {None})
+                merit = (known, sum(map(bool, cells)) > 1)  # A title may be one column's name.
+                if known and merit > best:
+                    best, self.separator, self._above = merit, separator, number
+        if not best[0]:
+            wanted = ", ".join(list(self.spelling.values())[:12])
+            raise WallaError(f"{self.name}: no header row found. Name the columns, from: {wanted}.")
+        self._lines = chain(top[self._above :], rest)
+        reader = _reader(self._lines, self.separator)
+        self._given = [cell.strip() for cell in next(reader)]
+        self.header = [self._expected(cell) or cell for cell in self._given]
+        seen: set[str] = set()
+        for column in filter(None, self.header):
+            if column in seen:
+                place = f"{self.name}:{self._above + 1}"
+                raise WallaError(f"{place}: two columns are named {column!r}. Rename one.")
+            seen.add(column)
+        self._above += reader.line_num
 
+    def _csv_rows(self, header: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """The rows of data, each as long as the header."""
+        width, number, taken = len(header), self._above + 1, list[str]()
 
-def _csv_rows(text: str, name: str, spelling: dict[str, str]) -> Iterator[Row]:
-    csv.field_size_limit(MAX_BYTES)
-    separator, skip = _find_header(text, name, spelling)
-    lines = io.StringIO(text, newline="")
-    for _ in range(skip):
-        next(lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    header = [spelling.get(heading(cell), cell.strip()) for cell in next(reader)]
-    if twice := [column for column in header if column and header.count(column) > 1]:
-        raise WallaError(f"{name}:{skip + 1}: two columns are named {twice[0]!r}. Rename one.")
-    line = skip + reader.line_num + 1
-    for cells in reader:
-        place, line = f"{name}:{line}", skip + reader.line_num + 1
-        if "".join(cells[len(header) :]).strip():
+        def taking() -> Iterator[str]:
+            for line in chain(self._lines, "\n"):  # An open quote now always spans lines.
+                taken.append(line)
+                yield line
+
+        doubtful = {"", *_TOTALS, *map(str.casefold, self._given)}
+        try:
+            for cells in _reader(taking(), self.separator):
+                place = f"{self.name}:{number}"
+                if len(taken) > 1:  # If a quote was left open, it has swallowed other rows.
+                    next(_reader(taken, self.separator, strict=True))
+                number += len(taken)
+                taken.clear()
+                if len(cells) != width:
+                    cells = self._fitted(cells, width, place)
+                label = cells[0].rstrip().casefold()
+                if (label[:1].isalnum() and label not in doubtful) or self._is_data(cells):
+                    yield place, cells
+        except csv.Error as error:
+            problem = "a quote is never closed. Close it, or double it"
+            raise WallaError(f"{self.name}:{number}: {problem}.") from error
+
+    def _fitted(self, cells: list[str], width: int, place: str) -> list[str]:
+        if "".join(cells[width:]).strip():
             raise WallaError(
-                f"{place}: {len(cells)} cells under {len(header)} column names. "
-                f"Put quotes around a cell that holds {separator!r}."
+                f"{place}: {len(cells)} cells under {width} column names. "
+                f"Put quotes around a cell that holds {self.separator!r}."
             )
-        row = {
-            k: cell for k, cell in zip(header, map(str.strip, cells), strict=False) if k and cell
-        }
-        if cells and cells[-1].endswith("\n") and text.count('"') % 2:
-            raise WallaError(f"{place}: a quote is never closed. Close it, or double it.")
-        if _is_data(row, header):
-            yield place, row
+        return (cells + [""] * width)[:width]
+
+    def _is_data(self, cells: list[str]) -> bool:
+        """Not an empty row, the header again, a row of units, or a line of totals."""
+        row = [(name, cell.strip()) for name, cell in zip(self._given, cells, strict=True)]
+        filled = [cell for name, cell in row if name and cell]
+        if all(map(_UNIT.fullmatch, filled)):
+            return False
+        if all(heading(cell) == heading(name) for name, cell in row if name):
+            return False
+        label, *sums = filled
+        return not (fold(label) in _TOTALS and sums and all(map(_FIGURE.fullmatch, sums)))
 
 
-def _is_data(row: dict[str, str], header: list[str]) -> bool:
-    """Not an empty row, the header again, a code fence, or a spreadsheet's line of totals."""
-    if all(heading(cell) == heading(column) for column, cell in row.items()):
-        return False
-    label, *rest = row.values()
-    sums = all(_FIGURE.fullmatch(cell) for cell in rest) and 0 < len(rest) < len(header) - 1
-    return not (label == "```" and not rest) and not (heading(label) in _TOTALS and sums)
+def _reader(text: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _find_header(text: str, name: str, spelling: dict[str, str]) -> tuple[str, int]:
-    """The separator and line on which most of the expected columns are found."""
-    best, found = (0, False), None
-    lines = io.StringIO(text[: 1 << 20], newline="").readlines()[:_HEADER_WITHIN]
-    for number, line in enumerate(lines):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            known = len(spelling.keys() & set(map(heading, cells)))
-            merit = (known, sum(map(bool, cells)) > 1)  # A title may be one column's name.
-            if known and merit > best:
-                best, found = merit, (separator, number)
-    if found is None:
-        wanted = ", ".join(list(spelling.values())[:12])
-        raise WallaError(f"{name}: no header row found. Name the columns, from: {wanted}.")
-    return found
+def read_table(path: Path, expected: Sequence[str]) -> list[Row]:
+    with opened(path) as stream:
+        return list(Table(stream, str(path), expected))
+
+
+@lru_cache(4096)
+def misspelt(name: str, expected: tuple[str, ...]) -> str | None:
+    """The expected name that this one nearly is."""
+    known, given = {heading(each): each for each in expected}, heading(name)
+    jumbled = [each for each in known if each[:1] == given[:1] and sorted(each) == sorted(given)]
+    near = jumbled or get_close_matches(given, known, 1, 0.85)
+    return known[near[0]] if near else None
+
+
+def refuse_misspelt(given: Collection[str], expected: Collection[str], place: str) -> None:
+    """A column that is nearly a missing one would otherwise go unread, unnoticed."""
+    missing = tuple(name for name in expected if name not in given)
+    for name in given:
+        if name not in expected and (near := misspelt(name, missing)):
+            raise WallaError(
+                f"{place}: the column {name!r} would not be read as {near!r}. Spell it so, or "
+                "give it a name less alike."
+            )

@@ -1,11 +1,23 @@
 """A dialogue put together from messages that nobody labelled."""
 
 from walla.dialogue.acts import Speaker
+from walla.dialogue.tables import heading
 from walla.dialogue.transcript import Utterance
 
 AUTOMATIC = "automatic"  # The note on an utterance whose acts Walla worked out.
 PENDING = "pending"  # That note until then.
 NO_USER = "conversations in which no user spoke"
+
+USERS = ("user", "customer", "caller", "client", "visitor", "human", "guest", "usr")
+BOTS = ("bot", "assistant", "agent", "system", "chatbot", "ai", "sys")
+_SPEAKERS: dict[str, Speaker] = {
+    **dict.fromkeys([*USERS, "u", "in", "inbound", "incoming", "enduser"], "user"),
+    **dict.fromkeys([*BOTS, "b", "out", "outbound", "outgoing", "virtualagent", "model"], "bot"),
+}
+
+
+def speaker_of(name: object) -> Speaker | None:
+    return _SPEAKERS.get(heading(str(name)).rstrip(":."))
 
 
 class Conversation:

@@ -60,7 +60,7 @@ def _draft(source: Path, home: Path) -> Draft:
     if (source / MANIFEST).is_file():
         return corpus.draft(Store(source))
     with ExitStack() as stack:
-        found = list(filter(rasa_project.recognises, list_files(source, stack, "*.y*ml")))
+        found = list(filter(rasa_project.recognises, list_files(source, stack, (".yml", ".yaml"))))
         if found:
             return rasa.draft(rasa_project.RasaProject(found))
         file = next(list_files(source, stack), None)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import IO, Literal
 
@@ -30,7 +31,7 @@ class Exported:
 
 
 def export(
-    store: str | Path | Store,
+    store: str | PathLike[str] | Store,
     out: str | Path | None = None,
     *,
     format: Literal["jsonl", "csv"] | None = None,
@@ -40,7 +41,7 @@ def export(
 
     The format is CSV for a name that ends in `.csv`, and otherwise JSON Lines.
     """
-    store = store if isinstance(store, Store) else Store(store)
+    store = store if isinstance(store, Store) else Store(Path(store))
     as_csv = format == "csv" or (format is None and str(out).lower().endswith(".csv"))
     write, counts = _write_csv if as_csv else _write_lines, Exported()
     if out is None:

@@ -15,10 +15,9 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from walla.dialogue.tables import MAX_BYTES
+from walla.dialogue.texts import HEAD, MAX_BYTES, too_large
 from walla.errors import WallaError
 
-HEAD = 1 << 16  # Bytes by which a file is recognised.
 MAX_EXPANSION = 200  # Logs compress 5 to 50 times.
 ALWAYS_ALLOWED = 64 << 20  # An archive may expand to this, however small it is.
 MAX_MEMBERS = 500_000
@@ -62,13 +61,13 @@ class File:
 
     def bytes(self) -> bytes:
         if self.size > MAX_BYTES:
-            raise WallaError(f"{self.name}: over the limit of {MAX_BYTES >> 20:,} MB. Split it.")
+            raise too_large(self.name, MAX_BYTES)
         with self.open() as stream:
             return stream.read()
 
 
-def list_files(source: Path, stack: ExitStack, pattern: str = "*") -> Iterator[File]:
-    """The files at `source` that match and are not hidden, readable until `stack` closes.
+def list_files(source: Path, stack: ExitStack, suffixes: tuple[str, ...] = ("",)) -> Iterator[File]:
+    """The files at `source` with these endings, but not hidden ones, until `stack` closes.
 
     Going back in a compressed archive means decompressing it again, so read them in this order.
     """
@@ -76,13 +75,15 @@ def list_files(source: Path, stack: ExitStack, pattern: str = "*") -> Iterator[F
         for folder, folders, names in os.walk(source, onerror=_refuse):
             folders[:] = sorted(name for name in folders if not _hidden(name))
             for path in (Path(folder, name) for name in sorted(names) if not _hidden(name)):
-                if path.match(pattern) and path.is_file():
+                if path.name.lower().endswith(suffixes) and path.is_file():
                     yield from list_files(path, stack)
         return
     if not source.is_file():
         raise WallaError(f"{source}: no such file or folder. Check the path.")
     with _naming_damage(str(source)):
-        yield from (file for file in _unpacked(source, stack) if file.path.match(pattern))
+        yield from (
+            file for file in _unpacked(source, stack) if file.name.lower().endswith(suffixes)
+        )
 
 
 def _unpacked(path: Path, stack: ExitStack) -> Iterator[File]:

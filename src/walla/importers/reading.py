@@ -1,20 +1,20 @@
 """What an import is asked for, and what it learns on the way besides dialogues."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
 
 import msgspec
 
 from walla.config.schema import Config
 from walla.dialogue.acts import Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
+from walla.dialogue.gather import Goals
+from walla.dialogue.json_records import Malformed
 from walla.errors import WallaError
 
-Goals = Literal["assigned", "inferred", "none"]
-
 BROKEN = "broken records"
+MAX_MESSAGES = 25_000  # Or events, in one dialogue. The longest run has 20,001.
 MAX_PLACES = 100  # Named for each reason. The rest are counted.
 
 
@@ -28,6 +28,13 @@ class Skipped(msgspec.Struct):
 
 class BrokenRecord(Exception):
     """A record that has its format's shape, but cannot be a dialogue."""
+
+
+def check_length(messages: Sized) -> None:
+    if len(messages) > MAX_MESSAGES:
+        raise BrokenRecord(
+            f"over the limit of {MAX_MESSAGES:,} messages. Give each conversation its own id"
+        )
 
 
 @dataclass
@@ -58,6 +65,8 @@ class Reading:
             yield
         except (msgspec.DecodeError, BrokenRecord) as error:
             self.skip(BROKEN, f"{place}: {error}")
+        except Malformed as error:
+            self.skip(BROKEN, str(error))
         except UnicodeError:
             self.skip(BROKEN, f"{place}: not UTF-8 text. Save it as UTF-8")
         except RecursionError:

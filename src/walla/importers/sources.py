@@ -11,9 +11,7 @@ from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
 from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
 from walla.importers.formats import FORMATS, Format
-from walla.importers.reading import BROKEN, Reading
-
-MAX_UTTERANCES = 100_000  # In one dialogue.
+from walla.importers.reading import MAX_MESSAGES, Reading, check_length
 
 
 def recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[Format, list[File]]:
@@ -40,7 +38,7 @@ def _why_unread(file: File, head: bytes) -> str:
     if head.startswith(ARCHIVES):
         return "archives within archives, to be unpacked first"
     if file.path.suffix.lower() in (".csv", ".tsv"):
-        return "tables with no rows under the columns speaker and text, or user and bot"
+        return "tables without the columns speaker and text, or user and bot"
     return "files in no known format"
 
 
@@ -50,9 +48,9 @@ def read(
     for format, files in found.items():
         _check_filters(format, reading)
         for dialogue in format.read(files, reading):
-            if len(dialogue.turns) > MAX_UTTERANCES:
-                problem = f"over the limit of {MAX_UTTERANCES:,} utterances"
-                reading.skip(BROKEN, f"dialogue {dialogue.id}: {problem}")
+            if len(dialogue.turns) > MAX_MESSAGES:
+                with reading.record(f"dialogue {dialogue.id}"):
+                    check_length(dialogue.turns)
                 continue
             formats[format.NAME] += 1
             yield dialogue

@@ -18,7 +18,7 @@ from walla.analysis.rules.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
-from walla.dialogue.tables import read_text
+from walla.dialogue.texts import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor

@@ -13,7 +13,7 @@ from walla.bots.messages import read_messages
 from walla.bots.toolbox import Toolbox
 from walla.bots.wire import Wire
 from walla.config.project import Project
-from walla.dialogue.tables import read_text
+from walla.dialogue.texts import read_text
 from walla.dialogue.tools import Commit, commit, only_tools_commit, succeeded
 from walla.language.reply import Reply
 

@@ -1,4 +1,4 @@
-"""What Rasa's tracker says happened in the last turn."""
+"""What Rasa's tracker says happened in the last turn, in the terms of the domain."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,14 +8,8 @@ import msgspec
 from walla.config.bot import BotConfig
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
+from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
 from walla.dialogue.tools import Commit, commit
-
-
-class Event(msgspec.Struct):
-    event: str
-    name: str | None = None
-    value: Any = None
-    metadata: dict[str, Any] | None = None
 
 
 class Loop(msgspec.Struct):
@@ -32,8 +26,8 @@ class Tracker(msgspec.Struct):
 class Step:
     """How a conversation stands after a turn."""
 
-    slots: dict[str, Any] = field(default_factory=dict)  # All of Rasa's.
-    form: str | None = None
+    turn: Turn = field(default_factory=Turn)
+    form: str | None = None  # The one under way.
     task: str | None = None  # That of the latest form.
     values: dict[str, Value] = field(default_factory=dict)  # The task's, before any reset.
     asks: str | None = None
@@ -43,67 +37,51 @@ class Step:
 
 
 class Forms:
-    """Follows a tracker in the terms of the domain."""
-
     def __init__(self, domain: Domain, config: BotConfig) -> None:
-        self.domain, self.confirmations = domain, config.confirmations
-        self.tasks = {form: task for task in domain.tasks for form in (task, f"{task}_form")}
-        self.tasks |= {form: task for task, form in config.forms.items()}
+        self.domain, self.config = domain, config
         self.only = next(iter(domain.tasks)) if len(domain.tasks) == 1 else None
 
     def follow(self, before: Step, tracker: Tracker) -> Step:
-        """Committing usually resets the slots, so their values are read from the turn's events."""
         events = tracker.events or []
         start = max((k for k, event in enumerate(events) if event.event == "user"), default=0)
-        step = Step(tracker.slots, (tracker.active_loop or Loop()).name)
-        step.task = before.task or self.only
-        slots, form, action, asking = dict(before.slots), before.form, None, False
-        for event in events[start:]:
-            if event.event == "slot":
-                slots[str(event.name)] = event.value
-            elif event.event == "reset_slots":
-                slots.clear()
-            elif event.event == "action" and event.name != "action_listen":
-                action = str(event.name)
-                asking = action == step.form
-                step.fell_back |= "fallback" in action
-                step.commit = step.commit or self._commit(action, step.task, slots)
-            elif event.event == "bot" and (response := (event.metadata or {}).get("utter_action")):
-                # A custom action may commit or decline. Its response tells which.
-                step.commit = step.commit or self._commit(response, step.task, slots)
-            elif event.event == "active_loop":
-                if event.name is None and action == form:
-                    step.completed = self._completed(step.task, slots)
-                form = event.name
-                step.task = self.tasks.get(form, self.only) if form else step.task
-        step.asks = tracker.slots.get("requested_slot") if asking else None
+        turn = before.turn.next(events[start:])
+        # The tracker also holds what no event of this turn shows, such as initial values.
+        turn.end = Moment(turn.end.form, tracker.slots)
+        turn.active = (tracker.active_loop or Loop()).name
+        step = Step(turn, turn.active, self._task(turn.end), fell_back=turn.fell_back)
+        step.asks = tracker.slots.get(REQUESTED) if turn.working else None
+        step.commit = next(filter(None, map(self._commit, turn.ran, turn.ran.values())), None)
+        step.completed = self._completed(turn.filled) if turn.filled else None
         ended = step.commit or step.completed
-        step.values = ended.values if ended else self._values(step.task, tracker.slots)
-        step.values = step.values or self._values(step.task, before.slots)
+        step.values = ended.values if ended else self._values(step.task, turn.end)
+        step.values = step.values or self._values(step.task, before.turn.end)
         return step
 
     def held(self, step: Step) -> dict[str, Value]:
         """What "Booked!" would stand for in this turn."""
         return step.values if self.only or not step.task else {"task": step.task, **step.values}
 
-    def _commit(self, action: str, task: str | None, slots: dict[str, Any]) -> Commit | None:
+    def _task(self, moment: Moment) -> str | None:
+        task = task_of(moment.form or "", self.domain.tasks, self.config.forms)
+        return task if task in self.domain.tasks else self.only
+
+    def _commit(self, action: str, moment: Moment) -> Commit | None:
         owners = [name for name, each in self.domain.tasks.items() if each.tool == action]
         if not owners:
             return None
-        task = task if task in owners else owners[0]
-        paths = self.domain.tasks[str(task)].arguments
-        others = {name: slots.get(name) for name in (path.partition(".")[0] for path in paths)}
-        return commit(self.domain, action, self._values(task, slots) | others)
+        task = next((name for name in owners if name == self._task(moment)), owners[0])
+        names = (path.partition(".")[0] for path in self.domain.tasks[task].arguments)
+        others = {name: moment.slots.get(name) for name in names}
+        return commit(self.domain, action, self._values(task, moment) | others)
 
-    def _completed(self, name: str | None, slots: dict[str, Any]) -> Commit | None:
-        if name is None or (task := self.domain.tasks[name]).tool:
+    def _completed(self, moment: Moment) -> Commit | None:
+        if (name := self._task(moment)) is None or (task := self.domain.tasks[name]).tool:
             return None
-        declined = any(slots.get(slot) in (False, "no") for slot in self.confirmations)
-        if declined or any(slots.get(slot) is None for slot in task.slots):
+        declined = any(moment.slots.get(s) in (False, "no") for s in self.config.confirmations)
+        if declined or any(moment.slots.get(slot) is None for slot in task.slots):
             return None
-        return Commit(None if self.only else name, self._values(name, slots))
+        return Commit(None if self.only else name, self._values(name, moment))
 
-    def _values(self, name: str | None, slots: dict[str, Any]) -> dict[str, Value]:
+    def _values(self, name: str | None, moment: Moment) -> dict[str, Value]:
         task = self.domain.tasks[name] if name else None
-        own = [*task.slots, *task.optional] if task else []
-        return {slot: slots[slot] for slot in own if isinstance(slots.get(slot), Value)}
+        return moment.values([*task.slots, *task.optional] if task else [])

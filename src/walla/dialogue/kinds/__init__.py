@@ -25,7 +25,8 @@ def fold(value: Value) -> str:
     """Text with the differences that carry no meaning removed: case, spacing, 2.0 for 2."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def read(kind: Kind, folded: str, now: datetime) -> str | None:

@@ -8,11 +8,12 @@ from itertools import pairwise
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Slot, Task
 from walla.dialogue.kinds import Kind, fold
+from walla.dialogue.rasa_events import task_of
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in
 from walla.importers.names import kind_of, words
-from walla.importers.rasa_session import INTENTS, asks_yes_or_no, task_name
+from walla.importers.rasa_session import INTENTS, asks_yes_or_no
 from walla.importers.survey import MAX_VALUES
 
 _MAX_SAID = 8
@@ -45,7 +46,8 @@ def draft(project: RasaProject) -> Draft:
     data = [slot for slot in required if slot not in confirmations]
     intents = {}
     for form, slots in project.forms.items():
-        name = form if task_name(form) in project.forms else task_name(form)
+        name = task_of(form, (), {})
+        name = form if name in project.forms else name
         triggers = _triggers(project, form)
         said = _plain_examples(project, triggers[0]) if triggers else []
         made.tasks[name] = Task(slots=[slot for slot in slots if slot in data], said=said)

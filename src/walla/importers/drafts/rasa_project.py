@@ -10,9 +10,9 @@ import yaml
 
 from walla.config.project import MAX_CONFIG_BYTES
 from walla.dialogue.acts import Value
+from walla.dialogue.texts import lines, too_large
 from walla.errors import WallaError
 from walla.importers.files import File
-from walla.importers.records import text_of
 
 MAX_NODES = 2_000_000
 
@@ -171,7 +171,7 @@ class RasaProject:
 
 
 def recognises(file: File) -> bool:
-    return file.path.suffix in (".yml", ".yaml") and bool(_SECTION.search(file.head()))
+    return bool(_SECTION.search(file.head()))
 
 
 def mentions(example: str) -> Iterator[Mention]:
@@ -198,8 +198,9 @@ def values_in(text: str) -> dict[str, Value]:
 
 def _read(file: File) -> _Sections:
     if file.size > MAX_CONFIG_BYTES:
-        raise WallaError(f"{file.name}: over the limit of {MAX_CONFIG_BYTES >> 20} MB. Split it.")
-    text = text_of(file)
+        raise too_large(file.name, MAX_CONFIG_BYTES)
+    with file.open() as stream:
+        text = "".join(lines(stream, file.name))
     try:
         return msgspec.convert(yaml.load(text, _Loader), _Sections)
     except yaml.MarkedYAMLError as error:

@@ -12,12 +12,12 @@ from walla.dialogue.domain import Task
 from walla.dialogue.kinds import fold
 from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.importers.conversation import Conversation
+from walla.importers.conversation import Conversation, speaker_of
 from walla.importers.files import File
 from walla.importers.names import commits, hands_off, words
-from walla.importers.reading import BrokenRecord, Reading
-from walla.importers.records import has_keys, records, short
-from walla.importers.shelf import gather
+from walla.importers.reading import BrokenRecord, Reading, check_length
+from walla.importers.records import has_keys, id_of, records, short
+from walla.importers.shelf import Shelved, by_conversation, held
 
 NAME = "OpenAI-style chats"
 FILTERS: Sequence[str] = ()
@@ -25,6 +25,7 @@ FILTERS: Sequence[str] = ()
 _MESSAGES = ("messages", "traj", "conversation", "chat", "turns", "history")
 _IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
 _HANG_UP = "###STOP###"  # How tau-bench's users end a chat.
+_NOT_WORDS = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 _CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.
 
 
@@ -48,13 +49,30 @@ class _Message(msgspec.Struct):
 
     def __post_init__(self) -> None:
         self.role = fold(self.role)
+        if self.role != "system" and (speaker := speaker_of(self.role)):
+            self.role = "user" if speaker == "user" else "assistant"
+
+    def unpacked(self) -> Iterator["_Message"]:
+        """Anthropic's chats keep calls and results in the content, and give results to the user."""
+        parts = self.content if isinstance(self.content, list) else []
+        if others := [part for part in parts if _is_wordless(part)]:
+            self.content = [part for part in parts if not _is_wordless(part)]
+        for part in others:
+            if part["type"] == "tool_use":
+                call = {"id": part.get("id"), "function": part | {"arguments": part.get("input")}}
+                self.tool_calls = [*(self.tool_calls or []), msgspec.convert(call, _Call)]
+            elif part["type"] == "tool_result":
+                result = "error" if part.get("is_error") else part.get("content")
+                yield _Message("tool", result, tool_call_id=part.get("tool_use_id"))
+        if self.content or self.role != "user" or not others:
+            yield self
 
     @property
     def text(self) -> str | None:
         if self.content is None or isinstance(self.content, str):
             return self.content or self.refusal
         if isinstance(self.content, list) and all(_is_part(part) for part in self.content):
-            return "\n".join(str(part.get("text") or f"[{part['type']}]") for part in self.content)
+            return "\n".join(map(_words_of, self.content))
         return msgspec.json.encode(self.content).decode()
 
 
@@ -64,39 +82,49 @@ def recognises(name: str, head: bytes) -> bool:
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     reading.tools_logged = True
-    for name, rows in gather(row for file in files for row in _rows(file, reading)):
-        place, first = rows[0]
+    for name, rows in by_conversation(row for file in files for row in _rows(file, reading)):
+        place, record = next(rows)
         with reading.record(place):
-            whole = "role" not in first
-            record = first if whole else {"id": name, "messages": [row for _, row in rows]}
+            if "role" in record:
+                record = {"id": name, "messages": [record, *(row for _, row in held(rows))]}
             yield _dialogue(record, place, reading)
 
 
-def _rows(file: File, reading: Reading) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
     """A record is a whole chat, or one message of the chat that it names or of the file's."""
     for place, text in records(file, reading):
         with reading.record(place):
             record = msgspec.json.decode(text, type=dict[str, Any] | list[Any])
             if isinstance(record, list):
                 record = {"messages": record}
-            name = next((str(record[key]) for key in _IDS if key in record), file.name)
-            yield name if "role" in record else place, place, record
+            name = next((id_of(record[key]) for key in _IDS if key in record), file.name)
+            yield Shelved(name if "role" in record else place, place, record)
 
 
 def _is_part(part: object) -> bool:
     return isinstance(part, dict) and "type" in part
 
 
+def _words_of(part: dict[str, Any]) -> str:
+    return str(part.get("text") or ("" if part["type"] == "text" else f"[{part['type']}]"))
+
+
+def _is_wordless(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") in _NOT_WORDS
+
+
 def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
     key = next((key for key in _MESSAGES if isinstance(record.get(key), list)), None)
     if key is None:
         raise BrokenRecord('no list of messages. Put them under "messages"')
-    turns = _utterances(msgspec.convert(record.pop(key), list[_Message]), reading)
-    name = next((str(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
+    check_length(record[key])
+    messages = msgspec.convert(record.pop(key), list[_Message])
+    turns = _utterances([each for message in messages for each in message.unpacked()], reading)
+    name = next((id_of(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
     notes = {key: note for key, note in record.items() if isinstance(note, Value)}
     outcome: Outcome | None = None
-    if isinstance(reward := notes.get("reward"), int | float):
-        outcome = "success" if reward >= 1 else "wrong_result"
+    with suppress(KeyError, ValueError, OverflowError):
+        outcome = "success" if float(notes["reward"]) >= 1 else "wrong_result"
     return Dialogue(name, turns, outcome=outcome, notes=notes)
 
 

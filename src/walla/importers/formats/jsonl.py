@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
+from walla.dialogue.gather import Goals
 from walla.dialogue.store import FORMAT
-from walla.dialogue.transcript import Dialogue
+from walla.dialogue.tables import misspelt
+from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
-from walla.importers.conversation import AUTOMATIC, PENDING
+from walla.importers.conversation import AUTOMATIC, PENDING, speaker_of
 from walla.importers.files import File
-from walla.importers.reading import Goals, Reading
-from walla.importers.records import has_keys, records, short
+from walla.importers.reading import BrokenRecord, Reading
+from walla.importers.records import has_keys, id_of, records, short
 
 NAME = "Walla JSON Lines"
 FILTERS: Sequence[str] = ()
@@ -32,6 +35,14 @@ class About(msgspec.Struct, kw_only=True):
     domain: Domain | None = None
 
 
+class _Exact(Dialogue, forbid_unknown_fields=True):
+    """A line that needs no more than decoding."""
+
+
+_decode = msgspec.json.Decoder(_Exact).decode
+_ACTS = attrgetter("acts")
+
+
 def recognises(name: str, head: bytes) -> bool:
     if _EXPORTED.match(head):
         return True  # Whatever keys its notes hold.
@@ -44,24 +55,44 @@ def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     for file in files:
         exported = False
         for place, record in records(file, reading):
-            with reading.record(place):
-                given = msgspec.json.decode(record, type=dict[str, Any])
-                if "walla" in given:
-                    exported = True
-                    _adopt(msgspec.convert(given.pop("walla"), About), place, reading)
-                dialogue = _dialogue(given, place)
-                if not exported and not any(turn.acts for turn in dialogue.turns):
-                    for turn in dialogue.turns:
-                        turn.notes[AUTOMATIC] = PENDING
-                yield dialogue
+            try:
+                dialogue: Dialogue = _decode(record)
+            except (ValueError, RecursionError):
+                with reading.record(place):
+                    given = msgspec.json.decode(record, type=dict[str, Any])
+                    if "walla" in given:
+                        exported = True
+                        _adopt(msgspec.convert(given.pop("walla"), About), place, reading)
+                    yield _awaiting_labels(_typed_freely(given, place), exported)
+            else:
+                yield _awaiting_labels(dialogue, exported)
 
 
-def _dialogue(given: dict[str, Any], place: str) -> Dialogue:
-    name = given.get("id")
-    given["id"] = short(place) if name is None else str(name)
-    dialogue = msgspec.convert(given, Dialogue)
-    dialogue.notes |= {k: note for k, note in given.items() if k not in Dialogue.__struct_fields__}
+def _awaiting_labels(dialogue: Dialogue, exported: bool) -> Dialogue:
+    if not exported and not any(map(_ACTS, dialogue.turns)):
+        for turn in dialogue.turns:
+            turn.notes[AUTOMATIC] = PENDING
     return dialogue
+
+
+def _typed_freely(given: dict[str, Any], place: str) -> Dialogue:
+    """A line with no id, with keys of the team's own, or with numbers in quotes."""
+    name = given.get("id")
+    given["id"] = short(place) if name is None else id_of(name)
+    for turn in given["turns"] if isinstance(given.get("turns"), list) else ():
+        if isinstance(turn, dict):
+            _move_to_notes(turn, Utterance.__struct_fields__)
+            turn["speaker"] = speaker_of(turn.get("speaker")) or turn.get("speaker")
+    _move_to_notes(given, Dialogue.__struct_fields__)
+    return msgspec.convert(given, Dialogue, strict=False)
+
+
+def _move_to_notes(given: dict[str, Any], fields: tuple[str, ...]) -> None:
+    for key in [key for key in given if key not in fields]:
+        if (near := misspelt(key, ("acts", "text", "heard"))) and near not in given:
+            raise BrokenRecord(f"unknown key {key!r}. Did you mean {near!r}?")
+        if isinstance(notes := given.setdefault("notes", {}), dict):
+            notes[key] = given.pop(key)
 
 
 def _adopt(about: About, place: str, reading: Reading) -> None:

@@ -1,28 +1,28 @@
 """Rasa's events: trackers as JSON, rows of its `events` table, or a SQLite tracker store."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
 import msgspec
 
-from walla.dialogue.tables import parse_table
+from walla.dialogue.json_records import finite
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.conversation import NO_USER
 from walla.importers.files import File
-from walla.importers.rasa_session import Event, Session
-from walla.importers.reading import BrokenRecord, Reading
-from walla.importers.records import columns_of, has_keys, records, short, text_of
-from walla.importers.shelf import Row, gather
+from walla.importers.rasa_session import Logged, Session
+from walla.importers.reading import MAX_MESSAGES, BrokenRecord, Reading, check_length
+from walla.importers.records import columns_of, has_keys, id_of, records, short, table_rows
+from walla.importers.shelf import Shelved, by_conversation
 
 NAME = "Rasa events"
 FILTERS: Sequence[str] = ()
 
 _SQLITE = b"SQLite format 3\0"
 _SENDERS = ("sender_id", "conversation_id")
-_COLUMNS = ("id", "type_name", "data", *_SENDERS)
+_COLUMNS = ("id", "timestamp", "type_name", "data", *_SENDERS)
 
 
 def recognises(name: str, head: bytes) -> bool:
@@ -31,64 +31,74 @@ def recognises(name: str, head: bytes) -> bool:
     marks = ("event", "timestamp"), ("event", "parse_data"), ("sender_id", "latest_message")
     if any(has_keys(head, *keys) for keys in (*marks, ("type_name", "data"))):
         return True
-    return b"type_name" in head and {"type_name", "data"} <= columns_of(head, _COLUMNS)
+    return {"type_name", "data"} <= columns_of(head, _COLUMNS)
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     reading.tools_logged = True
     confirmations = set(reading.config.bot.confirmations)  # Grows as sessions show more.
-    for sender, rows in gather(row for file in files for row in _events(file, reading)):
+    for sender, rows in by_conversation(row for file in files for row in _events(file, reading)):
         held = 0
         for events in _sessions(rows, reading):
             if not any(event.event == "user" for event in events):
                 reading.skip(NO_USER)
                 continue
             held += 1
-            turns = Session(reading, confirmations).follow(events)
             name = sender if held == 1 else f"{sender}/{held}"
-            yield Dialogue(name, turns, notes={"caller": sender})
+            with reading.record(f"the session {name}"):
+                check_length(events)
+                turns = Session(reading, confirmations).follow(events)
+                yield Dialogue(name, turns, notes={"caller": sender})
 
 
-def _sessions(rows: list[Row], reading: Reading) -> Iterator[list[Event]]:
-    if all(isinstance(number, int) for _, (number, _) in rows):
-        rows.sort(key=lambda row: row[1][0])
-    events: list[Event] = []
-    for place, (_, given) in rows:
+def _sessions(rows: Iterable[tuple[str, Any]], reading: Reading) -> Iterator[list[Logged]]:
+    events: list[Logged] = []
+    for place, given in rows:
         with reading.record(place):
-            event = msgspec.convert(given, Event)
+            event = msgspec.convert(given, Logged)
             if event.event == "session_started":
                 if any(earlier.name != "action_session_start" for earlier in events):
                     yield events
                 events = []
-            events.append(event)
+            if len(events) <= MAX_MESSAGES:
+                events.append(event)
     yield events
 
 
-def _events(file: File, reading: Reading) -> Iterator[tuple[str, str, tuple[object, Any]]]:
-    """Each event's sender and place, with its row's number, if it has one."""
+def _events(file: File, reading: Reading) -> Iterator[Shelved]:
     for place, given in _records(file, reading):
         with reading.record(place):
             row = given if isinstance(given, dict) else _object(given)
             if isinstance(events := row.get("events"), list):
                 sender = _sender(row, short(place))
                 for number, event in enumerate(events, 1):
-                    yield sender, f"{place}, event {number}", (None, event)
+                    yield Shelved(sender, f"{place}, event {number}", event)
                 continue
             event = row if "event" in row else row.get("data")
             event = _object(event) if isinstance(event, str | bytes) else event
             if not isinstance(event, dict):
                 raise BrokenRecord('no "events", "event" or "data"')
-            order = str(row.get("id", ""))
-            rank = int(order) if order.isdecimal() and len(order) < 19 else None
-            yield _sender(event | row, short(file.name)), place, (rank, event)
+            yield Shelved(_sender(event | row, short(file.name)), place, event, _rank(row))
+
+
+def _rank(row: dict[str, Any]) -> float | None:
+    """A table's rows may be in any order. A stream's times are not its order: slots that are
+    carried into a new session keep their old ones.
+    """
+    for key in ("id",) if "event" in row else ("id", "timestamp"):
+        with suppress(KeyError, ValueError):
+            return float(str(row[key]).replace(",", "."))
+    return None
 
 
 def _object(text: Any) -> dict[str, Any]:
-    return msgspec.json.decode(text, type=dict[str, Any])
+    return msgspec.json.decode(
+        finite(text.encode()) if isinstance(text, str) else text, type=dict[str, Any]
+    )
 
 
 def _sender(row: dict[str, Any], otherwise: str) -> str:
-    return next((str(row[key]) for key in _SENDERS if row.get(key) is not None), otherwise)
+    return next((id_of(row[key]) for key in _SENDERS if row.get(key) is not None), otherwise)
 
 
 def _records(file: File, reading: Reading) -> Iterator[tuple[str, Any]]:
@@ -97,7 +107,7 @@ def _records(file: File, reading: Reading) -> Iterator[tuple[str, Any]]:
         return _stored(file)
     if has_keys(head):
         return records(file, reading)
-    return parse_table(text_of(file), file.name, _COLUMNS)
+    return table_rows(file, _COLUMNS)
 
 
 def _stored(file: File) -> Iterator[tuple[str, dict[str, Any]]]:

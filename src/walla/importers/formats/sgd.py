@@ -10,7 +10,7 @@ from walla.dialogue.domain import Task
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.files import File
 from walla.importers.inferred_goals import infer_goal
-from walla.importers.reading import Reading
+from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import document, has_keys, records
 
 NAME = "SGD"
@@ -28,6 +28,7 @@ BOT_ROLES = {
 }  # fmt: skip
 # Where Walla keeps an intent: a user's act names the task, and a bot's act confirms its slot.
 INTENT_SLOTS = {"user": None, "bot": "task"}
+_NO_ACTS = "no user turn has actions. If this is MultiWOZ 2.2, use 2.1 or ConvLab-3's copy"
 
 
 class _Action(msgspec.Struct, gc=False):
@@ -98,6 +99,8 @@ def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
                     used.update(record.services)
                     reading.goals = "inferred"
                     turns = [_utterance(turn) for turn in record.turns]
+                    if not any(turn.acts for turn in turns if turn.speaker == "user"):
+                        raise BrokenRecord(_NO_ACTS)
                     goal, notes = infer_goal(turns, reading.roles), {"services": record.services}
                     yield Dialogue(record.dialogue_id, turns, goal, notes=notes)
     for name in sorted(used & services.keys()):

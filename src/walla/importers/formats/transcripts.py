@@ -1,41 +1,39 @@
 """Transcripts as tables: a row a message, or a row an exchange."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from walla.dialogue.acts import Speaker
-from walla.dialogue.tables import heading, parse_table
+from walla.dialogue.cells import SPOILT
+from walla.dialogue.tables import heading
 from walla.dialogue.transcript import Dialogue
-from walla.importers.conversation import NO_USER, Conversation
+from walla.importers.conversation import BOTS, NO_USER, USERS, Conversation, speaker_of
 from walla.importers.files import File
+from walla.importers.ordering import in_order
 from walla.importers.reading import BrokenRecord, Reading
-from walla.importers.records import columns_of, short, text_of
-from walla.importers.shelf import Row, gather
+from walla.importers.records import columns_of, id_of, short, table_rows
+from walla.importers.shelf import Shelved, by_conversation, held
 
 NAME = "CSV transcripts"
 FILTERS: Sequence[str] = ()
 
 _TALKS = ("conversation", "dialogue", "dialog", "session", "chat", "call", "thread", "ticket")
-_USERS = ("user", "customer", "caller", "client", "visitor", "human", "guest", "usr")
-_BOTS = ("bot", "assistant", "agent", "system", "chatbot", "ai", "sys")
 _SAYINGS = ("message", "text", "utterance", "input", "query", "response", "reply", "says", "")
 # Each column's names, the surest first.
 _COLUMNS = {
     "id": [
         *(f"{talk} {end}".strip() for end in ("id", "number", "no", "") for talk in _TALKS),
-        "conv id", "sender id", "user id", "customer id",
+        "conv id", "sender id", "user id", "customer id", "id",
     ],
     "speaker": [
         "speaker", "role", "sender type", "author type", "direction", "sender", "author", "from",
         "who", "actor", "participant", "party",
     ],
     "text": ["text", "message", "utterance", "message text", "content", "body", "transcript"],
-    "user": [*(f"{who} {end}".strip() for end in _SAYINGS for who in _USERS), "question", "input"],
+    "user": [*(f"{who} {end}".strip() for end in _SAYINGS for who in USERS), "question", "input"],
     "bot": [
-        *(f"{who} {end}".strip() for end in _SAYINGS for who in _BOTS), "answer", "response",
+        *(f"{who} {end}".strip() for end in _SAYINGS for who in BOTS), "answer", "response",
         "reply", "output",
     ],
     "order": [
@@ -44,10 +42,7 @@ _COLUMNS = {
     ],
 }  # fmt: skip
 _EXPECTED = [name for names in _COLUMNS.values() for name in names]
-_SPEAKERS: dict[str, Speaker] = {
-    **dict.fromkeys([*_USERS, "u", "in", "inbound", "incoming", "enduser"], "user"),
-    **dict.fromkeys([*_BOTS, "b", "out", "outbound", "outgoing", "virtualagent"], "bot"),
-}
+_ASIDES = ("system", "developer", "tool", "function")  # Roles that no user hears, in a chat.
 _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")  # What keeps a spreadsheet from running a cell.
 
 
@@ -66,52 +61,57 @@ def _choose(present: set[str]) -> dict[str, str]:
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     for file in files:
-        for name, rows in gather(_rows(file, reading)):
+        for name, group in by_conversation(_rows(file, reading)):
             with reading.record(f"{file.name}, conversation {name}"):
-                talk = Conversation()
-                for place, row in _in_order(rows):
-                    _add(row, place, talk)
+                if SPOILT.fullmatch(name):
+                    raise BrokenRecord("a spreadsheet has spoilt this id. Save the ids as text")
+                talk = _conversation(_sorted(held(group), reading), reading)
                 if talk.has_user:
                     yield Dialogue(name, talk.turns)
                 else:
                     reading.skip(NO_USER, f"{file.name}: {name}")
 
 
-def _rows(file: File, reading: Reading) -> Iterator[tuple[str, str, dict[str, str]]]:
-    text = text_of(file)
-    present = {column for _, row in parse_table(text, file.name, _EXPECTED) for column in row}
-    columns = _choose(present)
-    if "id" not in columns and (unnamed := [c for c in present if heading(c) == "id"]):
-        columns["id"] = unnamed[0]
-    for column in sorted(present - set(columns.values())):
+def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
+    filled: set[str] = set()
+    for _, row in table_rows(file, _EXPECTED):
+        filled.update(row)
+    if not (columns := _choose(filled)):
+        reading.skip("tables with nothing under speaker and text, or user and bot", file.name)
+        return
+    for column in sorted(filled - set(columns.values())):
         reading.skip("columns that Walla does not read", f"{file.name}: {column}")
     if "id" not in columns:
         reading.skip("conversation ids, as no column holds them", f"{file.name} is one dialogue")
     name = short(file.name)
-    for place, row in parse_table(text, file.name, _EXPECTED):
+    for place, row in table_rows(file, _EXPECTED):
         cells = {part: str(row[column]) for part, column in columns.items() if column in row}
-        name = cells.get("id", name)  # Merged cells leave all but a conversation's first blank.
-        yield name, place, cells
+        name = id_of(cells.pop("id", name))  # Merged cells leave all but the first blank.
+        yield Shelved(name, short(place), cells)
 
 
-def _in_order(rows: list[Row]) -> list[Row]:
-    """By turn number or time, where every row has one that can be read. Else as they stand."""
-    readers: tuple[Callable[[str], Any], ...] = (float, datetime.fromisoformat)
-    for reader in readers:
-        with suppress(KeyError, ValueError, TypeError):
-            keys = [reader(row["order"]) for _, row in rows]
-            # In a file that is newest first, rows of one moment are the wrong way round too.
-            step = -1 if keys == sorted(keys, reverse=True) and keys[0] != keys[-1] else 1
-            return [rows[n] for n in sorted(range(len(rows))[::step], key=keys.__getitem__)]
-    return rows
+def _sorted(rows: list[tuple[str, Any]], reading: Reading) -> list[tuple[str, Any]]:
+    if not any(stamps := [row.get("order", "") for _, row in rows]):
+        return rows
+    if (order := in_order(stamps)) is None:
+        reading.skip("times that cannot be read, so the file's order stands", rows[0][0])
+        return rows
+    return [rows[number] for number in order]
 
 
-def _add(row: dict[str, str], place: str, talk: Conversation) -> None:
-    said: dict[Speaker, str | None] = {who: row[who] for who in ("user", "bot") if who in row}
-    if "speaker" in row or "text" in row:
-        given = row.get("speaker", "")
-        if (speaker := _SPEAKERS.get(heading(given).rstrip(":."))) is None:
-            raise BrokenRecord(f"the speaker at {short(place)} is {given!r}. Write user or bot")
-        said = {speaker: row.get("text")}
-    for speaker, text in said.items():
-        talk.add(speaker, text and _GUARDED.sub("", text))
+def _conversation(rows: list[tuple[str, Any]], reading: Reading) -> Conversation:
+    roles = [heading(row.get("speaker", "")) for _, row in rows]
+    has_bot = any(speaker_of(role) == "bot" for role in {*roles} - {*_ASIDES})
+    talk = Conversation()
+    for role, (place, row) in zip(roles, rows, strict=True):
+        said: dict[Speaker, str | None] = {who: row[who] for who in ("user", "bot") if who in row}
+        if has_bot and role in _ASIDES:
+            reading.skip("rows of system prompts, notices and tools' results")
+        elif speaker := speaker_of(role):
+            said = {speaker: row.get("text")}
+        elif role or "text" in row:
+            given = row.get("speaker", "")
+            raise BrokenRecord(f"the speaker at {place} is {given!r}. Write user or bot")
+        for speaker, text in said.items():
+            talk.add(speaker, text and _GUARDED.sub("", text))
+    return talk
