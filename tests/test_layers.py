@@ -5,7 +5,7 @@ import walla
 
 LAYERS = [
     {"errors", "kernel_cache", "kernels", "progress"},
-    {"chance", "network"},
+    {"chance", "lookup", "network"},
     {"dialogue"},
     {"config"},
     {"state", "language"},

@@ -73,7 +73,13 @@ def _layer(inputs: Floats, weights: Floats, bias: Floats, active: Ints, out: Flo
             count += given[unit] != 0
         for k in range(len(sums)):
             sums[k] = bias[k]
-        for unit in active[:count]:
+        for at in range(0, count - 3, 4):  # Four at a time spare most of the loads and stores.
+            a, b, c, d = active[at], active[at + 1], active[at + 2], active[at + 3]
+            va, vb, vc, vd = given[a], given[b], given[c], given[d]
+            ra, rb, rc, rd = weights[a], weights[b], weights[c], weights[d]
+            for k in range(len(sums)):
+                sums[k] = sums[k] + va * ra[k] + vb * rb[k] + vc * rc[k] + vd * rd[k]
+        for unit in active[count - count % 4 : count]:
             value, row = given[unit], weights[unit]
             for k in range(len(sums)):
                 sums[k] += value * row[k]

@@ -49,7 +49,7 @@ def _python_line(project: Project) -> Switchboard:
         factory = partial(MadeInLoop, factory)
     # A bot that awaits its replies may be waiting for a language model.
     timeout = project.data.get("bot", {}).get("timeout", SLOW_TIMEOUT)
-    return PythonLine(factory, timeout, config.concurrency)
+    return PythonLine(factory, timeout, config.concurrency, in_acts=config.level == "acts")
 
 
 def _deployed_line(project: Project, secrets: Secrets) -> Switchboard:

@@ -17,7 +17,7 @@ class Bots(Protocol):
 
 
 class PolicyLine:
-    capacity = 2048  # So that a step's features stay in the processor's cache.
+    capacity = 4096  # So that a step's features stay in the processor's cache.
 
     def __init__(self, bots: Bots) -> None:
         self.bots = bots

@@ -5,57 +5,68 @@ import inspect
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from walla.bots.line import CALL, IDLE, TURN_BITS, Failure, Patience, Watch
 from walla.bots.switchboard import Switchboard
 from walla.dialogue.log import Log
+from walla.dialogue.packed import pack
 from walla.kernels import Ints
 
 # Live dialogues, by default. Plain bots are called one at a time, so theirs costs only memory.
-PLAIN_CAPACITY, ASYNC_CAPACITY = 2048, 32
+PLAIN_CAPACITY, ASYNC_CAPACITY = 4096, 32
 
 
 class PythonLine(Switchboard):
     """Makes a bot for each dialogue, and calls its `respond`. `timeout` is for async replies."""
 
-    def __init__(self, factory: Callable[[], Any], timeout: float, concurrency: int | None) -> None:
+    def __init__(
+        self, factory: Callable[[], Any], timeout: float, concurrency: int | None, *, in_acts: bool
+    ) -> None:
         super().__init__()
+        # A reply is copied at once, since the bot may use its list again.
+        self.keep: Callable[[Any], Any] = pack if in_acts else itemgetter(slice(None))
         self.factory, self.concurrency, self.patience = factory, concurrency, Patience(timeout)
         self.capacity = concurrency or ASYNC_CAPACITY
 
     def begin(self, log: Log, watch: Watch) -> None:
         super().begin(log, watch)
-        self.responders: list[Any] = [None] * len(log)
+        self.responders: NDArray[Any] = np.empty(len(log), object)
 
     def send(self, rows: Ints, messages: list[Any]) -> None:
-        # This loop runs once a turn, and is most of what Walla adds to a light bot's time.
-        pulse, casualties = self.watch.pulse, self.watch.casualties
-        responders, factory = self.responders, self.factory
-        answered, replies = self.rows, self.messages
         calls = (rows << TURN_BITS | self.log.turn[rows]).tolist()
-        for row, call, message in zip(rows.tolist(), calls, messages, strict=True):
-            if casualties and call in casualties:
-                self._fail(row, casualties[call])
-                continue
+        responders, pulse = self.responders[rows].tolist(), self.watch.pulse
+        if casualties := self.watch.casualties:
+            for place, call in enumerate(calls):
+                responders[place] = _casualty if call in casualties else responders[place]
+        keep, replies, absent, before = self.keep, self.messages, [], len(self.messages)
+        # This loop runs once a turn, and is most of what Walla adds to a light bot's time.
+        for call, respond, message in zip(calls, responders, messages, strict=True):
             pulse[CALL] = call
             try:
-                respond = responders[row]
                 if respond is None:
-                    respond = responders[row] = factory().respond
+                    respond = self.responders[call >> TURN_BITS] = self.factory().respond
                 reply = respond(message)
             except BaseException as error:
-                self._fail(row, describe(error))
-                continue
-            if type(reply) is list:
-                reply = reply[:]  # The bot may use its list again.
-            elif type(reply) not in (str, tuple) and inspect.isawaitable(reply):
-                self._start(row, call, reply)
-                continue
-            answered.append(row)
-            replies.append(reply)
+                self._fail(call >> TURN_BITS, casualties.get(call) or describe(error))
+            else:
+                try:
+                    replies.append(keep(reply))
+                    continue
+                except Exception:
+                    if not inspect.isawaitable(reply):
+                        replies.append(self._kept(reply))
+                        continue
+                self._start(call >> TURN_BITS, call, reply)
+            absent.append(len(replies) - before + len(absent))
         pulse[CALL] = IDLE
+        if len(absent) < len(rows):
+            self.rows.frombytes((np.delete(rows, absent) if absent else rows).tobytes())
         if self.loop is not None:
             self.capacity = self.concurrency or ASYNC_CAPACITY
         elif self.rows:
@@ -63,9 +74,7 @@ class PythonLine(Switchboard):
 
     def hang_up(self, rows: Ints) -> None:
         super().hang_up(rows)
-        responders = self.responders
-        for row in rows.tolist():
-            responders[row] = None
+        self.responders[rows] = None
 
     def bot(self, row: int) -> Any:
         owner = getattr(self.responders[row], "__self__", None)
@@ -85,7 +94,14 @@ class PythonLine(Switchboard):
             raise Failure("bot_error", f"{hung(patience.timeout)}\n{waiting}") from error
         seconds = time.perf_counter() - began
         patience.slowest = max(patience.slowest, seconds)
-        return message[:] if type(message) is list else message, seconds
+        return self._kept(message), seconds
+
+    def _kept(self, reply: Any) -> Any:
+        """Whatever `keep` cannot take is left for the medium to judge."""
+        try:
+            return self.keep(reply)
+        except Exception:
+            return reply[:] if type(reply) is list else reply
 
 
 class MadeInLoop:
@@ -99,6 +115,11 @@ class MadeInLoop:
         self.bot = self.bot or self.factory()
         reply: Coroutine[Any, Any, Any] = self.bot.respond(message)
         return await reply
+
+
+def _casualty(message: Any) -> None:
+    """Stands in for a call that ended an earlier worker."""
+    raise ChildProcessError
 
 
 def hung(seconds: float) -> str:

@@ -4,11 +4,8 @@ It picks one (act, slot) pair after another, until it picks `release_turn` or `e
 Values come from what it has heard, and from its table.
 """
 
-from typing import Any
-
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from walla import network
 from walla.bots.inferred_table import infer_entities
@@ -141,15 +138,18 @@ class SupervisedBots:
         # Pairs that would go against its own table: first with nothing found, then with something.
         roles, slots = role_of(self.lexicon.bot_codes), slot_of(self.lexicon.bot_codes)
         offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == table.key))
-        self.untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table.key)
+        untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table.key)
+        barred = np.hstack([untrue, [[True, False]] * 2])  # Nor may a turn be released empty.
+        self.barred = np.where(barred, -np.inf, 0).astype(np.float32)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
-        self.weights, self.of_earlier = np.split(first, [len(first) - 2 * len(self.doubled)])
         none: list[Floats] = [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
         self.second, self.second_bias = rest or none
-        pairs, outputs = len(self.lexicon.bot_codes), len(rest[-1] if rest else self.bias)
+        pairs, outputs = len(roles), len(rest[-1] if rest else self.bias)
         chained = not rest or self.second.shape == (len(self.bias), outputs)
-        if not (chained and outputs - 2 == pairs == len(self.doubled)):
+        if not (chained and outputs - 2 == pairs == len(self.doubled) and len(first) > 2 * pairs):
             raise WallaError("This policy's layers do not fit together. Train it again.")
+        self.weights, chosen, last = np.split(first, [len(first) - 2 * pairs, len(first) - pairs])
+        self.steps = chosen + last, np.pad(last, ((0, 1), (0, 0)))
 
     def begin(self, keys: Ints) -> None:
         self.keys = keys
@@ -161,13 +161,11 @@ class SupervisedBots:
         if heard is not None:
             view.user(rows, heard, heard)
         sums = network.layer(view.observe(rows), self.weights, self.bias)
-        chosen, scratch = (
-            Turns.empty(len(rows), len(rows) * (pairs + 1)),
-            np.empty(pairs + 2, np.float32),
-        )
+        chosen = Turns.empty(len(rows), len(rows) * (pairs + 1))
         _choose(
-            sums, self.of_earlier, self.second, self.second_bias, self.header.samples, self.keys,
-            view.tracker.talk, view.search.found, self.untrue, rows, scratch, *chosen,
+            sums, *self.steps, self.second, self.second_bias, self.header.samples, self.keys,
+            view.tracker.talk, view.search.found, self.barred, rows,
+            *np.empty((2, pairs + 2), np.float32), *chosen,
         )  # fmt: skip
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(
@@ -188,41 +186,39 @@ def _search_features(found: Records, rows: Ints, first: int, out: Floats) -> Non
 
 @kernel
 def _choose(
-    sums: Floats, of_earlier: Floats, second: NDArray[Any], bias: Floats, samples: bool,
-    keys: Ints, talk: Records, found: Records, untrue: Bools, rows: Ints, logits: Floats,
-    start: Ints, out: Ints,
+    sums: Floats, as_last: Floats, no_longer_last: Floats, second: Floats, bias: Floats,
+    samples: bool, keys: Ints, talk: Records, found: Records, at_first: Floats, rows: Ints,
+    logits: Floats, barred: Floats, start: Ints, out: Ints,
 ) -> None:  # fmt: skip
     """`sums` is the first layer's output, which each pair chosen then adds to."""
     pairs, at = len(logits) - 2, 0
     for i, row in enumerate(rows):
-        own, key, choice = sums[i], branch(branch(keys[row], _CHOOSE), talk[row].turn), -1
-        while choice < pairs:
-            for k in range(len(logits)):
-                logits[k] = bias[k] if len(bias) else own[k]
+        own, key, last = sums[i], branch(branch(keys[row], _CHOOSE), talk[row].turn), pairs
+        for k, penalty in enumerate(at_first[min(found[row].count, 1)]):
+            barred[k] = penalty
+        while True:
+            for k in range(len(bias)):
+                logits[k] = bias[k]
             for unit in range(len(second)):
                 if own[unit] > 0:
-                    for k in range(len(logits)):
+                    for k in range(len(bias)):
                         logits[k] += own[unit] * second[unit, k]
-            for earlier in out[start[i] : at]:
-                logits[earlier] = -np.inf
-            for k in range(pairs):
-                logits[k] = -np.inf if untrue[min(found[row].count, 1), k] else logits[k]
-            if at == start[i]:
-                logits[RELEASE_TURN] = -np.inf  # A turn has at least one act.
-            last, choice = choice, 0
+            output = logits if len(bias) else own
+            choice, top = pairs + 1, np.float32(-np.inf)
             for k in range(len(logits)):
-                choice = k if logits[k] > logits[choice] else choice
+                if output[k] + barred[k] > top:
+                    choice, top = k, output[k] + barred[k]
             if samples:
-                top = logits[choice]
                 for k in range(len(logits)):
-                    logits[k] = np.exp(logits[k] - top)
-                choice = weighted(logits, uniform(key, at - start[i]))
-            if choice != pairs:
-                out[at], at = choice, at + 1
-            if choice < pairs:
-                for k in range(len(own)):
-                    own[k] += of_earlier[choice, k] + of_earlier[pairs + choice, k]
-                    own[k] -= of_earlier[pairs + last, k] if last >= 0 else 0
+                    logits[k] = np.exp(output[k] + barred[k] - top)
+                choice = weighted(logits, uniform(key, at - start[i])) % len(logits)
+            out[at], at = choice, at + (choice != pairs)
+            if choice >= pairs:
+                break
+            added, removed = as_last[choice], no_longer_last[last]
+            for k in range(len(own)):
+                own[k] = own[k] + added[k] - removed[k]
+            barred[choice], barred[RELEASE_TURN], last = -np.inf, 0, choice
         start[i + 1] = at
 
 

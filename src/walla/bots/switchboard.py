@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from array import array
 from collections.abc import Awaitable, Callable, Generator
 from functools import partial
 from types import coroutine
@@ -52,7 +53,7 @@ class Switchboard:
     def begin(self, log: Log, watch: Watch) -> None:
         self.log, self.watch = log, watch
         self.conversations = Memo[int, Conversation](partial(Conversation, log))
-        self.rows: list[int] = []
+        self.rows = array("q")
         self.messages: list[Any] = []
         self.failed: list[int] = []
         self._timed: dict[int, float] = {}
@@ -71,7 +72,7 @@ class Switchboard:
             self.log.note("seconds", np.array(list(self._timed)), list(self._timed.values()))
             self._timed.clear()
         replies = Replies(np.array(self.rows, np.int64), self.messages, self.failed)
-        self.rows, self.messages, self.failed = [], [], []
+        self.rows, self.messages, self.failed = array("q"), [], []
         return replies
 
     def hang_up(self, rows: Ints) -> None:

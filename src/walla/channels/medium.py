@@ -2,7 +2,10 @@
 
 import reprlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Protocol
+
+import msgspec
 
 from walla.channels.speech.models import require_extra
 from walla.config.project import Project
@@ -10,6 +13,7 @@ from walla.config.speech import is_spoken
 from walla.dialogue.acts import Act
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
+from walla.dialogue.packed import Unpacker, unpack
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Ints
@@ -54,7 +58,7 @@ class ActMedium:
     """Lists of `Act`, both ways."""
 
     def __init__(self, book: Codebook) -> None:
-        self.book = book
+        self.book, self.unpacker = book, Unpacker(book, MAX_ACTS)
 
     def begin(self, log: Log) -> None:
         """Acts need no context."""
@@ -68,13 +72,14 @@ class ActMedium:
         return self.book.decode(heard)
 
     def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
-        if set(map(type, replies)) <= {list, tuple} and max(map(len, replies)) <= MAX_ACTS:
-            try:
-                return self.book.encode("bot", replies)
-            except (TypeError, AttributeError, UnicodeError, WallaError):
-                pass  # Some reply is odd: find it, so that it costs only its own dialogue.
+        with suppress(TypeError, UnicodeError, WallaError):
+            if (packed := self.unpacker(replies)) is not None:
+                return packed
+        # Some reply is odd: find it, so that it costs only its own dialogue.
         turns = []
         for row, reply in zip(rows.tolist(), replies, strict=True):
+            with suppress(msgspec.DecodeError, UnicodeError):
+                reply = unpack(reply) if type(reply) is bytes else reply
             try:
                 turns.append(self._checked(reply))
             except (TypeError, UnicodeError, WallaError) as error:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain, pairwise
+from functools import partial, reduce
+from itertools import pairwise
+from operator import iadd
 from typing import Literal, TypeVar, get_args
 
 import msgspec
@@ -15,6 +16,7 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.goals import ENDINGS
 from walla.dialogue.turns import Turns, offsets
 from walla.errors import WallaError
+from walla.lookup import Lookup
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -65,11 +67,12 @@ class Codebook:
         self.listed = len(self._spellings)  # Meanings from here on are not the domain's.
 
         self.acts = Memo(self._decode)
+        self._places, self._shelf = Lookup(), np.empty(64, object)  # `acts`, for many at a time.
         self.texts = Memo[int, bytes](lambda code: msgspec.json.encode(self.acts[code]))
         self.codes: dict[Source, Memo[Act, int]] = {}
         self.stored: dict[Source, Memo[str, int]] = {}  # From an act's JSON, as in a store.
         for source in get_args(Source):
-            self.codes[source] = Memo(partial(self._encode, source))
+            self.codes[source] = Memo(partial(self.code, source))
             self.stored[source] = Memo(partial(self._encode_stored, source))
 
     @property
@@ -101,17 +104,24 @@ class Codebook:
 
     def encode(self, source: Source, turns: Sequence[Sequence[Act]]) -> Turns:
         start = offsets(np.fromiter(map(len, turns), np.int64, len(turns)))
-        found = map(self.codes[source].__getitem__, chain.from_iterable(turns))
+        found = map(self.codes[source].__getitem__, reduce(iadd, turns, list[Act]()))
         return Turns(start, np.fromiter(found, np.int64, start[-1]))
 
     def decode(self, turns: Turns) -> list[list[Act]]:
-        acts = list(map(self.acts.__getitem__, turns.codes.tolist()))
+        places = self._places(turns.codes, lambda k: self._shelve(int(turns.codes[k])))
+        acts = self._shelf.take(places).tolist()
         return [acts[start:stop] for start, stop in pairwise(turns.start.tolist())]
 
-    def _encode_stored(self, source: Source, text: str) -> int:
-        return self._encode(source, _read_act(text))
+    def _shelve(self, code: int) -> int:
+        if (place := self._places.size) == len(self._shelf):
+            self._shelf = np.concatenate([self._shelf, self._shelf])
+        self._shelf[place] = self.acts[code]
+        return place
 
-    def _encode(self, source: Source, act: Act) -> int:
+    def _encode_stored(self, source: Source, text: str) -> int:
+        return self.code(source, _read_act(text))
+
+    def code(self, source: Source, act: Act) -> int:
         if not isinstance(act.name, str) or not isinstance(act.slot, str | None):
             raise TypeError(f"an act's name and slot are text, unlike in {act!r}")
         role = act.name if source == "goal" else self.roles.of(source, act.name)

@@ -53,8 +53,10 @@ class Log:
 
     def batch(self, scores: Floats) -> Batch:
         start = offsets(self.turn + 1)
-        said, heard, bot = (self._acts(name, start) for name in ("said", "heard", "bot"))
-        columns = {"replied": self._sources("bot", start) >= 0}
+        users, bots = self._sources("said", start), self._sources("bot", start)
+        said, heard = self._acts("said", users), self._acts("heard", users)  # Recorded together.
+        bot = self._acts("bot", bots)
+        columns = {"replied": bots >= 0}
         for name in self._entries.keys() & set(TURN_COLUMNS.names):
             values = [value for *_, part in self._entries[name] for value in part]
             sources = self._sources(name, start)
@@ -83,9 +85,9 @@ class Log:
             sources[places] = np.arange(len(places))
         return sources
 
-    def _acts(self, column: str, start: Ints) -> Turns:
+    def _acts(self, column: str, sources: Ints) -> Turns:
         parts = [Turns.empty(1), *(turns for *_, turns in self._entries[column])]
-        return Turns.join(parts).take(self._sources(column, start) + 1)
+        return Turns.join(parts).take(sources + 1)
 
 
 def _labels(places: Ints, names: Sequence[str]) -> pa.Array:

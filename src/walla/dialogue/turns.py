@@ -11,7 +11,7 @@ from walla.kernels import Ints, kernel
 def offsets(sizes: Sequence[int] | Ints) -> Ints:
     """Where each of several runs starts, and where the last one ends."""
     start = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=start[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=start[1:])
     return start
 
 

@@ -1,8 +1,9 @@
 """The work that a worker can be given. Each job is one pass of the loop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -39,20 +40,23 @@ def simulate(stage: Stage, line: Line, watch: Watch, seed: int, numbers: range) 
 
 
 @dataclass(frozen=True)
-class Part:
-    """Hold a range of a run's dialogues, and store them."""
+class Part(Generic[R]):
+    """Hold a range of a run's dialogues, store them, and review them while they are at hand."""
 
     store: Path
     seed: int
     numbers: range
+    review: Callable[[Stage, Batch], R]
 
-    def __call__(self, stage: Stage, line: Line, watch: Watch) -> None:
+    def __call__(self, stage: Stage, line: Line, watch: Watch) -> R:
         try:
-            write_part(self.store, simulate(stage, line, watch, self.seed, self.numbers))
+            batch = simulate(stage, line, watch, self.seed, self.numbers)
         except Stopped as stop:
             for batch in stop.finished:
                 write_part(self.store, batch)
             raise
+        write_part(self.store, batch)
+        return self.review(stage, batch)
 
 
 @dataclass(frozen=True)
@@ -78,4 +82,5 @@ def rehearse(stage: Stage) -> None:
     # The team's own code runs only in workers.
     goals = Turns.empty(1) if isinstance(stage.crowd.goals, FunctionGoals) else None
     log = callers.log(np.arange(1), goals)
-    converse(callers, ActMedium(stage.book), PythonLine(_Closer, 1.0, 1), log, Watch())
+    line = PythonLine(_Closer, 1.0, 1, in_acts=True)
+    converse(callers, ActMedium(stage.book), line, log, Watch())

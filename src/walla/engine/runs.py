@@ -2,20 +2,24 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
+from walla.dialogue.batch import Batch
 from walla.dialogue.store import MANIFEST, Manifest, Store
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.progress import progress
+
+R = TypeVar("R")
 
 RUNS = Path("walla-runs")  # Where runs go by default.
 MOST_DIALOGUES = 1_000_000_000
@@ -29,9 +33,21 @@ def free_folder(prefix: str = "") -> Path:
     return next(path for k in count(1) if not (path := RUNS / f"{prefix}{k}").exists())
 
 
+class Reviews(dict[range, R]):
+    """What a function, called in the workers, makes of each part that they hold."""
+
+    def __init__(self, review: Callable[[Stage, Batch], R]) -> None:
+        self.review = review
+
+
+def _pass_over(stage: Stage, batch: Batch) -> None:
+    pass
+
+
 def hold_run(
     supervisor: Supervisor, *, n: int | None = None, seed: int | None = None,
     out: str | Path | None = None, resume: bool = False, force: bool = False,
+    reviews: Reviews[Any] | None = None,
 ) -> Store:  # fmt: skip
     """Start or resume a run, and hold all of its dialogues."""
     if n is not None and not 1 <= n <= MOST_DIALOGUES:
@@ -56,8 +72,9 @@ def hold_run(
         book = stage.book
         manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
         store = Store.create(path, manifest, force=force)
+    store.book = stage.book  # With a large domain, another would take a while to build.
     try:
-        _complete(supervisor, store)
+        _complete(supervisor, store, Reviews(_pass_over) if reviews is None else reviews)
     except (WallaError, OSError) as error:
         if not len(store):  # So that the corrected command needs no --force.
             shutil.rmtree(path)
@@ -103,21 +120,21 @@ def _usual_size(config: Config) -> int:
     return 10 if is_spoken(config.bot, config.channel) else config.bot.default_dialogues
 
 
-def _complete(supervisor: Supervisor, store: Store) -> None:
+def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None:
     """Hold whichever of the run's dialogues the store lacks."""
     about = store.manifest.about
     total, done = about["n"] * len(about["populations"]), len(store)
     least = _least_part(supervisor.stage.config)
     size, began, given = least, time.monotonic(), dict[range, float]()
 
-    def parts() -> Iterator[Part]:
+    def parts() -> Iterator[Part[R]]:
         start = 0
         for stored in [*store.parts(), range(total, total)]:
             while start < stored.start:
                 share = max(least, -(-(total - done) // supervisor.jobs))
                 numbers = range(start, min(start + min(size, share), stored.start))
                 given[numbers], start = time.monotonic(), numbers.stop
-                yield Part(store.path.resolve(), about["seed"], numbers)
+                yield Part(store.path.resolve(), about["seed"], numbers, reviews.review)
             start = stored.stop
 
     with progress("Dialogues", total) as show:
@@ -125,8 +142,9 @@ def _complete(supervisor: Supervisor, store: Store) -> None:
         def advance(live: int) -> None:
             show(done + live)
 
-        for part, _ in supervisor.results(parts(), advance):
+        for part, review in supervisor.results(parts(), advance):
             assert isinstance(part, Part)
+            reviews[part.numbers] = review
             done += len(part.numbers)
             rate = len(part.numbers) / (time.monotonic() - given.pop(part.numbers))
             size = min(max(least, int(rate * PART_SECONDS)), LARGEST_PART)

@@ -1,6 +1,7 @@
 """A domain as arrays, for kernels."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Catalog(NamedTuple):
 
     @classmethod
     def of(cls, book: Codebook) -> "Catalog":
+        if book not in _BUILT:  # With a large table, building one takes a while.
+            _BUILT[book] = cls._build(book)
+        return _BUILT[book]
+
+    @classmethod
+    def _build(cls, book: Codebook) -> "Catalog":
         domain, table = book.domain, book.domain.entities
         slots, tasks = np.zeros(book.width, SLOT), np.zeros(max(len(domain.tasks), 1), TASK)
         uses = np.zeros((len(tasks), book.width), USE)
@@ -45,6 +52,9 @@ class Catalog(NamedTuple):
         flat = np.array([value for pool in pools for value in pool], np.int64)
         values = Turns(offsets([len(pool) for pool in pools]), flat)
         return cls(slots, tasks, uses, values, Table.of(book, table))
+
+
+_BUILT: WeakKeyDictionary[Codebook, Catalog] = WeakKeyDictionary()
 
 
 @shared

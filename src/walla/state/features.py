@@ -66,7 +66,8 @@ class Features(Observer):
 
     def observe(self, rows: Ints) -> Floats:
         out = np.empty((len(rows), self.width), np.float32)
-        state = self.bot_pairs, self.user_pairs, self.sides, self.tracker.talk, self.tracker.slots
+        pairs = (each.reshape(len(each), -1) for each in (self.bot_pairs, self.user_pairs))
+        state = *pairs, self.sides, self.tracker.talk, self.tracker.slots
         _state_features(*state, self.differs, self.lexicon.columns, rows, out)
         return out
 
@@ -139,19 +140,11 @@ def _note_habits(
 
 
 @shared
-def _put(out: Floats, at: int, values: tuple[float, ...]) -> int:
+def _put(out: Floats, at: int, values: tuple[float, ...] | Floats) -> int:
+    rest = out[at:]
     for k in range(len(values)):
-        out[at + k] = values[k]
+        rest[k] = values[k]
     return at + len(values)
-
-
-@shared
-def _put_pairs(out: Floats, at: int, pairs: Floats) -> int:
-    for age in range(3):
-        for place in range(pairs.shape[1]):
-            out[at + place] = pairs[age, place]
-        at += pairs.shape[1]
-    return at
 
 
 @kernel
@@ -161,16 +154,13 @@ def _state_features(
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         out, turn, given, wrong = features[i], talk[row].turn, 0, False
-        at = _put_pairs(out, _put_pairs(out, 0, bot_pairs[row]), user_pairs[row])
+        at = _put(out, _put(out, 0, bot_pairs[row]), user_pairs[row])
         for column in columns:
             slot, differ = slots[row, column], differs[row, column]
             filled, any_value = slot.value != NO_VALUE, same(slot.value, ANY)
             flags = filled, any_value, slot.confirmed, slot.requested, slot.answered, differ
-            at, given, wrong = (
-                _put(out, at, flags),
-                given + is_specific(slot.value),
-                wrong or differ,
-            )
+            at = _put(out, at, flags)
+            given, wrong = given + is_specific(slot.value), wrong | differ
         at = _put(out, at, (wrong, given == 0, given == 1))
         for number in range(_TURNS):
             out[at + number] = turn == number

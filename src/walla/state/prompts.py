@@ -67,12 +67,8 @@ def read_prompt(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
 
     slot = slot_of(mind.option)
     # Without a table, only the bot knows what can be had, so its options are worth taking.
-    if (
-        unmet == 1
-        and (insistent or no_match)
-        and not catalog.table.key
-        and _negotiable(wishes, slot)
-    ):
+    settling = unmet == 1 and (insistent or no_match) and not catalog.table.key
+    if settling and _negotiable(wishes, slot):
         mind.prompt = OPTIONS
     elif has(roles, c.CONFIRM):
         disputed = unmet > 0 or has(misheard, c.CONFIRM)
@@ -134,10 +130,8 @@ def _read_offer(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spa
         ties = 1 if rank > merit else ties + (rank == merit)
         if rank > merit or (rank == merit and pick(key, k, ties) == 0):
             option, merit = code, rank
-    mind.option, mind.entity = (
-        option,
-        entity_named(catalog.table, slot_of(option), value_of(option)),
-    )
+    mind.option = option
+    mind.entity = entity_named(catalog.table, slot_of(option), value_of(option))
     if mind.entity:
         signature = mind.entity
     again = signature == mind.offer

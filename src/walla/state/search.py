@@ -48,7 +48,8 @@ def _update(
     for row in rows:
         own, query, size = found[row], 1, 0
         for slot in slots:
-            if is_specific(value := held[row, slot].value):
+            value = held[row, slot].value
+            if is_specific(value):
                 limits[size], size = c.act(c.WANT, slot, value), size + 1
                 query ^= branch(slot, c.meaning(value))
         onward = has(talk[row].user_roles, c.ALTERNATIVES) and query == own.query

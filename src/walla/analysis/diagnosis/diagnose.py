@@ -1,5 +1,6 @@
 """Diagnosis: from stored dialogues to findings, each with the shortest example that shows it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import msgspec
@@ -8,7 +9,7 @@ from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, drafts, statistics
 from walla.analysis.diagnosis.service import SERVES_NOBODY, serves_nobody
 from walla.analysis.diagnosis.shrinking import OutOfBudget, Shrinker
-from walla.analysis.diagnosis.survey import Survey
+from walla.analysis.diagnosis.survey import Checked, Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
 from walla.bots.line import Stopped
@@ -38,15 +39,16 @@ class _Saved(msgspec.Struct):
 
 
 def diagnose(
-    store: Store, supervisor: Supervisor | None = None, *, project: Project | None = None
-) -> list[Finding]:
+    store: Store, supervisor: Supervisor | None = None, *, project: Project | None = None,
+    held: Mapping[range, Checked | None] | None = None,
+) -> list[Finding]:  # fmt: skip
     """A run's or a corpus's findings: bugs first, then by how many dialogues they hurt.
 
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
     """
     checker = Checker.of(supervisor.stage.project if supervisor else project, store)
-    survey = Survey(store, checker, supervisor)
+    survey = Survey(store, checker, supervisor, held or {})
     found = sorted(drafts(store, survey), key=lambda draft: _rank(draft.finding))
     bugs = [draft for draft in found if draft.finding.severity == "bug"]
     overall = list(statistics(survey, found))

@@ -1,10 +1,10 @@
 """One pass over a store, in bounded memory: whom each fault hurts, and a sample for statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -27,95 +27,115 @@ MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill
 
 @dataclass
 class Tally:
+    """The dialogues that have one fault."""
+
     dialogues: int = 0
     shortest: list[tuple[int, int, Fault]] = field(default_factory=list)  # Turn, then number.
     sampled: list[Ints] = field(default_factory=list)  # Dialogue numbers.
+
+    def add(self, other: "Tally") -> None:
+        self.dialogues += other.dialogues
+        self.shortest = sorted(self.shortest + other.shortest)[:NUMBERS_KEPT]
+        self.sampled += other.sampled
 
 
 class Checked(NamedTuple):
     """What the rules found in one part."""
 
-    dialogues: int
     turns: int
-    faults: list[tuple[Fault, Ints, Ints]]  # With the dialogues' numbers, and the turns.
+    tallies: dict[Fault, Tally]
 
     @classmethod
-    def of(cls, batch: Batch, checker: Checker) -> "Checked":
-        faults = [(fault, batch.numbers[places], turns) for fault, places, turns in checker(batch)]
-        return cls(len(batch), int(batch.lengths.sum()), faults)
+    def of(cls, batch: Batch, checker: Checker, *, sampled: bool) -> "Checked":
+        found, tallies = checker(batch), {}
+        buggy = np.zeros(len(batch), np.bool_)
+        for fault, places, _ in found:
+            buggy[places] |= fault.severity == "bug"
+        for fault, places, turns in found:
+            if fault.severity == "advice":  # Beside a bug, it would mostly be the bug over again.
+                places, turns = places[~buggy[places]], turns[~buggy[places]]
+            if len(numbers := batch.numbers[places]):
+                first = np.argsort(turns, kind="stable")[:NUMBERS_KEPT]
+                shortest = [(int(turns[k]), int(numbers[k]), fault) for k in first]
+                tallies[fault] = Tally(len(numbers), shortest, [numbers] * sampled)
+        return cls(int(batch.lengths.sum()), tallies)
+
+
+def check_held(stage: Stage, batch: Batch) -> Checked | None:
+    """A worker's review of a part that it has just held. The sample's are read again anyway."""
+    if batch.numbers[0] < SAMPLE_DIALOGUES:
+        return None
+    return Checked.of(batch, _checker(stage), sampled=False)
 
 
 @dataclass(frozen=True)
 class Check:
-    """A worker's job: apply the rules to one part."""
+    """A worker's job: apply the rules to a stored part."""
 
     store: Path
     part: range
 
     def __call__(self, stage: Stage, line: Line, watch: Watch) -> Checked:
-        store, checker = _opened(stage, self.store)
-        [batch] = store.batches([self.part])
-        return Checked.of(batch, checker)
+        [batch] = _opened(self.store).batches([self.part])
+        return Checked.of(batch, _checker(stage), sampled=False)
+
+
+_opened = lru_cache(maxsize=1)(Store)
 
 
 @lru_cache(maxsize=1)
-def _opened(stage: Stage, path: Path) -> tuple[Store, Checker]:
-    store = Store(path)
-    return store, Checker.of(stage.project, store)
+def _checker(stage: Stage) -> Checker:
+    return Checker.of(stage.project)
 
 
 class Survey:
-    """Past the sample, a supervisor's workers share the parts."""
+    """`held` is what workers have found already. Past the sample, they share the other parts."""
 
-    def __init__(self, store: Store, checker: Checker, supervisor: Supervisor | None) -> None:
+    def __init__(
+        self, store: Store, checker: Checker, supervisor: Supervisor | None,
+        held: Mapping[range, Checked | None],
+    ) -> None:  # fmt: skip
         self.tallies: dict[Fault, Tally] = {}
-        self.dialogues = self.turns = 0
-        parts = iter(store.parts())
-        with progress("Diagnosis", len(store)) as self.show:
-            self.sample = self._take_sample(store.batches(parts), checker)
-            if supervisor and supervisor.jobs > 1:
-                jobs = (Check(store.path.resolve(), part) for part in parts)
-                rest = (checked for _, checked in supervisor.results(jobs))
-            else:
-                rest = (Checked.of(batch, checker) for batch in store.batches(parts))
-            for checked in rest:
-                self._add(checked, sampled=False)
+        self.dialogues, self.turns, self.checker = len(store), 0, checker
+        checked = {part: found for part, found in held.items() if found}
+        with progress("Diagnosis", len(store)) as show:
+            self.sample = self._take_sample(store, checked)
+            rest = [part for part in store.parts() if part not in checked]
+            done = sum(map(len, checked))
+            for part, checked[part] in self._check(store, rest, supervisor):
+                show(done := done + len(part))
+        for part in store.parts():
+            self.turns += checked[part].turns
+            for fault, tally in checked[part].tallies.items():
+                self._tally(fault).add(tally)
 
     def marked(self, faults: list[Fault]) -> Bools:
         """Which of the sample's dialogues have any of these faults."""
         numbers = [each for fault in faults for each in self.tallies[fault].sampled]
         return np.isin(self.sample.numbers, np.concatenate([[-1], *numbers]))
 
-    def _take_sample(self, batches: Iterator[Batch], checker: Checker) -> Batch:
-        sample: list[Batch] = []
-        for batch in batches:
-            within = np.searchsorted(np.cumsum(batch.lengths), SAMPLE_TURNS - self.turns, "right")
-            fitting = min(int(within), SAMPLE_DIALOGUES - self.dialogues)
-            self._add(Checked.of(batch, checker), sampled=True)
+    def _take_sample(self, store: Store, checked: dict[range, Checked]) -> Batch:
+        sample, dialogues, turns = list[Batch](), SAMPLE_DIALOGUES, SAMPLE_TURNS
+        for part, batch in zip(store.parts(), store.batches(), strict=True):
             if sample and batch.book is not sample[0].book:
                 break
+            checked[part] = Checked.of(batch, self.checker, sampled=True)
+            fitting = min(dialogues, int(np.searchsorted(np.cumsum(batch.lengths), turns, "right")))
             sample.append(batch if fitting >= len(batch) else batch.take(np.arange(fitting)))
-            if fitting < len(batch):
+            dialogues, turns = dialogues - len(batch), turns - checked[part].turns
+            if min(dialogues, turns) <= 0:
                 break
         return Batch.join(sample or [Batch.of(Codebook(Domain()), [])])
 
-    def _add(self, checked: Checked, *, sampled: bool) -> None:
-        bugs = [numbers for fault, numbers, _ in checked.faults if fault.severity == "bug"]
-        for fault, numbers, turns in checked.faults:
-            if bugs and fault.severity == "advice":  # It would mostly be the bug over again.
-                own = ~np.isin(numbers, np.concatenate(bugs))
-                numbers, turns = numbers[own], turns[own]
-            if len(numbers):
-                tally = self._tally(fault)
-                tally.dialogues += len(numbers)
-                first = np.argsort(turns, kind="stable")[:NUMBERS_KEPT]
-                found = [(int(turns[k]), int(numbers[k]), fault) for k in first]
-                tally.shortest = sorted([*tally.shortest, *found])[:NUMBERS_KEPT]
-                if sampled:
-                    tally.sampled.append(numbers)
-        self.dialogues += checked.dialogues
-        self.turns += checked.turns
-        self.show(self.dialogues)
+    def _check(
+        self, store: Store, parts: list[range], supervisor: Supervisor | None
+    ) -> Iterator[tuple[range, Checked]]:
+        if supervisor and supervisor.jobs > 1:
+            for job, checked in supervisor.results(Check(store.path.resolve(), p) for p in parts):
+                yield cast(Check, job).part, checked
+        else:
+            for part, batch in zip(parts, store.batches(parts), strict=True):
+                yield part, Checked.of(batch, self.checker, sampled=False)
 
     def _tally(self, fault: Fault) -> Tally:
         if fault not in self.tallies:

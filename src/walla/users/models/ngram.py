@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from walla.dialogue.saved import Arrays
 from walla.dialogue.turns import offsets
-from walla.kernels import Floats, Ints, kernel, shared
+from walla.kernels import Floats, Ints, kernel
+from walla.lookup import ABSENT, Lookup, get
 from walla.state.observer import Observer
 from walla.state.tokens import Tokens
 from walla.users.models.base import Card, Examples, Forecast, Model
@@ -26,8 +27,8 @@ class Ngram(Model):
         self.depth, self.mask = _shape(card)
         self.edges = arrays["edges"]  # Of each node: its parent and oldest token, in one number.
         _check(arrays, len(card.vocabulary.actions))
-        self.buckets = np.zeros((1 << (4 * len(self.edges)).bit_length(), 2), np.int64)
-        _index(self.edges, self.buckets)
+        self.children = Lookup()
+        self.children.add(np.column_stack([self.edges, np.arange(len(self.edges))])[1:])
         self.cache = np.empty((0, len(card.vocabulary.actions)), np.float32)
         self.cached, self.used = np.full(len(self.edges), -1), 0
 
@@ -65,7 +66,7 @@ class Ngram(Model):
             self.cache, self.used = np.empty((room, width), np.float32), 0
             self.cached[:] = -1
         which = np.empty(len(seen), np.int64)
-        _descend(self.buckets, seen, self.depth, self.mask, which)
+        _descend(self.children.buckets, seen, self.depth, self.mask, which)
         tree = self.arrays
         self.used = _spell_out(
             self.edges, tree["weights"], tree["start"], tree["seen"], tree["shares"],
@@ -96,23 +97,6 @@ def _number(keys: Ints) -> tuple[Ints, Ints]:
     return np.asarray(found.dictionary), np.asarray(found.indices, np.int64)
 
 
-@shared
-def _bucket(buckets: Ints, edge: int) -> int:
-    """Where an edge is, or would go, in an open-addressed table of (edge, node)."""
-    last = len(buckets) - 1
-    at = (edge * 0x2545F4914F6CDD1D >> 36) & last
-    while buckets[at, 1] and buckets[at, 0] != edge:
-        at = (at + 1) & last
-    return at
-
-
-@kernel
-def _index(edges: Ints, buckets: Ints) -> None:
-    for node in range(1, len(edges)):
-        at = _bucket(buckets, edges[node])
-        buckets[at, 0], buckets[at, 1] = edges[node], node
-
-
 @kernel
 def _descend(buckets: Ints, seen: NDArray[np.int32], depth: int, mask: int, nodes: Ints) -> None:
     """The longest known context of each row."""
@@ -121,8 +105,8 @@ def _descend(buckets: Ints, seen: NDArray[np.int32], depth: int, mask: int, node
         for age in range(depth):
             if seen[i, age] < 0:
                 break
-            child = buckets[_bucket(buckets, node << 32 | seen[i, age] & mask), 1]
-            if not child:
+            child = get(buckets, node << 32 | seen[i, age] & mask)
+            if child == ABSENT:
                 break
             node = child
         nodes[i] = node
