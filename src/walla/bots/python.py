@@ -44,7 +44,8 @@ class PythonLine(Switchboard):
         if casualties := self.watch.casualties:
             for place, call in enumerate(calls):
                 responders[place] = _casualty if call in casualties else responders[place]
-        keep, replies, absent, before = self.keep, self.messages, [], len(self.messages)
+        keep, replies, absent = self.keep, self.messages, list[int]()
+        before = len(replies)
         # This loop runs once a turn, and is most of what Walla adds to a light bot's time.
         for call, respond, message in zip(calls, responders, messages, strict=True):
             pulse[CALL] = call

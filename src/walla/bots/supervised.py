@@ -162,10 +162,11 @@ class SupervisedBots:
             view.user(rows, heard, heard)
         sums = network.layer(view.observe(rows), self.weights, self.bias)
         chosen = Turns.empty(len(rows), len(rows) * (pairs + 1))
+        logits, barred = np.empty((2, pairs + 2), np.float32)
         _choose(
             sums, *self.steps, self.second, self.second_bias, self.header.samples, self.keys,
             view.tracker.talk, view.search.found, self.barred, rows,
-            *np.empty((2, pairs + 2), np.float32), *chosen,
+            logits, barred, *chosen,
         )  # fmt: skip
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(

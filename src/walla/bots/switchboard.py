@@ -152,6 +152,6 @@ class Switchboard:
     def _wake(self) -> None:
         if self._waiting:
             self._waiting = False
-            # One more pass lets requests that have just been made leave before the engine works.
+            # Two more passes let new requests leave, and replies that have arrived be read.
             loop = asyncio.get_running_loop()
-            loop.call_soon(loop.stop)
+            loop.call_soon(loop.call_soon, loop.stop)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -58,7 +59,7 @@ class Log:
         bot = self._acts("bot", bots)
         columns = {"replied": bots >= 0}
         for name in self._entries.keys() & set(TURN_COLUMNS.names):
-            values = [value for *_, part in self._entries[name] for value in part]
+            values = list(chain.from_iterable(part for *_, part in self._entries[name]))
             sources = self._sources(name, start)
             column = pa.array(values, TURN_COLUMNS.field(name).type)
             columns[name] = column.take(pa.array(sources, mask=sources < 0))

@@ -66,8 +66,8 @@ class Features(Observer):
 
     def observe(self, rows: Ints) -> Floats:
         out = np.empty((len(rows), self.width), np.float32)
-        pairs = (each.reshape(len(each), -1) for each in (self.bot_pairs, self.user_pairs))
-        state = *pairs, self.sides, self.tracker.talk, self.tracker.slots
+        bot, user = (each.reshape(len(each), -1) for each in (self.bot_pairs, self.user_pairs))
+        state = bot, user, self.sides, self.tracker.talk, self.tracker.slots
         _state_features(*state, self.differs, self.lexicon.columns, rows, out)
         return out
 

@@ -27,7 +27,7 @@ class Search:
 
     def __init__(self, size: int, table: Table, slots: Ints) -> None:
         """Only values for `slots` narrow it."""
-        self.table, self.slots = table, slots[table.rows.any(axis=0)[slots]]
+        self.table, self.slots = table, slots[table.rows.max(axis=0)[slots] > 0]
         self.found = np.zeros(size, FOUND)
 
     def reset(self, rows: Ints) -> None:
