@@ -216,7 +216,9 @@ def test_dstc2_agrees_with_independent_prototypes(dstc2, name, reference):
 def test_the_default_model_on_dstc2(dstc2, cli):
     assert cli("train", dstc2 / "train", "--out", "users").returncode == 0
     assert cli("train", dstc2 / "train", "--out", "users").returncode == 2
-    scores = json.loads(cli("score", "users", dstc2 / "dev", "--json", "--out", "page.html").stdout)
+    scores = json.loads(
+        cli("score", "users", dstc2 / "dev", "--json", "--html", "page.html").stdout
+    )
     assert (scores["turns"], scores["sees_future"]) == (3934, False)
     assert scores["perplexity"] <= 4.3
     assert scores["calibration_error"] < 0.05

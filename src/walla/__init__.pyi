@@ -1,4 +1,3 @@
-from .analysis.diagnosis.diagnose import findings_of as findings_of
 from .analysis.diagnosis.findings import Finding as Finding
 from .analysis.diagnosis.kept import keep as keep
 from .analysis.diagnosis.kept import replay as replay
@@ -26,6 +25,7 @@ from .users.estimate import estimate as estimate
 from .workflows.calibrating import calibrate as calibrate
 from .workflows.chatting import chat as chat
 from .workflows.confusions import fit_confusions as fit_confusions
+from .workflows.diagnosing import diagnose as diagnose
 from .workflows.learning import cross_validate as cross_validate
 from .workflows.learning import realism as realism
 from .workflows.learning import score as score

@@ -1,7 +1,10 @@
-"""The one error that Walla raises for bad input, and help in wording it."""
+"""The one error that Walla raises for bad input, and help in wording messages."""
 
+import os
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class WallaError(Exception):
@@ -11,6 +14,21 @@ class WallaError(Exception):
 def in_the_way(path: object) -> WallaError:
     """For an output that exists, and that `--force` would replace."""
     return WallaError(f"{path} exists. Choose another --out, or add --force to replace it.")
+
+
+def quoted(path: object) -> str:
+    """A path as one word of a command that the user is to paste into their shell."""
+    word = shlex.quote(str(path))
+    # Windows knows no single quotes, and allows no double ones in a name.
+    return f'"{path}"' if os.name == "nt" and word != str(path) else word
+
+
+def relative(path: str | Path, folder: str | Path) -> str:
+    """A path as a file in `folder` should name it."""
+    try:
+        return Path(os.path.relpath(Path(path).resolve(), Path(folder).resolve())).as_posix()
+    except ValueError:  # Another drive.
+        return Path(path).resolve().as_posix()
 
 
 def suggest(name: object, known: Iterable[str]) -> str:

@@ -59,7 +59,7 @@ def walla_replay(request: pytest.FixtureRequest) -> Callable[..., None]:
     def call(path: str | Path, **options: Any) -> None:
         from walla.analysis.diagnosis.kept import replay
         from walla.report.blocks import Transcript
-        from walla.report.terminal import visible
+        from walla.report.wording import visible
 
         with _plain_errors():
             played = replay(_found(path, request), **options)

@@ -127,7 +127,7 @@ def test_corpora_without_outcomes_compare_by_length(corpus):
     def logs(name, turns):
         return corpus([Dialogue(str(k), [Utterance("user")] * turns) for k in range(5)], name)
 
-    result = compare(logs("a", 2), logs("b", 3), out="page.html")
+    result = compare(logs("a", 2), logs("b", 3), html="page.html")
     assert (result.overall.success, result.overall.turns.change, result.exit_code) == (None, 1, 0)
 
 
@@ -153,7 +153,7 @@ def test_the_test_of_success_keeps_to_its_share_of_false_alarms(rate, size):
 def test_the_command(cli, sound, picky):
     paths = sound.store.path, picky.store.path
     done = cli(
-        "compare", *paths, "--json", "--junit", "j.xml", "--markdown", "m.md", "--out", "c.html"
+        "compare", *paths, "--json", "--junit", "j.xml", "--markdown", "m.md", "--html", "c.html"
     )
     assert (done.returncode, json.loads(done.stdout)["regression"]) == (1, True)
     for name in ("j.xml", "m.md", "c.html"):

@@ -41,6 +41,11 @@ def test_a_wrong_sweep_is_refused_before_any_run(setting, value, message):
     assert not Path("sweep").exists()
 
 
+def test_a_sweep_does_not_write_into_a_run(corpus):
+    with pytest.raises(WallaError, match="a folder of its own"):
+        sweep("error_rate", [0], config(), bot=FormBot, out=corpus([]).path)
+
+
 def test_the_sweep_command(cli, project):
     project()
     result = json.loads(cli("sweep", "patience", "1,2", "9", "-n", 20, "--json").stdout)

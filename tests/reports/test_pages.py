@@ -141,7 +141,7 @@ def test_charts_take_gaps_and_no_data():
     line = Line("a", [0, 1, 2], [1, math.nan, 3], [(0, 2), (math.nan, math.nan), (2, 4)])
     charts = [
         Lines("t", [line]), Lines("t", []), Bars("t", []), Bars("t", [Bar("a", -1)]),
-        Histogram("t", {"a": [0]}), Matrix("t", ["a"], ["b"], [[0.0]]),
+        Histogram("t", {"a": [0]}), Matrix("t", ["a"], ["b"], [[0.0]], [[""]]),
     ]  # fmt: skip
     assert '<polyline points="0.0,75.00 100.0,25.00"/>' in Page("", "", charts).html()
 

@@ -12,7 +12,7 @@ from form_bots import FormBot, config
 
 import walla
 from walla import Act, WallaError
-from walla.report.assessment import show_assessment
+from walla.report.terminal.assessment import show_assessment
 from walla.workflows.reporting import assess, write_reports
 
 CRASH = 'if Act("inform", "city", "Lyon") in turn: raise KeyError("no Lyon")'
@@ -114,6 +114,52 @@ def test_only_reports_are_replaced_unasked():
     run = walla.run(config(), bot=FormBot, n=2, out="run", markdown="pr.md")
     write_reports(run, markdown="pr.md")
     assert Path("notes.md").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("reports", "message"),
+    [
+        ({"junit": "notes.md/j.xml"}, "notes.md is a file"),
+        ({"junit": "same", "markdown": "./same"}, "named for two reports"),
+        ({"markdown": "."}, "is a folder"),
+    ],
+)
+def test_a_report_that_cannot_be_written_is_refused_before_the_run(reports, message):
+    Path("notes.md").write_text("mine")
+    with pytest.raises(WallaError, match=message):
+        walla.run(config(), bot=FormBot, out="run", **reports)
+    assert not Path("run").exists()
+
+
+def test_diagnosis_agrees_with_the_run_and_never_passes_an_empty_store(corpus):
+    known = walla.run(config(gates={"accept": ["crash"]}), bot=Crashes, n=10, jobs=1)
+    result = walla.diagnose(known, keep="kept")
+    assert (result.exit_code, len(result.kept)) == (0, 1)
+    assert walla.replay(result.kept[0], config(), bot=Crashes).shows
+    assert walla.diagnose(corpus([])).exit_code == walla.assess("corpus").exit_code == 2
+
+
+def test_a_new_diagnosis_replaces_the_runs_page():
+    run = walla.run(config(), bot=Crashes, n=10, jobs=1)
+    assert "Failed: 1 bug" in run.report.read_text(encoding="utf-8")
+    assert not walla.diagnose(run, config(diagnosis={"ignore": ["crash"]}), bot=Crashes).bugs
+    assert "Passed: no bugs" in run.report.read_text(encoding="utf-8")
+
+
+class Swaps(FormBot):
+    """Makes every order with ham large."""
+
+    def about(self, name, slots):
+        if name == "done" and self.values["topping"] == "ham":
+            self.values["size"] = "large"
+        return super().about(name, slots)
+
+
+def test_a_bug_names_the_value_that_all_of_its_users_want():
+    sections = config()
+    sections["slots"]["size"]["values"] = ["small", "medium", "large"]
+    bug = walla.run(sections, bot=Swaps, n=500, jobs=1).bugs[0]
+    assert "100% of these users want topping=ham." in bug.detail
 
 
 def test_a_run_imports_no_statistics_library(cli, project):

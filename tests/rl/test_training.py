@@ -159,7 +159,7 @@ def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
     ]
     mean = sum(each.success_rate for each in tested) / 2
     assert result.rows["hand-written"].success_rates["users"].mean == pytest.approx(mean)
-    assert "mix of all" in Page("", "", matrix_blocks(result, shaded=True)).html()
+    assert "mix of all" in Page("", "", matrix_blocks(result)).html()
     with pytest.raises(WallaError, match="two or more different"):
         policy_matrix(NOISY, ["1997", "1997"])
 
@@ -170,7 +170,7 @@ def test_intervals_over_seeds_are_students():
 
 def test_the_command_shows_a_policy(trained, cli):
     Path("walla.toml").write_text(TOML)
-    done = cli("policy", "show", trained.path, "-n", 500, "--html", "page.html")
+    done = cli("policy", "review", trained.path, "-n", 500, "--html", "page.html")
     assert done.returncode == 0
     assert "commits" in done.stdout
     assert "commits" in Path("page.html").read_text(encoding="utf-8")

@@ -32,6 +32,10 @@ class Assessment:
     store: Store
     findings: list[Finding]
 
+    def __fspath__(self) -> str:
+        """Whatever takes a store's path takes this too."""
+        return str(self.store.path)
+
     @cached_property
     def summary(self) -> Summary:
         return summarize(self.store)
@@ -46,9 +50,7 @@ class Assessment:
 
     @cached_property
     def not_understood(self) -> list[Phrase]:
-        bot = self.store.manifest.about.get("config", {}).get("bot")
-        in_acts = bot is not None and bot.get("level", "text" if "url" in bot else "acts") == "acts"
-        return [] if in_acts else not_understood(self.store)
+        return not_understood(self.store)
 
     @cached_property
     def latency(self) -> Latency | None:
@@ -79,6 +81,8 @@ class Assessment:
                 f"The run stopped after {summary.dialogues:,} of {planned:,} dialogues. "
                 "Complete it with --resume."
             )
+        if not summary.dialogues:
+            return "It holds no dialogues. Check what was imported."
         if summary.unjudged <= self.config.max_unjudged * summary.dialogues:
             return None
         cause = max(UNJUDGED, key=lambda outcome: summary.outcomes.get(outcome, 0))

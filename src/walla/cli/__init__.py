@@ -15,13 +15,16 @@ from walla.cli import commands
 from walla.cli.app import app
 from walla.errors import WallaError
 
-_FIRST = ("demo", "init", "run", "diagnose", "replay", "report", "compare", "import", "train")
+_ORDER = (
+    "demo", "init", "run", "diagnose", "replay", "report", "compare", "sweep", "chat", "import",
+    "export", "train", "score", "cross_validate", "realism", "estimate", "state", "confusions",
+)  # fmt: skip
 
 
 def _place(command: CommandInfo) -> int:
     """Help lists the commands that a new user needs before the others."""
     name = command.name or getattr(command.callback, "__name__", "")
-    return _FIRST.index(name) if name in _FIRST else len(_FIRST)
+    return _ORDER.index(name) if name in _ORDER else len(_ORDER)
 
 
 def load_commands() -> Typer:
@@ -41,11 +44,19 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         load_commands()(prog_name="walla")
-    except (WallaError, OSError) as error:
-        from walla.report.terminal import visible
+    except Exception as error:  # Exit 1 would blame the bot.
+        from walla.report.wording import visible
 
-        print(f"walla: {visible(str(error))}", file=sys.stderr)
+        print(visible(_explained(error)), file=sys.stderr)
         sys.exit(2)
-    except Exception:
-        traceback.print_exc()  # Exit 1 would blame the bot for a fault of Walla's.
-        sys.exit(2)
+
+
+def _explained(error: Exception) -> str:
+    match error:
+        case OSError() if error.filename:
+            return f"walla: {error.filename}: {error.strerror}."
+        case WallaError() | OSError():
+            return f"walla: {error}"
+        case UnicodeEncodeError(reason="surrogates not allowed"):
+            return f"walla: {error.object[:200]!r} is not UTF-8. Set PYTHONUTF8=1, or rename it."
+    return traceback.format_exc().rstrip()

@@ -1,11 +1,9 @@
 """The experiments of Eckert, Levin and Pieraccini (1997), on the flight bot with their faults."""
 
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from walla.analysis.summary import by_population, summarize
+from walla.analysis.totals import totals
 from walla.config.project import Project, load_project
 from walla.config.users import HABITS
 from walla.demo import FLIGHTS
@@ -16,7 +14,7 @@ from walla.engine.runs import hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.progress import progress
-from walla.report.files import check_free
+from walla.report.files import File, check_free
 from walla.users.populations import REFERENCE
 from walla.workflows.sweeping import changes_for
 
@@ -24,7 +22,7 @@ FACTORS = (0.5, 0.9, 1.1, 1.5)  # By which a habit's mean is changed.
 
 
 def reproduce_1997(
-    out: str | Path | None = None, *, n: int = 10_000, seed: int | None = None,
+    out: File = None, *, n: int = 10_000, seed: int = 0,
     jobs: int | None = None, force: bool = False,
 ) -> Reproduction:  # fmt: skip
     """As in the paper, there are no channel errors, and success means being told of a flight."""
@@ -48,14 +46,15 @@ def reproduce_1997(
     return result
 
 
-def _measure(project: Project, n: int, seed: int | None, jobs: int | None) -> dict[str, Measured]:
+def _measure(project: Project, n: int, seed: int, jobs: int | None) -> dict[str, Measured]:
     with TemporaryDirectory() as folder, Supervisor(Stage(project), jobs) as supervisor:
         store = hold_run(supervisor, n=n, seed=seed, out=folder)
         populations = summarize(store).populations
         told = dict.fromkeys(populations, 0)
         for batch in store.batches():
-            offers = np.append(0, np.cumsum(c.role_of(batch.bot.codes) == c.OFFER))
-            offered = np.diff(offers[batch.bot.start[batch.start]]) > 0
+            offered = (
+                totals(c.role_of(batch.bot.codes) == c.OFFER, batch.bot.start[batch.start]) > 0
+            )
             for name, own in by_population(batch.dialogues).items():
                 told[name] += int(offered[own].sum())
     return {

@@ -1,4 +1,4 @@
-"""The report on a run or a corpus: as a page, in the terminal, and for a pull request."""
+"""The report on a run or a corpus: as a page, for a pull request, and for a failed test."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,15 +9,12 @@ from walla.analysis.sampling import first_batches, pick_dialogues
 from walla.analysis.summary import Summary
 from walla.channels.speech.playback import recordings
 from walla.report import blocks as b
-from walla.report.cards import counted, dialogue_card, finding_card, finding_text, outcome_tone
+from walla.report.cards import dialogue_card, finding_card, finding_text, outcome_tone
 from walla.report.charts import Bar, Bars, FlowMap, Histogram
-from walla.report.findings import show_findings
 from walla.report.markdown import markdown
 from walla.report.page import Page
-from walla.report.plain import show
-from walla.report.summary import between, outcome_table, population_table, show_summary
-from walla.report.terminal import say, visible
-from walla.report.transcript import show_dialogue
+from walla.report.summary import outcome_table, population_table
+from walla.report.wording import between, clipped, counted, visible
 
 MOST_BYTES = 4_500_000
 MOST_DIALOGUES = 240  # In the browser.
@@ -33,7 +30,9 @@ def verdict(assessment: Assessment) -> b.Verdict:
         known = sum(finding.severity == "bug" for finding in assessment.findings)
         text = f"no bugs but {known:,} accepted" if known else "no bugs"
         gates = f", {counted(len(assessment.gates), 'gate')} met" if assessment.gates else ""
-        return b.Verdict(f"Passed: {text}{gates}", "good")
+        in_logs = assessment.store.manifest.kind == "corpus" and bool(assessment.findings)
+        caveat = ["Logs show few faults for certain, so read the advice too."] * in_logs
+        return b.Verdict(f"Passed: {text}{gates}", "good", caveat)
     faults = [counted(len(bugs), "bug")] * bool(bugs)
     faults += [f"{counted(len(failed), 'gate')} not met"] * bool(failed)
     return b.Verdict(f"Failed: {', '.join(faults)}", "bad", list(map(str, failed)))
@@ -113,18 +112,18 @@ def _figures(summary: Summary) -> Iterator[b.Block]:
         yield b.Columns([Bars("Share of dialogues", bars, ".1%"), outcome_table(summary)])
 
 
-def _words(assessment: Assessment) -> Iterator[b.Block]:
+def word_blocks(assessment: Assessment) -> Iterator[b.Block]:
     confused = assessment.word_errors.confused if assessment.word_errors else []
     if confused or assessment.not_understood:
         yield b.Heading("Words")
     if confused:
         rows = [
-            [b.clipped(str(said), 80), b.clipped(str(heard), 80), n] for said, heard, n in confused
+            [clipped(said, 80), clipped(heard, 80) or "(nothing)", n] for said, heard, n in confused
         ]
         yield b.Table(["Value", "Heard as", "Times"], rows, left=2)
     if phrases := assessment.not_understood:
         yield b.Note("Walla did not understand these. Check the acts, and add them to walla.toml.")
-        lines = (f"{b.clipped(it.line, 4000)}  # {counted(it.turns, 'turn')}" for it in phrases)
+        lines = (f"{clipped(it.line, 4000)}  # {counted(it.turns, 'turn')}" for it in phrases)
         yield b.Code("\n".join(["[language.bot]", *lines]))
 
 
@@ -146,7 +145,7 @@ def assessment_html(assessment: Assessment) -> str:
         *gate_table(assessment),
         *_figures(summary),
         *_map(trace_flow(first), summary.dialogues),
-        *_words(assessment),
+        *word_blocks(assessment),
     ]
     picked = pick_dialogues(store, first, assessment.findings, MOST_DIALOGUES)
     audio = recordings(store, picked)
@@ -191,17 +190,3 @@ def failure_text(assessment: Assessment) -> str:
     said = verdict(assessment)
     bugs = (finding_text(bug, assessment.store) for bug in assessment.bugs)
     return visible("\n\n".join([said.text, *said.reasons, *bugs]))
-
-
-def show_assessment(assessment: Assessment) -> None:
-    """The verdict comes last, where a long log is read from. With `-n 1`, every turn is shown."""
-    if assessment.store.manifest.about.get("n") == 1:
-        for dialogue in assessment.store:
-            show_dialogue(dialogue)
-            say()
-    show_summary(assessment.summary)
-    tiles = measures(assessment)
-    show([*[b.Tiles(tiles)] * bool(tiles), *_words(assessment)])
-    show_findings(assessment.findings, assessment.store)
-    say()
-    show([*gate_table(assessment), verdict(assessment)])

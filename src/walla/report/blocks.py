@@ -6,14 +6,12 @@ from typing import Literal, TypeAlias
 
 from walla.dialogue.transcript import Utterance
 from walla.language.alignment import word_error_rate
+from walla.report.wording import clipped, listed
 
 Tone: TypeAlias = Literal["plain", "good", "warn", "bad"]
+Bubble: TypeAlias = tuple[str, str, str]  # A label, words and acts. Any may be empty.
 
 _HEAD, _TAIL = 30, 10  # Of a long transcript, the utterances that are shown.
-
-
-def clipped(text: str, most: int = 500) -> str:
-    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
 
 
 class Block:
@@ -83,7 +81,7 @@ class Transcript(Block):
     audio: Mapping[int, bytes] = field(default_factory=dict)
     marked: int | None = None
 
-    def shown(self) -> Iterator[tuple[int, Utterance | str]]:
+    def _shown(self) -> Iterator[tuple[int, Utterance | str]]:
         """Each utterance with its place. A remark stands for the middle of a long dialogue."""
         start = max(_HEAD, (self.marked or 0) + _TAIL)
         gap = range(start, len(self.turns) - _TAIL)
@@ -96,25 +94,45 @@ class Transcript(Block):
     @staticmethod
     def mishearing(turn: Utterance) -> str:
         """The label of what was heard, or "" if that differs by no act and no word."""
-        said, heard = (clipped(each.text or "") for each in (turn, turn.received))
-        if said != heard and (rate := word_error_rate(said, heard)):
-            return f"heard, with {rate:.0%} word errors"
+        if turn.heard_text is not None:
+            said, heard = clipped(turn.text or ""), clipped(turn.heard_text)
+            if said != heard and (rate := word_error_rate(said, heard)):
+                return f"heard, with {rate:.0%} word errors"
         return "" if turn.heard is None else "heard"
 
-    def lines(self) -> Iterator[str]:
-        """As plain text, for where there is no layout."""
-        for place, turn in self.shown():
+    def rows(self) -> Iterator[tuple[int, str, list[Bubble]]]:
+        """For a page: each utterance's place, speaker and bubbles. A remark has no bubbles."""
+        for place, turn in self._shown():
             if isinstance(turn, str):
-                yield turn
+                yield place, turn, []
+            elif heard := self.mishearing(turn):
+                yield place, turn.speaker, [_bubble(turn, "said"), _bubble(turn.received, heard)]
+            else:
+                yield place, turn.speaker, [_bubble(turn)]
+
+    def labelled(self) -> Iterator[tuple[str, str]]:
+        """For plain text: each utterance's speaker and gist."""
+        for place, turn in self._shown():
+            if isinstance(turn, str):
+                yield "", turn
                 continue
             said, heard = _gist(turn), _gist(turn.received)
-            line = f"{'>' if place == self.marked else ' '} {turn.speaker + ':':<5} {said}"
-            yield line if said == heard else f"{line}  (heard: {heard})"
+            label = f"{'>' if place == self.marked else ' '} {turn.speaker}:"
+            yield label, said if said == heard else f"{said}  (heard: {heard})"
+
+    def lines(self) -> Iterator[str]:
+        return (f"{label:<7} {gist}" for label, gist in self.labelled())
+
+
+def _bubble(turn: Utterance, label: str = "") -> Bubble:
+    text = clipped(turn.text or "")
+    if turn.acts:
+        return label, text, clipped(listed(turn.acts)) + ("" if turn.sure else " (unsure)")
+    return label, text, ("" if text else listed([])) if turn.sure else "not understood"
 
 
 def _gist(turn: Utterance) -> str:
-    words = turn.text or " ".join(map(str, turn.acts)) or "(nothing)"
-    return " ".join(clipped(words).splitlines())
+    return " ".join(clipped(turn.text or listed(turn.acts)).splitlines())
 
 
 @dataclass

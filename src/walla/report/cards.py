@@ -1,13 +1,14 @@
 """Findings and dialogues as cards."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript, clipped
+from walla.errors import quoted
+from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript
+from walla.report.wording import clipped, counted, listed
 
 _LONGEST_DETAIL = 4000
 
@@ -47,16 +48,12 @@ def _hurt(finding: Finding, store: Store) -> str:
 
 
 def _command(finding: Finding, store: Store) -> str:
-    path = shlex.quote(str(store.path))
+    path = quoted(store.path)
     return "".join(f"walla replay {path} {number}" for number in finding.numbers[:1])
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def goal_text(dialogue: Dialogue) -> str:
-    return clipped(" ".join(map(str, dialogue.goal.acts()))) if dialogue.goal else ""
+    return clipped(listed(dialogue.goal.acts())) if dialogue.goal else ""
 
 
 def dialogue_card(

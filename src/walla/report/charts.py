@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 from walla.analysis.flow import Flow, Stop
 from walla.report.blocks import Block, Tone
@@ -123,7 +122,7 @@ class Histogram(Block):
     @cached_property
     def width(self) -> int:
         """Values in a bin."""
-        return next(k for k in count(1) if k * _MOST_BINS >= self._size)
+        return math.ceil(self._size / _MOST_BINS)
 
     @cached_property
     def shares(self) -> dict[str, list[float]]:
@@ -155,8 +154,8 @@ class Matrix(Block):
     rows: Sequence[str]
     columns: Sequence[str]
     values: Sequence[Sequence[float]]
+    remarks: Sequence[Sequence[str]]
     form: str = ",.2f"
-    remarks: Sequence[Sequence[str]] = ()
     corner: str = ""
 
     @cached_property

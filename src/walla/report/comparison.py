@@ -12,7 +12,7 @@ from walla.report import blocks as b
 from walla.report.cards import finding_card, goal_text
 from walla.report.charts import Bar, Bars, Histogram
 from walla.report.page import Page
-from walla.report.summary import between
+from walla.report.wording import between, clipped
 
 _TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good"}
 _MOST_FINDINGS = 10  # Of the new, and of the fixed.
@@ -45,7 +45,7 @@ def _verdict(comparison: Comparison) -> b.Verdict:
     if comparison.unjudged:
         return b.Verdict("Cannot judge", "warn", comparison.unjudged)
     if comparison.regression:
-        return b.Verdict("Regression", "bad", list(map(b.clipped, comparison.reasons)))
+        return b.Verdict("Regression", "bad", list(map(clipped, comparison.reasons)))
     rate, drop = comparison.overall.success, comparison.detectable_drop
     if rate is None or drop is None:
         return b.Verdict("No new bugs", "warn", ["The logs do not say which dialogues succeeded."])
@@ -53,7 +53,7 @@ def _verdict(comparison: Comparison) -> b.Verdict:
         return b.Verdict(
             "Better", "good", [f"Success rose from {rate.before:.1%} to {rate.after:.1%}."]
         )
-    reach = f"These runs can be relied on to show a drop in success of {100 * drop:.1f} points."
+    reach = f"These runs would show a drop in success of {100 * drop:.1f} points or more."
     if not comparison.too_small:
         return b.Verdict("No regression", "good", [reach])
     times = math.ceil((drop / WORTH_CATCHING) ** 2)
@@ -70,8 +70,9 @@ def _figures(comparison: Comparison) -> Iterator[b.Block]:
     def cells(change: Change | None, form: str) -> list[str]:
         if change is None:
             return ["unknown", "", "", ""]
+        signed = f"+z{form}"  # Never -0.00.
         levels = [format(level, form) for level in (change.before, change.after)]
-        return [*levels, format(change.change, f"+{form}"), between(change.interval, f"+{form}")]
+        return [*levels, format(change.change, signed), between(change.interval, signed)]
 
     yield _verdict(comparison)
     yield from (b.Note(note, "warn") for note in comparison.notes)

@@ -11,7 +11,7 @@ from walla.analysis.comparison.regression import Comparison
 from walla.analysis.gates import accepted
 from walla.report.cards import finding_text
 from walla.report.files import MARK
-from walla.report.terminal import visible
+from walla.report.wording import visible
 
 Result = Literal["failure", "error", "skipped", "system-out"]  # The last is a pass.
 

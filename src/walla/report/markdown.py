@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from walla.report import blocks as b
 from walla.report.files import MARK
-from walla.report.terminal import visible
+from walla.report.wording import visible
 
 MOST_CHARACTERS = 60_000  # GitHub refuses a comment of over 65,536.
 _SIGNS = {"plain": "", "good": "✅ ", "warn": "⚠️ ", "bad": "❌ "}

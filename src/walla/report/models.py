@@ -1,4 +1,4 @@
-"""Model scores, realism and the 2006 experiments, as blocks for a terminal or a page."""
+"""Model scores and realism, as blocks for a terminal or a page."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from walla.analysis.models.realism import Measure, Profile, Realism
 from walla.analysis.models.scores import Scores
 from walla.report.blocks import Block, Cell, Columns, Heading, Note, Table
 from walla.report.charts import Bar, Bars, Histogram, Line, Lines
-from walla.report.summary import between
+from walla.report.wording import spanned
 
 _MEASURES = {
     "length": ("Length: turns that a dialogue must move", ".2f"),
@@ -16,10 +16,6 @@ _MEASURES = {
     "auc": ("Classifier AUC: 0.5 if it cannot tell", ".2f"),
 }
 _ACTS_SHOWN = 12
-
-
-def spanned(value: float, interval: tuple[float, float], form: str) -> str:
-    return f"{value:{form}} ({between(interval, form)})"
 
 
 def score_blocks(scores: Scores) -> list[Block]:
@@ -59,7 +55,7 @@ def score_blocks(scores: Scores) -> list[Block]:
     return [*blocks, Lines(title, lines, "Probability given to it", ".0%", ".0%")]
 
 
-def comparison_blocks(scores: Mapping[str, Scores]) -> list[Block]:
+def side_by_side(scores: Mapping[str, Scores]) -> list[Block]:
     """Models side by side, as in the 2006 paper's Figure 2."""
     measures = {
         "expected_accuracy": ".1%", "expected_precision": ".1%", "expected_recall": ".1%",

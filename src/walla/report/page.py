@@ -7,16 +7,17 @@ True
 
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, Template
 
-from walla.report.blocks import Block, Heading, clipped
+from walla.report.blocks import Block, Heading
 from walla.report.files import MARK, write_report
-from walla.report.terminal import visible
+from walla.report.wording import clipped, visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -58,6 +59,9 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # Compiling takes longer than drawing. Jinja refuses a cache that is not this user's alone.
+    with suppress(RuntimeError, OSError):
+        environment.bytecode_cache = FileSystemBytecodeCache()
     environment.filters.update(
         base64=_base64, clipped=clipped, figure=format, kind=lambda block: type(block).__name__
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from walla.analysis.quality.fitting import Fit
 from walla.report.blocks import Block, Note, Table
-from walla.report.summary import between
+from walla.report.wording import between
 
 
 def fit_blocks(fit: Fit) -> Iterator[Block]:

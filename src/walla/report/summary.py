@@ -1,17 +1,8 @@
-"""A summary's tables and charts."""
+"""A summary's tables."""
 
 from walla.analysis.summary import Figures, Summary
-from walla.report.blocks import Block, Table
-from walla.report.charts import Histogram
-from walla.report.plain import show
-
-
-def show_summary(summary: Summary) -> None:
-    blocks: list[Block] = [population_table(summary)]
-    if summary.outcomes:
-        blocks.append(outcome_table(summary))
-    lengths = {name: each.lengths for name, each in summary.populations.items()}
-    show([*blocks, Histogram("Length in turns", lengths)])
+from walla.report.blocks import Table
+from walla.report.wording import between
 
 
 def population_table(summary: Summary) -> Table:
@@ -33,10 +24,6 @@ def outcome_table(summary: Summary) -> Table:
         for outcome in summary.outcomes
     ]
     return Table(["Outcome", *summary.populations], rows)
-
-
-def between(interval: tuple[float, float], form: str = ".1%") -> str:
-    return f"{interval[0]:{form}} to {interval[1]:{form}}"
 
 
 def _success(figures: Figures) -> tuple[str, str]:

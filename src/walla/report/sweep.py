@@ -7,7 +7,7 @@ from walla.analysis.summary import Figures
 from walla.report import blocks as b
 from walla.report.charts import Bar, Bars, Line, Lines
 from walla.report.page import Page
-from walla.report.summary import between
+from walla.report.wording import between
 
 
 def sweep_page(sweep: Sweep) -> Page:

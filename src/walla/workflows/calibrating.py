@@ -1,4 +1,4 @@
-"""Fitting the word-error channel to a real recogniser."""
+"""Fitting the word-error channel to a real recogniser, by speaking to it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -22,6 +22,7 @@ from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.language.alignment import count_errors, words
 from walla.progress import progress
+from walla.workflows.confusions import check_free
 
 Pair: TypeAlias = tuple[str, str]  # What was said, and what was heard.
 
@@ -32,7 +33,7 @@ _BARREN = 20  # Dialogues without a word, after which there is no use in going o
 
 
 class Calibration(msgspec.Struct):
-    out: str
+    path: str
     dialogues: int
     utterances: int
     words: int
@@ -58,8 +59,7 @@ def calibrate(
         )
         raise project.source.error(("channel",), problem)
     require_extra("speech")
-    if out.is_dir() or (out.exists() and not force):
-        raise WallaError(f"{out} exists. Choose another --out, or add --force to replace a file.")
+    check_free(out, force=force)
     out.parent.mkdir(parents=True, exist_ok=True)
     longest = min(project.config.run.max_turns, LONGEST_DIALOGUE)
     stage = Stage(project.changed({"run.max_turns": longest}))

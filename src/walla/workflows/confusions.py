@@ -1,4 +1,4 @@
-"""Fitting the word-error channel to a recogniser."""
+"""Fitting the word-error channel to a recogniser's logged output."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import msgspec
 
 from walla.channels.word_errors import Confusions
 from walla.dialogue.privacy import COMMON, looks_personal, person
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.dialogue.tables import read_table
 from walla.errors import WallaError, in_the_way
 from walla.language.alignment import words
@@ -24,10 +24,9 @@ class Fitted(msgspec.Struct):
     word_error_rate: float
 
 
-def fit_confusions(source: str | Path, out: str | Path, *, force: bool = False) -> Fitted:
+def fit_confusions(source: StorePath, out: str | Path, *, force: bool = False) -> Fitted:
     """Learn from a corpus or a run, or from a table with a transcript and a hypothesis a row."""
-    if Path(out).exists() and not force:
-        raise in_the_way(out)
+    check_free(Path(out), force=force)
     source = Path(source)
     turns = partial(_stored, Store(source)) if source.is_dir() else partial(_listed, source)
     confusions = _shared_only(Confusions.fit(pair for _, pair in turns()), turns())
@@ -36,6 +35,13 @@ def fit_confusions(source: str | Path, out: str | Path, *, force: bool = False) 
     confusions.save(out)
     said = sum(sum(heard.values()) for heard in confusions.heard.values())
     return Fitted(str(out), said, confusions.word_error_rate)
+
+
+def check_free(out: Path, *, force: bool) -> None:
+    if out.is_dir():
+        raise WallaError(f"{out} is a folder. Name a file.")
+    if out.exists() and not force:
+        raise in_the_way(out)
 
 
 def _shared_only(confusions: Confusions, turns: Iterator[Turn]) -> Confusions:

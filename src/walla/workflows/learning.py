@@ -14,8 +14,11 @@ from walla.bots.supervised import fit_policy
 from walla.channels import learned_errors
 from walla.dialogue import saved
 from walla.dialogue.gather import MOST_DIALOGUES, Goals, Stores, gather
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.errors import WallaError, suggest
+from walla.report.files import File, check_free
+from walla.report.models import realism_blocks, score_blocks
+from walla.report.page import Page
 from walla.users.models import BEST, MODELS
 from walla.users.training import fit_model, load_model, save_model
 
@@ -51,9 +54,12 @@ def train(
     began, out, known = time.perf_counter(), Path(out), [*MODELS, *POLICIES, "channel"]
     if model not in known:
         raise WallaError(f"Unknown model {model!r}. {suggest(model, known)}")
+    if heard and model not in MODELS:
+        raise WallaError(f"--heard is for user models. Leave it out to train a {model}.")
     saved.check_free(out, force=force)
     sample = gather(corpora, where, most=MOST_FOR_POLICY if model in POLICIES else MOST_DIALOGUES)
-    dialogues, turns, goals = len(sample.batch), int(sample.batch.lengths.sum()), "none"
+    dialogues, turns = len(sample.batch), int(sample.batch.lengths.sum())
+    goals: Goals = "none"
     if model in POLICIES:
         Policy(*fit_policy(sample.batch, POLICIES[model])).save(out)
     elif model == "channel":
@@ -63,33 +69,49 @@ def train(
         save_model(fitted, out)
         dialogues, turns, goals = fitted.card.dialogues, fitted.card.turns, fitted.card.goals
     seconds = time.perf_counter() - began
-    return Trained(str(out), model, dialogues, turns, sample.available, goals, seconds)  # type: ignore[arg-type]
+    return Trained(str(out), model, dialogues, turns, sample.available, goals, seconds)
 
 
-def score(model: str | Path, corpus: Stores, *, where: Where = None) -> Scores:
+def score(
+    model: str | Path, corpus: Stores, *, where: Where = None, html: File = None,
+    force: bool = False,
+) -> Scores:  # fmt: skip
     """How well a saved user model predicts a corpus's users."""
+    check_free(html, force=force)
     loaded, sample = load_model(model), gather(corpus, where)
     if loaded.card.goals != "none" and sample.goals == "none":
         raise WallaError(
             f"{model} predicts from each user's goal, and these dialogues have none. "
             "Score a model that needs no goal, such as linear, or one trained on such dialogues."
         )
-    return score_batches(loaded, [sample.batch], inferred=sample.goals == "inferred")
+    scores = score_batches(loaded, [sample.batch], inferred=sample.goals == "inferred")
+    if html:
+        Page("Model scores", "", score_blocks(scores)).write(html, force=force)
+    return scores
 
 
 def cross_validate(
-    corpora: Stores, *, model: str = BEST, folds: int = 5, heard: bool = False, where: Where = None
-) -> Scores:
+    corpora: Stores, *, model: str = BEST, folds: int = 5, heard: bool = False,
+    where: Where = None, html: File = None, force: bool = False,
+) -> Scores:  # fmt: skip
     """Score each dialogue with a model trained on the other folds."""
-    return score_folds(gather(corpora, where), model, folds, heard=heard)
+    check_free(html, force=force)
+    scores = score_folds(gather(corpora, where), model, folds, heard=heard)
+    if html:
+        Page("Cross-validation", f"{folds} folds", score_blocks(scores)).write(html, force=force)
+    return scores
 
 
-def realism(run: str | Path | Store, corpus: Stores, *, where: Where = None) -> Realism:
+def realism(
+    run: StorePath, corpus: Stores, *, where: Where = None, html: File = None, force: bool = False
+) -> Realism:
     """Set a run beside real dialogues. `where` chooses among the real ones."""
-    store = run if isinstance(run, Store) else Store(run)
+    check_free(html, force=force)
+    store = Store(run)
     renamed = store.manifest.about.get("config", {}).get("users", {}).get("slots", {})
-    simulated, real = (
-        gather(store, most=MOST_FOR_REALISM),
-        gather(corpus, where, most=MOST_FOR_REALISM),
-    )
-    return measure_realism(simulated.batch, real.batch, renamed)
+    simulated = gather(store, most=MOST_FOR_REALISM)
+    real = gather(corpus, where, most=MOST_FOR_REALISM)
+    result = measure_realism(simulated.batch, real.batch, renamed)
+    if html:
+        Page("Realism", "", realism_blocks(result)).write(html, force=force)
+    return result

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
@@ -22,42 +21,30 @@ from walla.engine.stage import Stage
 from walla.errors import WallaError, suggest
 from walla.kernels import Floats
 from walla.progress import progress
-from walla.report.blocks import Block, Cell, Heading, Note, Table
-from walla.report.charts import Bar, Bars
-from walla.report.models import comparison_blocks, spanned
+from walla.report.files import File, check_free
+from walla.report.page import Page
+from walla.report.paper_2006 import Reproduction2006, TaskScore, blocks_2006
 from walla.state.tracker import SLOT_POINTS
 from walla.state.walk import final_state
 from walla.users.training import fit_model, save_model
 
 PUBLISHED = (*(f"{kind}-{n}" for n in range(2, 6) for kind in ("ngram", "advanced")), "linear")
 FOLDS, SCORED_SLOTS = 2, 4
-
-
-class TaskScore(msgspec.Struct):
-    mean: float
-    interval: tuple[float, float]
-    filled: float
-    confirmed: float
-    system_actions: float
-
-
-class Reproduction2006(msgspec.Struct):
-    dialogues: int  # Simulated for each model.
-    slots: list[str]
-    best_score: int
-    scores: dict[str, Scores]  # Figure 2.
-    task_scores: dict[str, TaskScore]  # Figure 3, with "real" as its baseline.
-    findings: dict[str, bool]  # Each of the paper's, and whether it holds here.
+MOST_DIALOGUES = 100_000  # For each model. They are held in memory.
 
 
 def reproduce_2006(
-    corpus: Stores, *, slots: Sequence[str] = (), n: int = 1000, seed: int = 0
-) -> Reproduction2006:
+    corpora: Stores, out: File = None, *, slots: Sequence[str] = (), n: int = 1000, seed: int = 0,
+    force: bool = False,
+) -> Reproduction2006:  # fmt: skip
     """As published: users are trained on what was heard, and run with no goal to keep them right.
 
-    `slots` are those scored; by default, the four that users give most.
+    `slots` are those scored; by default, the four that users give most. `out` is the page.
     """
-    sample = gather(corpus)
+    if not FOLDS <= n <= MOST_DIALOGUES:
+        raise WallaError(f"-n is {n:,}. Give {FOLDS} to {MOST_DIALOGUES:,} dialogues a model.")
+    check_free(out, force=force)
+    sample = gather(corpora)
     given = _given_slots(sample.batch)
     for slot in slots:
         if slot not in given:
@@ -77,16 +64,18 @@ def reproduce_2006(
                 tallies[name].add(model, held_out.batch)
                 save_model(model, Path(folder, "users"))
                 stage = _stage(training.batch, header.entities, Path(folder))
-                held = simulate(
-                    stage, stage.line(), Watch(), seed, range(fold, max(n, FOLDS), FOLDS)
-                )
+                held = simulate(stage, stage.line(), Watch(), seed, range(fold, n, FOLDS))
                 results[name].append(_task_figures(held, scored))
                 show(fold * len(PUBLISHED) + place + 1)
     results["real"] = [_task_figures(sample.batch, scored)]
     scores = {name: tally.scores(name, sees_future=False) for name, tally in tallies.items()}
     task_scores = {name: _task_score(np.concatenate(parts)) for name, parts in results.items()}
     best = 2 * SLOT_POINTS * len(scored) - 2
-    return Reproduction2006(n, scored, best, scores, task_scores, _findings(scores, task_scores))
+    result = Reproduction2006(n, scored, best, scores, task_scores, _findings(scores, task_scores))
+    if out:
+        title = "Georgila, Henderson and Lemon (2006)"
+        Page(title, "", blocks_2006(result)).write(out, force=force)
+    return result
 
 
 def _given_slots(batch: Batch) -> list[str]:
@@ -157,34 +146,3 @@ def _findings(scores: dict[str, Scores], task_scores: dict[str, TaskScore]) -> d
         "The linear model has the best task score": task["linear"] == max(task.values()),
         "Advanced n-grams have better task scores for every n": gains(task, range(2, 6)),
     }
-
-
-def blocks_2006(result: Reproduction2006) -> list[Block]:
-    tasks = result.task_scores
-    rows = [
-        [
-            name,
-            spanned(t.mean, t.interval, ".1f"),
-            *(f"{x:.2f}" for x in (t.filled, t.confirmed, t.system_actions)),
-        ]
-        for name, t in tasks.items()
-    ]
-    bars = [Bar(name, t.mean, t.interval) for name, t in tasks.items()]
-    verdicts: list[list[str | Cell]] = [
-        [claim, Cell("yes", "good") if holds else Cell("no", "bad")]
-        for claim, holds in result.findings.items()
-    ]
-    covered = ", ".join(f"{share:.1%}" for share in result.scores["linear"].coverage.values())
-    return [
-        Table(["The paper's finding", "Holds here"], verdicts),
-        Heading("Figure 2: simulated against real replies"),
-        Note(f"Two folds. The 2- to 5-grams cover {covered} of system turns."),
-        *comparison_blocks(result.scores),
-        Heading("Figure 3: against the learned policy"),
-        Note(
-            f"{result.dialogues:,} dialogues a model. The score, over {', '.join(result.slots)}, "
-            f"is at most {result.best_score}."
-        ),
-        Table(["Users", "Task score", "Filled", "Confirmed", "System actions"], rows),
-        Bars("Task score; the dashed line is real dialogues", bars, ".1f", tasks["real"].mean),
-    ]

@@ -5,35 +5,32 @@ from pathlib import Path
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import Comparison, compare_assessments
 from walla.analysis.diagnosis.diagnose import findings_of
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.report.assessment import assessment_html, assessment_markdown
 from walla.report.comparison import comparison_blocks, comparison_page
-from walla.report.files import check_free, write_report
+from walla.report.files import File, check_free, write_report
 from walla.report.junit import comparison_cases, run_cases
 from walla.report.junit import junit as junit_xml
 from walla.report.markdown import markdown as as_markdown
 
 REPORT = "report.html"  # In a store's folder.
 
-File = str | Path | None
-Stored = str | Path | Store | Assessment
 
-
-def assess(stored: Stored) -> Assessment:
+def assess(store: StorePath) -> Assessment:
     """The summary, findings and verdict of a run or a corpus."""
-    if isinstance(stored, Assessment):
-        return stored
-    store = stored if isinstance(stored, Store) else Store(stored)
+    if isinstance(store, Assessment):
+        return store
+    store = Store(store)
     return Assessment(store, findings_of(store))
 
 
 def write_reports(
-    stored: Stored, out: File = None, *, junit: File = None, markdown: File = None,
+    store: StorePath, out: File = None, *, junit: File = None, markdown: File = None,
     force: bool = False,
 ) -> Path:  # fmt: skip
     """Write the HTML report, by default into the store's folder, and return its path."""
     check_free(out, junit, markdown, force=force)
-    assessment = assess(stored)
+    assessment = assess(store)
     if junit:
         write_report(junit, junit_xml(list(run_cases(assessment))), force=force)
     if markdown:
@@ -43,17 +40,17 @@ def write_reports(
 
 
 def compare(
-    before: Stored, after: Stored, *, out: File = None, junit: File = None, markdown: File = None,
-    force: bool = False,
+    before: StorePath, after: StorePath, *, html: File = None, junit: File = None,
+    markdown: File = None, force: bool = False,
 ) -> Comparison:  # fmt: skip
     """Whether the bot of `after` is worse. Runs with one seed are compared user by user."""
-    check_free(out, junit, markdown, force=force)
+    check_free(html, junit, markdown, force=force)
     old, new = assess(before), assess(after)
     comparison = compare_assessments(old, new)
     if junit:
         write_report(junit, junit_xml(list(comparison_cases(comparison))), force=force)
     if markdown:
         write_report(markdown, as_markdown(comparison_blocks(comparison)), force=force)
-    if out:
-        comparison_page(comparison, old.summary, new.summary).write(out, force=force)
+    if html:
+        comparison_page(comparison, old.summary, new.summary).write(html, force=force)
     return comparison

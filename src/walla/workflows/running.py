@@ -15,8 +15,8 @@ from walla.config.project import Configuration, Project, load_project
 from walla.engine.cluster import supervisor_for
 from walla.engine.runs import Reviews, hold_run
 from walla.engine.stage import Stage
-from walla.report.files import check_free
-from walla.workflows.reporting import REPORT, File, write_reports
+from walla.report.files import File, check_free
+from walla.workflows.reporting import REPORT, write_reports
 
 
 @dataclass

@@ -10,7 +10,7 @@ from walla.analysis.words import word_errors
 from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
-from walla.dialogue.store import Store
+from walla.dialogue.store import MANIFEST, Store
 from walla.engine.runs import free_folder, hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
@@ -23,7 +23,7 @@ from walla.workflows.reporting import REPORT
 
 def sweep(
     setting: str, values: Sequence[Any], config: Configuration = "walla.toml", *,
-    n: int | None = None, seed: int | None = None, out: str | Path | None = None,
+    n: int | None = None, seed: int = 0, out: str | Path | None = None,
     jobs: int | None = None, force: bool = False, bot: Callable[[], Any] | None = None,
 ) -> Sweep:  # fmt: skip
     """Hold a run for each value, in numbered folders under `out`, and plot them on a page there.
@@ -36,6 +36,8 @@ def sweep(
     base, out = load_project(config, bot=bot), Path(out or free_folder("sweep-"))
     projects = [base.changed(changes_for(base, setting, value)) for value in values]
     folders = [out / str(number) for number in range(1, len(values) + 1)]
+    if (out / MANIFEST).exists():
+        raise WallaError(f"{out} is a run or a corpus. Give the sweep a folder of its own.")
     for folder in folders:
         Store.check_free(folder, force=force)
     check_free(out / REPORT, force=force)

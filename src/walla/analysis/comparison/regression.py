@@ -11,11 +11,10 @@ import numpy as np
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
 from walla.analysis.diagnosis.findings import Finding
-from walla.analysis.gates import accepted
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
-from walla.errors import WallaError
+from walla.errors import WallaError, quoted
 
 # The chance of a false alarm that each kind of test may spend. Together they stay under 1%.
 ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001, 0.001
@@ -60,7 +59,7 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
     """The limits are those of the later run's `[gates]`."""
     for store in (before.store, after.store):
         if not len(store):
-            raise WallaError(f"{store.path} holds no dialogues. Complete it with --resume.")
+            raise WallaError(f"{store.path} holds no dialogues, so there is nothing to compare.")
     old, new = (each.store.manifest.about for each in (before, after))
     names = [name for name in new.get("populations", []) if name in old.get("populations", [])]
     obstacle = _obstacle(before.store, after.store, names)
@@ -162,7 +161,8 @@ def _explained_away(before: Assessment, after: Assessment) -> Iterator[str]:
     if 0 < new - old >= (before.summary.success_rate - after.summary.success_rate) / 2:
         yield (
             f"Success fell, but dialogues that could not be judged rose from {old:.1%} to "
-            f"{new:.1%}, so the bot may not be at fault. See: walla report {after.store.path}"
+            f"{new:.1%}, so the bot may not be at fault. See: "
+            f"walla report {quoted(after.store.path)}"
         )
 
 
@@ -178,8 +178,7 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
     from scipy.special import bdtrc
 
     share = len(after.store) / (len(before.store) + len(after.store))
-    bugs = [f for f in after.findings if f.severity == "bug" and not accepted(f, after.config)]
-    for bug in bugs:
+    for bug in after.bugs:
         # By kind, since a cause may be put differently when it rests on other dialogues.
         earlier = [finding for finding in before.findings if finding.kind == bug.kind]
         was = sum(finding.dialogues for finding in earlier)
@@ -187,7 +186,7 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
         is_new = all(finding.key != bug.key for finding in earlier)
         certain = same_users and is_new and now > was and not bug.flaky
         chance = bdtrc(bug.dialogues - 1, bug.dialogues + was, share)
-        if certain or chance <= ALARM_BUGS / len(bugs):
+        if certain or chance <= ALARM_BUGS / len(after.bugs):
             state = "New bug" if is_new else "A bug hurts more users"
             yield f"{state}: {bug.title} ({bug.dialogues:,} of {len(after.store):,} dialogues)."
 

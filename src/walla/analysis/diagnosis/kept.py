@@ -1,6 +1,5 @@
 """A finding kept as a file, to be played against the bot of another day."""
 
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -10,19 +9,19 @@ from typing import Any, NamedTuple
 import msgspec
 
 from walla.analysis.diagnosis.findings import ExampleTurn, Finding
-from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, until
+from walla.analysis.diagnosis.replay import answers_differ, faults_in, play_one, until
 from walla.analysis.diagnosis.service import SERVES_NOBODY
 from walla.analysis.diagnosis.shrinking import Shrinker
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.dialogue.texts import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.errors import WallaError, suggest
+from walla.errors import WallaError, relative, suggest
 
 FORMAT = 1
 MAX_BYTES = 16 << 20
@@ -34,7 +33,7 @@ class Kept(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     kind: str
     title: str = ""
-    config: str | None = None  # The project's folder, from the file's own.
+    config: str | None = None  # The run's configuration, from this file's folder.
     goal: Goal | None = None
     example: list[ExampleTurn]
 
@@ -47,13 +46,12 @@ class Replayed(NamedTuple):
     title: str = ""  # Of the kept finding.
 
 
-def keep(store: Store, finding: Finding, path: str | Path) -> Path:
-    """Write a finding as a regression test. In a folder, the file is named after the finding."""
-    path = Path(path)
-    if path.suffix != ".json":
-        path /= re.sub(r"\W+", "-", finding.key).strip("-")[:100] + ".json"
-    folder = store.manifest.about.get("folder")
-    config = Path(os.path.relpath(folder, path.resolve().parent)).as_posix() if folder else None
+def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
+    """Write a finding as a regression test, in a file that is named after it."""
+    path = Path(folder, re.sub(r"\W+", "-", finding.key).strip("-")[:100] + ".json")
+    about, config = Store(store).manifest.about, None
+    if "folder" in about:  # A corpus has none.
+        config = relative(Path(about["folder"], about.get("file") or ""), folder)
     kept = Kept(
         kind=finding.kind, title=finding.title, config=config, goal=finding.goal,
         example=finding.example,
@@ -89,14 +87,17 @@ def replay(
 
 
 def replay_stored(
-    store: Store, number: int, config: Configuration | None = None, *,
+    store: StorePath, number: int, config: Configuration | None = None, *,
     bot: Callable[[], Any] | None = None,
 ) -> Replayed:  # fmt: skip
     """Play a stored dialogue against today's bot: by default, the one that its run names."""
-    if config is None:
-        config = Project.recorded(store.manifest) if store.manifest.kind == "run" else "walla.toml"
+    store = Store(store)
+    if config is None and store.manifest.kind == "run":
+        config = Project.recorded(store.manifest)
+        if not config.folder.is_dir():
+            raise WallaError(f"The run's bot was in {config.folder}, which is gone. Add --config.")
     seed = store.manifest.about.get("seed", 0)
-    return _against(load_project(config, bot=bot), store[number], seed, None)
+    return _against(load_project(config or "walla.toml", bot=bot), store[number], seed, None)
 
 
 def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
@@ -105,9 +106,7 @@ def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) 
     if kind not in (None, *known):
         raise WallaError(f"No rule is called {kind!r}, so it cannot fail. {suggest(kind, known)}")
     with Supervisor(Stage(project)) as supervisor:
-        [played] = play(supervisor, [dialogue], seed)
-        if played.outcome == "unreachable":
-            raise WallaError(f"The bot could not be reached: {played.error}")
+        played = play_one(supervisor, dialogue, seed)
         book, shrinker = supervisor.stage.book, Shrinker(supervisor, checker, seed)
         [faults] = faults_in(checker, book, [played])
         shrinker.allowance = sys.maxsize

@@ -9,9 +9,11 @@ from walla.analysis.rules.audit import misheard
 from walla.analysis.rules.checker import Checker, Fault
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
+from walla.dialogue.codes import meaning
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.jobs import Replay
 from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
 
 
 def user_turns(dialogue: Dialogue) -> list[Utterance]:
@@ -33,6 +35,14 @@ def play(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int) -> li
         for was, now in zip(user_turns(before), user_turns(after), strict=False):
             if was.text is not None:  # Sending the same words again makes them no clearer.
                 now.sure &= was.sure and not _misheard(was)
+    return played
+
+
+def play_one(supervisor: Supervisor, dialogue: Dialogue, seed: int) -> Dialogue:
+    """For where a bot that cannot be reached must not pass for one without faults."""
+    [played] = play(supervisor, [dialogue], seed)
+    if played.outcome == "unreachable":
+        raise WallaError(f"The bot could not be reached: {played.error}")
     return played
 
 
@@ -62,7 +72,7 @@ def answers_differ(before: Dialogue, after: Dialogue, book: Codebook) -> bool:
 
     def gist(turn: Utterance) -> set[tuple[object, ...]]:
         return {
-            (act.name, act.slot, act.slot in slots and book.value(act.slot, act.value) >> 10)
+            (act.name, act.slot, act.slot in slots and meaning(book.value(act.slot, act.value)))
             for act in turn.acts
         }
 

@@ -10,8 +10,9 @@ from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.audit import rows_of
 from walla.analysis.rules.refusals import expecting_service
+from walla.analysis.totals import totals
 from walla.dialogue.batch import Batch, read_notes
-from walla.kernels import Bools, Ints
+from walla.kernels import Bools
 from walla.state import outcomes as o
 
 SERVES_NOBODY = "serves_nobody"
@@ -40,8 +41,8 @@ def serves_nobody(survey: Survey, found: list[Draft], *, in_words: bool) -> Iter
     ]
     stuck = survey.marked([f for f in survey.tallies if f.kind in ("no_progress", NO_MATCH)])
     rows = rows_of(sample)
-    clear = wanting & _heard_as_said(sample) & (_totals(rows["user_unsure"], sample.start) == 0)
-    read = _totals(rows["bot_unsure"], sample.start) == 0
+    clear = wanting & _heard_as_said(sample) & (totals(rows["user_unsure"], sample.start) == 0)
+    read = totals(rows["bot_unsure"], sample.start) == 0
     plain = np.flatnonzero(clear & read & judged & (np.isin(outcomes, endings) | stuck))
 
     detail = f"None of the {judged.sum():,} users who expected to be served was."
@@ -57,9 +58,5 @@ def serves_nobody(survey: Survey, found: list[Draft], *, in_words: bool) -> Iter
 
 
 def _heard_as_said(batch: Batch) -> Bools:
-    said, heard = (_totals(t.codes, t.start[batch.start]) for t in (batch.said, batch.heard))
+    said, heard = (totals(t.codes, t.start[batch.start]) for t in (batch.said, batch.heard))
     return np.asarray(said == heard)
-
-
-def _totals(numbers: Ints, start: Ints) -> Ints:
-    return np.diff(np.append(0, np.cumsum(numbers))[start])

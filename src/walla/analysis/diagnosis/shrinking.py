@@ -65,10 +65,9 @@ class Shrinker:
 
     def _shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
         [(again, shown)] = self._play([user_turns(dialogue)])
-        if flaky := answers_differ(dialogue, again, self.book) or shown is None:
+        if shown is None or answers_differ(dialogue, again, self.book):
             recurs = shown is not None and self.is_certain(shown, fault)
-            return Shrunk(dialogue, recurs, flaky)
-        assert shown is not None
+            return Shrunk(dialogue, recurs, flaky=True)
         if not self.is_certain(shown, fault):
             return Shrunk(dialogue, recurs=False, flaky=False)
 

@@ -170,21 +170,22 @@ def _distance(
 
 def _auc(ours: _Side, theirs: _Side) -> tuple[float, tuple[float, float]]:
     """How well logistic regression on runs of one to three tokens tells unseen dialogues apart."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
     from sklearn.pipeline import make_pipeline
 
     size = len(ours.sequences)
-    runs = TfidfVectorizer(
-        tokenizer=list, preprocessor=list, token_pattern=None, ngram_range=(1, 3), sublinear_tf=True
+    runs = CountVectorizer(
+        tokenizer=list, preprocessor=list, token_pattern=None, ngram_range=(1, 3)
     )
+    counts = runs.fit_transform(ours.sequences + theirs.sequences)
     labels, folds = np.repeat([1, 0], size), StratifiedKFold(5, shuffle=True, random_state=0)
-    classifier = make_pipeline(runs, LogisticRegression(C=3.0, max_iter=500))
-    guesses = cross_val_predict(
-        classifier, ours.sequences + theirs.sequences, labels, cv=folds, method="decision_function"
+    classifier = make_pipeline(
+        TfidfTransformer(sublinear_tf=True), LogisticRegression(C=3.0, max_iter=500)
     )
+    guesses = cross_val_predict(classifier, counts, labels, cv=folds, method="decision_function")
     auc = float(roc_auc_score(labels, guesses))
     # Hanley and McNeil's standard error.
     spread = auc * (1 - auc) + (size - 1) * (auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2)

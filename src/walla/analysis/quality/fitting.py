@@ -56,7 +56,7 @@ class _Examples(NamedTuple):
 
 
 def fit_quality(
-    corpus: Stores, out: str | Path | None = None, *, test: Stores | None = None,
+    corpora: Stores, out: str | Path | None = None, *, test: Stores | None = None,
     note: str = "verdict", force: bool = False,
 ) -> Fit:  # fmt: skip
     """`note` names the yes-or-no verdict among each dialogue's notes.
@@ -65,7 +65,7 @@ def fit_quality(
     """
     if out:
         saved.check_free(Path(out), force=force)
-    known = _examples(corpus, note)
+    known = _examples(corpora, note)
     unseen = known if test is None else _examples(test, note)
 
     def predict(names: list[str]) -> Floats:
@@ -92,8 +92,8 @@ def fit_quality(
     )  # fmt: skip
 
 
-def _examples(corpus: Stores, note: str) -> _Examples:
-    batch = gather(corpus).batch
+def _examples(corpora: Stores, note: str) -> _Examples:
+    batch = gather(corpora).batch
     notes = [read_notes(text) for text in batch.dialogues["notes"].to_pylist()]
     if not any(note in each for each in notes):
         hint = suggest(note, sorted(set[str]().union(*notes)))

@@ -10,10 +10,11 @@ import msgspec
 import numpy as np
 
 from walla.analysis.summary import by_population
+from walla.analysis.totals import totals
 from walla.dialogue import codes as c
 from walla.dialogue import saved
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Bools, Floats, Ints
@@ -57,9 +58,9 @@ class Quality(msgspec.Struct):
     populations: dict[str, float]
 
 
-def rate_quality(measure: QualityMeasure | str | Path, store: Store | str | Path) -> Quality:
+def rate_quality(measure: QualityMeasure | str | Path, store: StorePath) -> Quality:
     measure = measure if isinstance(measure, QualityMeasure) else QualityMeasure.load(Path(measure))
-    store = store if isinstance(store, Store) else Store(store)
+    store = Store(store)
     sums = defaultdict[str, Floats](lambda: np.zeros(2))
     for batch in store.batches():
         rated = measure.rate(batch, simulated=store.manifest.kind == "run")
@@ -77,7 +78,7 @@ def signs(batch: Batch, *, simulated: bool) -> Floats:
     said, heard, bot = map(_fingerprints, (batch.said, batch.heard, batch.bot))
 
     def count(marks: Bools) -> Ints:
-        return np.diff(np.append(0, np.cumsum(marks))[batch.start])
+        return totals(marks, batch.start)
 
     def repeats(prints: Ints) -> Ints:
         again = (prints == np.roll(prints, 1)) & (prints != 0)
@@ -86,20 +87,16 @@ def signs(batch: Batch, *, simulated: bool) -> Floats:
 
     counts = [batch.lengths, count(said != heard), repeats(bot), repeats(said)]
     for side, roles in ((batch.said, (c.DENY, c.RESTART)), (batch.bot, (c.REPROMPT, c.NO_MATCH))):
-        counts += [count(_sums(side, c.role_of(side.codes) == role) > 0) for role in roles]
+        counts += [count(totals(c.role_of(side.codes) == role, side.start) > 0) for role in roles]
     outcomes = batch.outcomes if simulated else _judged(batch)
     missed = (batch.goal.sizes > 0) & ~np.isin(outcomes, (SUCCESS, UNVERIFIED))
     return np.column_stack([missed, *np.log1p(counts)])
 
 
-def _sums(turns: Turns, values: Ints | Bools) -> Ints:
-    return np.diff(np.append(0, np.cumsum(values))[turns.start])
-
-
 def _fingerprints(turns: Turns) -> Ints:
     """Equal for turns of the same acts in any order, and 0 for an empty one."""
     mixed = (turns.codes ^ (turns.codes >> 29)) * 0x2545F4914F6CDD1D
-    return _sums(turns, mixed ^ (mixed >> 32))
+    return totals(mixed ^ (mixed >> 32), turns.start)
 
 
 def _judged(batch: Batch) -> Ints:

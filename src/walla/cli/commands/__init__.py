@@ -1,1 +1,1 @@
-"""A module for each command."""
+"""The commands, by subject. `walla --help` cuts a first sentence of over 60 characters."""

@@ -1,24 +1,22 @@
-import os
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from walla.cli.app import Force, Jobs, Json, app, print_json
+from walla.cli.app import Config, Force, Jobs, Json, Seed, app, print_json, usage
 
 
 @app.command()
 def calibrate(
-    config: Annotated[Path, typer.Argument(help="The configuration.")] = Path("walla.toml"),
+    config: Config = Path("walla.toml"),
     out: Annotated[Path, typer.Option(help="The file to write.")] = Path("confusions.json"),
     n: Annotated[int, typer.Option("-n", help="Utterances to recognise.")] = 400,
-    seed: Annotated[int, typer.Option(help="Picks the users.")] = 0,
+    seed: Seed = 0,
     jobs: Jobs = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Learn a real recogniser's mistakes, so that runs can make them at text speed."""
+    """Learn a recogniser's mistakes by speaking to it. Runs then make them at text speed."""
     from walla.report.terminal import say
     from walla.workflows import calibrating
 
@@ -29,6 +27,5 @@ def calibrate(
     say(f"Word error rate {done.word_error_rate:.1%}, in {done.utterances:,} utterances.")
     if done.unheard:
         say(f"Values never said: {done.unheard:,}. A larger -n covers them.")
-    name = os.path.relpath(out, config if config.is_dir() else config.parent)
-    say("In [channel], replace recognizer and snr_db with:")
-    say(f"confusions = {dumps(name, ensure_ascii=False)}")
+    say(usage("channel", "confusions", out, config))
+    say("It takes the place of recognizer and snr_db.")

@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from walla.cli.app import Json, app, print_json
+from walla.cli.app import Json, Stored, app, print_json
 from walla.errors import WallaError
 
 
 @app.command()
 def diagnose(
-    store: Annotated[Path, typer.Argument(help="A run or a corpus.")],
+    store: Stored,
     config: Annotated[
         Path | None,
         typer.Option(help="Apply this configuration's own rules, and replay against its bot."),
@@ -19,25 +19,21 @@ def diagnose(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Name a bot's faults, each with a short dialogue that shows it."""
-    from walla.analysis.diagnosis import kept as regression
-    from walla.analysis.diagnosis.diagnose import findings_of
-    from walla.dialogue.store import Store
+    """Name a bot's faults, each with a short example."""
+    from walla.report.terminal import say
+    from walla.report.terminal.assessment import show_findings
+    from walla.workflows import diagnosing
 
-    opened = Store(store)
-    findings = findings_of(opened, config)
-    bugs = [finding for finding in findings if finding.severity == "bug"]
-    kept = [regression.keep(opened, bug, keep) for bug in bugs] if keep else []
+    result = diagnosing.diagnose(store, config, keep=keep)
     if json:
-        print_json({"dialogues": len(opened), "findings": findings, "kept": kept})
+        print_json(result.json())
     else:
-        from walla.report.findings import show_findings
-        from walla.report.terminal import say
-
-        show_findings(findings, opened, brief=False)
-        for path in kept:
+        show_findings(result, brief=False)
+        for path in result.kept:
             say(f"Kept {path}")
-    raise typer.Exit(int(bool(bugs)))
+        if result.unjudged:
+            say(result.unjudged, "yellow")
+    raise typer.Exit(result.exit_code)
 
 
 @app.command()
@@ -53,7 +49,7 @@ def replay(
     """Show a dialogue, or play it against today's bot. Exits 1 if the fault shows."""
     from walla.dialogue.store import Store
     from walla.report.terminal import say
-    from walla.report.transcript import show_dialogue
+    from walla.report.terminal.dialogues import show_dialogue
 
     if not source.exists():
         raise WallaError(f"{source}: no such file or folder. Name a run, or a kept finding.")
@@ -64,19 +60,18 @@ def replay(
         print_json(dialogue) if json else show_dialogue(dialogue)
         return
 
-    from walla.analysis.diagnosis import kept as regression
+    from walla.analysis.diagnosis import kept
 
     if number is None:
-        found = regression.replay(source, config)
+        found = kept.replay(source, config)
     else:
-        found = regression.replay_stored(Store(source), number, config)
+        found = kept.replay_stored(source, number, config)
     if json:
         print_json(found._asdict())
     else:
         show_dialogue(found.dialogue)
-        say(
-            f"The bot answers {'differently from' if found.changed else 'as it did in'} the record."
-        )
+        how = "differently from" if found.changed else "as it did in"
+        say(f"The bot answers {how} the record.")
         if found.shows:
             say(f"Failed: {', '.join(found.bugs) or found.title}", "bold red")
         else:

@@ -3,13 +3,12 @@ from typing import Annotated
 
 import typer
 
-from walla.cli.app import Force, Json, app, print_json
-from walla.cli.commands.run import Junit, Markdown
+from walla.cli.app import Force, Html, Json, Junit, Markdown, Stored, app, print_json, show
 
 
 @app.command()
 def report(
-    store: Annotated[Path, typer.Argument(help="A run or a corpus.")],
+    store: Stored,
     out: Annotated[Path | None, typer.Option(help="The page. By default, in the store.")] = None,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -17,8 +16,8 @@ def report(
     json: Json = False,
 ) -> None:
     """Write the HTML report of a run or a corpus."""
-    from walla.report.assessment import show_assessment
     from walla.report.terminal import say
+    from walla.report.terminal.assessment import show_assessment
     from walla.workflows.reporting import assess, write_reports
 
     assessment = assess(store)
@@ -34,7 +33,7 @@ def report(
 def compare(
     before: Annotated[Path, typer.Argument(help="The run to compare with.")],
     after: Annotated[Path, typer.Argument(help="The run of the changed bot.")],
-    out: Annotated[Path | None, typer.Option(help="Also write an HTML page here.")] = None,
+    html: Html = None,
     junit: Junit = None,
     markdown: Markdown = None,
     force: Force = False,
@@ -42,12 +41,10 @@ def compare(
 ) -> None:
     """Say whether a change made the bot worse. Give both runs one seed."""
     from walla.report.comparison import comparison_blocks
-    from walla.report.plain import show
     from walla.workflows import reporting
 
-    result = reporting.compare(before, after, out=out, junit=junit, markdown=markdown, force=force)
-    if json:
-        print_json(result)
-    else:
-        show(comparison_blocks(result))
+    result = reporting.compare(
+        before, after, html=html, junit=junit, markdown=markdown, force=force
+    )
+    show(result, json, comparison_blocks(result), html)
     raise typer.Exit(result.exit_code)

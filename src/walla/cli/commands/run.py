@@ -1,28 +1,35 @@
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from walla.cli.app import Dialogues, Force, Jobs, Json, Seed, app, print_json
+from walla.cli.app import (
+    INTERRUPTED,
+    Config,
+    Dialogues,
+    Force,
+    Jobs,
+    Json,
+    Junit,
+    Markdown,
+    Seed,
+    app,
+    print_json,
+)
+from walla.errors import quoted
 
 if TYPE_CHECKING:
     from walla.workflows.running import Run
 
-Config = Annotated[Path, typer.Argument(help="The configuration.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default, under walla-runs.")]
-Junit = Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")]
-Markdown = Annotated[Path | None, typer.Option(help="Also write a pull request's summary here.")]
-
-_INTERRUPTED = 130  # What shells expect after Ctrl-C.
 
 
 @app.command()
 def run(
     config: Config = Path("walla.toml"),
     n: Dialogues = None,
-    seed: Seed = None,
+    seed: Annotated[int | None, typer.Option(help="Picks the users. By default, 0.")] = None,
     out: Out = None,
     jobs: Jobs = None,
     cluster: Annotated[
@@ -34,7 +41,7 @@ def run(
     markdown: Markdown = None,
     json: Json = False,
 ) -> None:
-    """Test a bot: hold dialogues, find its bugs, check its gates and write a report."""
+    """Test a bot. Holds dialogues, finds its bugs, checks its gates and writes a report."""
     from walla.dialogue.store import MANIFEST
     from walla.engine.runs import free_folder
     from walla.workflows import running
@@ -47,10 +54,10 @@ def run(
         )  # fmt: skip
     except KeyboardInterrupt:
         if out and (out / MANIFEST).exists():
-            again = shlex.join(["walla", "run", str(config), "--out", str(out), "--resume"])
+            again = f"walla run {quoted(config)} --out {quoted(out)} --resume"
             print(f"\nStopped. What was finished is kept. Go on with: {again}", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
-    _show(result, json)
+        raise typer.Exit(INTERRUPTED) from None
+    _show_run(result, json)
     if result.unjudged and json:
         print(f"walla: {result.unjudged}", file=sys.stderr)
     raise typer.Exit(result.exit_code)
@@ -59,7 +66,7 @@ def run(
 @app.command()
 def demo(
     n: Dialogues = 10_000,
-    seed: Seed = None,
+    seed: Seed = 0,
     out: Out = None,
     jobs: Jobs = None,
     force: Force = False,
@@ -72,17 +79,17 @@ def demo(
     from walla.workflows import running
 
     project = load_project(FLIGHTS, PLANTED)
-    _show(running.run(project, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
+    _show_run(running.run(project, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
     if not json:
         print("\nThis bot's two faults are planted. To test your own, start with: walla init")
 
 
-def _show(result: "Run", json: bool) -> None:
+def _show_run(result: "Run", json: bool) -> None:
     if json:
         print_json(result.json())
         return
-    from walla.report.assessment import show_assessment
     from walla.report.terminal import say
+    from walla.report.terminal.assessment import show_assessment
 
     show_assessment(result)
     summary, seed = result.summary, result.store.manifest.about["seed"]

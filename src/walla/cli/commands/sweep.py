@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from walla.cli.app import Dialogues, Force, Jobs, Json, Seed, app, print_json
+from walla.cli.app import Dialogues, Force, Jobs, Json, Seed, app, show
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # So that -5 is a value.
@@ -13,16 +13,14 @@ def sweep(
     values: Annotated[list[str], typer.Argument(help="The values to try.")],
     config: Annotated[Path, typer.Option(help="The configuration.")] = Path("walla.toml"),
     n: Dialogues = None,
-    seed: Seed = None,
+    seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="The folder for its runs and page.")] = None,
     jobs: Jobs = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Try one setting at several values, as in: walla sweep error_rate 0 0.1 0.2"""
-    from walla.report.plain import show
+    """Try one setting at several values. For example: walla sweep error_rate 0 0.1 0.2"""
     from walla.report.sweep import sweep_tables
-    from walla.report.terminal import say
     from walla.workflows import sweeping
 
     for text in values:
@@ -30,11 +28,7 @@ def sweep(
             raise typer.BadParameter(f"no such option: {text}")
     given = [value for text in values for value in _read(text)]
     result = sweeping.sweep(setting, given, config, n=n, seed=seed, out=out, jobs=jobs, force=force)
-    if json:
-        print_json(result)
-    else:
-        show(sweep_tables(result))
-        say(f"Plots: {result.report}")
+    show(result, json, sweep_tables(result), result.report)
 
 
 def _read(text: str) -> list[Any]:

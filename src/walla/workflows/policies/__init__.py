@@ -1,1 +1,1 @@
-"""Dialogue policies: `training` one, the `matrix` across user models, and both as `blocks`."""
+"""Dialogue policies: `training` one, and the `matrix` across user models."""

@@ -6,12 +6,11 @@ import msgspec
 
 from walla.report.blocks import Block, Columns, Heading, Note, Table
 from walla.report.charts import Line, Lines, Matrix
-from walla.report.models import spanned
+from walla.report.wording import spanned
 from walla.rl.evaluation import Estimate, Performance
 from walla.rl.explanation import Explanation
 from walla.rl.strategies import NEVER
-from walla.workflows.policies.matrix import PolicyMatrix
-from walla.workflows.policies.training import PolicyReview, PolicyTraining
+from walla.workflows.policies.results import PolicyMatrix, PolicyReview, PolicyTraining
 
 _WORDS = {str(NEVER): "never", "True": "yes", "False": "no"}
 _RARE = 0.1  # A rule's lesser moves are named from this share up.
@@ -47,21 +46,13 @@ def review_blocks(name: str, result: PolicyReview) -> list[Block]:
     return [_table({name: result.performance}), *_rules(result.explanation)]
 
 
-def matrix_blocks(result: PolicyMatrix, *, shaded: bool) -> list[Block]:
-    """A terminal cannot shade, so it gets tables."""
+def matrix_blocks(result: PolicyMatrix) -> list[Block]:
     rows, corner = result.rows, "Trained on"
 
-    def grid(title: str, cells: list[dict[str, Estimate]], form: str) -> list[Block]:
-        columns = list(cells[0])
+    def grid(title: str, cells: list[dict[str, Estimate]], form: str) -> Matrix:
         means = [[cell.mean for cell in row.values()] for row in cells]
         halves = [[f"±{e.interval[1] - e.mean:{form}}" for e in row.values()] for row in cells]
-        if shaded:
-            return [Matrix(title, list(rows), columns, means, form, halves, corner)]
-        texts = [
-            [name, *(f"{mean:{form}} {half}" for mean, half in zip(*row, strict=True))]
-            for name, *row in zip(rows, means, halves, strict=True)
-        ]
-        return [Heading(title), Table([corner, *columns], texts)]
+        return Matrix(title, list(rows), list(cells[0]), means, halves, form, corner)
 
     transfers = {name: row.transfer for name, row in rows.items() if row.transfer}
     ranked = sorted(transfers.items(), key=lambda item: -item[1].mean)
@@ -70,8 +61,8 @@ def matrix_blocks(result: PolicyMatrix, *, shaded: bool) -> list[Block]:
             f"Means of {result.seeds} seeds with 95% intervals; {result.steps:,} steps of training "
             f"a policy, and {result.dialogues:,} test dialogues a cell."
         ),
-        *grid("Return, by the users tested on", [row.returns for row in rows.values()], ".2f"),
-        *grid("Success", [row.success_rates for row in rows.values()], ".1%"),
+        grid("Return, by the users tested on", [row.returns for row in rows.values()], ".2f"),
+        grid("Success", [row.success_rates for row in rows.values()], ".1%"),
         Heading("Which users train the best policy"),
         Table(
             [corner, "Return with other users, less that of their own policy"],

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-import msgspec
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import stats
@@ -19,9 +18,13 @@ from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.kernels import Floats
 from walla.progress import progress
+from walla.report.files import File, check_free
+from walla.report.page import Page
 from walla.rl.evaluation import Estimate, evaluate
 from walla.rl.rewards import Reward, reward_function
 from walla.rl.training import checkpoints, testing_seed, tuned_strategy
+from walla.workflows.policies.blocks import matrix_blocks
+from walla.workflows.policies.results import MatrixRow, PolicyMatrix
 from walla.workflows.policies.training import check_budget, stage_with
 
 MIX, HAND_WRITTEN = "mix of all", "hand-written"
@@ -30,31 +33,15 @@ STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3
 Figures: TypeAlias = list[tuple[float, float]]  # Return and success, by the users tested on.
 
 
-class MatrixRow(msgspec.Struct):
-    """Means over seeds, each with its own training and its own test users."""
-
-    returns: dict[str, Estimate]  # By the users tested on.
-    success_rates: dict[str, Estimate]
-    # With each other model, its return less that of the policy trained on that model; averaged.
-    # Plain returns would favour the hardest users, who are never among their own "others".
-    transfer: Estimate | None
-
-
-class PolicyMatrix(msgspec.Struct):
-    seeds: int
-    steps: int
-    dialogues: int  # For each seed and cell.
-    rows: dict[str, MatrixRow]  # By the users trained on.
-
-
 def policy_matrix(
     config: Configuration, users: Sequence[str | Path], *, reward: str | Reward = "success",
     seeds: int = SEEDS, steps: int = STEPS, n: int = DIALOGUES, seed: int = 0,
-    jobs: int | None = None,
+    jobs: int | None = None, html: File = None, force: bool = False,
 ) -> PolicyMatrix:  # fmt: skip
     """`users` are model files, or "1997". Two rows have seen them all: a policy trained on their
     mix, and the best hand-written strategy for that mix."""
     check_budget(steps, n)
+    check_free(html, force=force)
     names = [Path(each).stem for each in users]
     if len(set(names)) < len(names):
         names = list(map(str, users))
@@ -85,7 +72,10 @@ def policy_matrix(
             gaps = np.delete(own[..., 0] - at_home, names.index(name), axis=1)
             transfer = _estimate(gaps.mean(axis=1))
         rows[name] = MatrixRow(returns, rates, transfer)
-    return PolicyMatrix(seeds, steps, n, rows)
+    result = PolicyMatrix(seeds, steps, n, rows)
+    if html:
+        Page("Policies across user models", "", matrix_blocks(result)).write(html, force=force)
+    return result
 
 
 @dataclass

@@ -4,8 +4,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from walla.bots.policies import Policy
 from walla.bots.policy_line import Bots
 from walla.bots.reinforced import Player, Reinforced
@@ -14,42 +12,28 @@ from walla.dialogue import saved
 from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.progress import progress
+from walla.report.files import File, check_free
+from walla.report.page import Page
 from walla.rl.episodes import stage_for
-from walla.rl.evaluation import Estimate, Performance, Trial, margin, performance
-from walla.rl.explanation import Explanation, explain
+from walla.rl.evaluation import Trial, margin, performance
+from walla.rl.explanation import explain
 from walla.rl.imitation import demonstrate
 from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy
-from walla.rl.training import Point, checkpoints, testing_seed, tuned_strategy
+from walla.rl.training import checkpoints, testing_seed, tuned_strategy
+from walla.workflows.policies.blocks import review_blocks, training_blocks
+from walla.workflows.policies.results import PolicyReview, PolicyTraining
 
 BUILT_IN = "1997"  # Names the users who need no model's file.
 STEPS, MINUTES, DIALOGUES = 3_000_000, 5.0, 20_000
 MOST_DIALOGUES = 1_000_000
 
 
-class PolicyTraining(msgspec.Struct):
-    path: str
-    steps: int
-    seconds: float
-    interrupted: bool
-    curve: list[Point]
-    tested_on: list[str]  # Other users than those trained with, if any were named.
-    policies: dict[str, Performance] = {}  # "learned", "hand-written" and any "start".
-    margins: dict[str, Estimate] = {}  # By how much the learned one beats each, on the same users.
-    strategy: Strategy | None = None  # The hand-written one.
-    explanation: Explanation | None = None
-
-
-class PolicyReview(msgspec.Struct):
-    performance: Performance
-    explanation: Explanation
-
-
 def train_policy(
     config: Configuration, out: str | Path, *, users: Sequence[str | Path] = (),
     test: Sequence[str | Path] = (), reward: str | Reward = "success",
     start: str | Path | None = None, steps: int = STEPS, minutes: float = MINUTES, seed: int = 0,
-    compare: bool = True, force: bool = False,
+    compare: bool = True, html: File = None, force: bool = False,
 ) -> PolicyTraining:  # fmt: skip
     """Learn a policy by masked PPO, and `compare` it with the best hand-written strategy.
 
@@ -60,6 +44,7 @@ def train_policy(
     out, began = Path(out), time.perf_counter()
     check_budget(steps, DIALOGUES, minutes)
     saved.check_free(out, force=force)
+    check_free(html, force=force)
     stages = [stage_with(config, each) for each in users] or [stage_with(config)]
     testing = [stage_with(config, each) for each in test] or stages
     teachers = [stage_with(stage.project, policy=start) for stage in testing] if start else []
@@ -84,19 +69,26 @@ def train_policy(
             raise
         result.interrupted = True
     result.seconds = time.perf_counter() - began
+    if html:
+        Page("Policy training", "", training_blocks(result, full=True)).write(html, force=force)
     return result
 
 
 def review_policy(
     policy: str | Path, config: Configuration = "walla.toml", *, users: str | Path | None = None,
-    reward: str | Reward = "success", n: int = DIALOGUES, seed: int = 0,
+    reward: str | Reward = "success", n: int = DIALOGUES, seed: int = 0, html: File = None,
+    force: bool = False,
 ) -> PolicyReview:  # fmt: skip
     """What a saved policy, reinforced or supervised, earns and does in `n` dialogues."""
     check_budget(STEPS, n)
+    check_free(html, force=force)
     stage = stage_with(config, users, policy)
     trial = Trial(stage, n, seed, reward)
     explanation = explain(stage, trial)
-    return PolicyReview(performance([trial]), explanation)
+    result = PolicyReview(performance([trial]), explanation)
+    if html:
+        Page("Policy", "", review_blocks(Path(policy).name, result)).write(html, force=force)
+    return result
 
 
 def stage_with(

@@ -47,7 +47,7 @@ class GoalValues:
         if not hit.any():
             return None
         columns = {slot: column[among] for slot, column in self.columns.items()}
-        values = sum(len(codes) - 1 for codes in self.codes.values())
+        rate, values = hit.mean(), sum(len(codes) - 1 for codes in self.codes.values())
 
         def best(slots: tuple[int, ...], gap: float) -> tuple[float, tuple[int, ...], int]:
             shape = [len(self.codes[slot]) for slot in slots]
@@ -55,13 +55,18 @@ class GoalValues:
                 return -math.inf, slots, 0
             cells = np.ravel_multi_index([columns[slot] for slot in slots], shape)
             trials, hits = np.bincount(cells), np.bincount(cells[hit])
-            seen = np.flatnonzero(hits >= (hit.mean() + gap) * np.maximum(trials[: len(hits)], 1))
+            seen = np.flatnonzero(hits >= (rate + gap) * np.maximum(trials[: len(hits)], 1))
             seen = seen[np.all(np.unravel_index(seen, shape), axis=0)]
             if not len(seen):
                 return -math.inf, slots, 0
-            scores = evidence(hits[seen], trials[seen], trials[seen] * hit.mean())
+            hits, trials = hits[seen], trials[seen]
             tried = MOST_TOGETHER * math.comb(values, len(slots))
-            return scores.max() - math.log(tried / ALPHA), slots, seen[scores.argmax()]
+            scores = evidence(hits, trials, trials * rate) - math.log(tried / ALPHA)
+            # Of the patterns that count, the best also leaves the fewest hits outside it.
+            others = len(hit) - trials
+            spared = evidence(others - (hit.sum() - hits), others, others * (1 - rate))
+            scores += spared * (scores > 0)
+            return scores.max(), slots, seen[scores.argmax()]
 
         likeliest = sorted(sorted(columns, key=lambda slot: -best((slot,), 0)[0])[:MOST_SLOTS])
         sizes = range(1, MOST_TOGETHER + 1)

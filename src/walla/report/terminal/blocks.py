@@ -6,14 +6,14 @@ from itertools import zip_longest
 import numpy as np
 
 from walla.report import blocks as b
-from walla.report.charts import Bars, Histogram
+from walla.report.charts import Histogram, Matrix
 from walla.report.terminal import console, say, show_table
 
 _STYLES = {"plain": "", "good": "green", "warn": "yellow", "bad": "red"}
 _SIDE_BY_SIDE = 100  # The narrowest terminal for it.
 
 
-def show(blocks: Iterable[b.Block]) -> None:
+def show_blocks(blocks: Iterable[b.Block]) -> None:
     for block in blocks:
         match block:
             case b.Heading():
@@ -41,11 +41,10 @@ def show(blocks: Iterable[b.Block]) -> None:
                 remark = f" ({block.remark})" if block.remark else ""
                 say(f"{block.badge} {block.title}{remark}".strip(), f"bold {_STYLES[block.tone]}")
                 if block.open:
-                    show(block.blocks)
+                    show_blocks(block.blocks)
                     continue
-            case Bars():
-                rows = [[bar.label, format(bar.value, block.form)] for bar in block.bars]
-                show_table([block.title, ""], rows)
+            case Matrix():
+                _show_matrix(block)
             case Histogram():
                 _show_histogram(block)
             case _:
@@ -56,11 +55,21 @@ def show(blocks: Iterable[b.Block]) -> None:
 def _show_columns(blocks: Sequence[b.Block]) -> None:
     sides = [block for block in blocks if isinstance(block, b.Transcript)]
     if len(sides) < len(blocks) or console().width < _SIDE_BY_SIDE:
-        show(blocks)
+        show_blocks(blocks)
         return
-    rows = zip_longest(*(side.lines() for side in sides), fillvalue="")
-    show_table([side.title for side in sides], rows, left=len(sides))
+    header = [name for side in sides for name in ("", side.title)]
+    rows = zip_longest(*(side.labelled() for side in sides), fillvalue=("", ""))
+    show_table(header, ([cell for pair in row for cell in pair] for row in rows), left=len(header))
     say()
+
+
+def _show_matrix(matrix: Matrix) -> None:
+    rows = [
+        [name, *(f"{value:{matrix.form}} {remark}" for value, remark in zip(*row, strict=True))]
+        for name, *row in zip(matrix.rows, matrix.values, matrix.remarks, strict=True)
+    ]
+    say(matrix.title, "bold")
+    show_table([matrix.corner, *matrix.columns], rows)
 
 
 def _show_histogram(histogram: Histogram) -> None:

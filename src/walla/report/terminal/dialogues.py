@@ -6,6 +6,7 @@ from walla.analysis.diagnosis.findings import ExampleTurn
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue
 from walla.report.terminal import say
+from walla.report.wording import listed
 
 _MOST_SHOWN = 24  # Lines of an example. The middle of a longer one is left out.
 
@@ -14,7 +15,7 @@ def show_dialogue(dialogue: Dialogue) -> None:
     about = [f"Dialogue {dialogue.id}", dialogue.population, dialogue.outcome]
     say(", ".join(part for part in about if part), "bold")
     if dialogue.goal:
-        say(f"  goal: {_listed(dialogue.goal.acts())}", "dim")
+        say(f"  goal: {listed(dialogue.goal.acts())}", "dim")
     for turn in dialogue.turns:
         # A simulated user's words phrase its acts as the channel left them.
         rephrased = dialogue.population and turn.heard is not None and turn.heard_text is None
@@ -37,12 +38,8 @@ def show_example(turns: Sequence[ExampleTurn]) -> None:
 def _show_turn(
     label: str, acts: Sequence[Act], text: str | None, style: str = "", *, sure: bool = True
 ) -> None:
-    meant = _listed(acts) + ("" if sure else " (unsure)")
+    meant = listed(acts) + ("" if sure else " (unsure)")
     margin = "\n" + " " * 9  # So that a line of the bot's cannot pass for one of Walla's.
     say(f"  {label + ':':<7}" + (text or meant).replace("\n", margin), style)
     if text:
         say(margin[1:] + meant.replace("\n", margin), "dim")
-
-
-def _listed(acts: Sequence[Act]) -> str:
-    return ", ".join(map(str, acts)) or "(nothing)"

@@ -1,6 +1,5 @@
 """What every report to a terminal shares."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,12 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def visible(text: str) -> str:
-    """Text with the characters that could steer a terminal written out as escapes."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+from walla.report.wording import visible
 
 
 def console() -> Console:
