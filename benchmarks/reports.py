@@ -1,35 +1,88 @@
-"""The demo, and what diagnosis, the report and a comparison add to a run."""
+"""The demo, and what diagnosis, shrinking, the report and a comparison add to a run."""
+
+import time
+from contextlib import suppress
 
 from harness import Figure, command, seconds
 
-from walla import load_project
-from walla.analysis.assessment import Assessment
+import walla
 from walla.analysis.diagnosis.diagnose import diagnose
+from walla.analysis.diagnosis.replay import user_turns
 from walla.demo import FLIGHTS
-from walla.demo.faulty import PLANTED
+from walla.demo.faulty import PLANTED, FaultyFlightBot
 from walla.engine.runs import hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.workflows.reporting import compare, write_reports
 
-DIALOGUES = {"small": 100, "medium": 40_000, "large": 1_000_000}
+DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
 
 
 def measure(scale, scratch):
-    dialogues, out = DIALOGUES[scale], scratch / "reports"
-    with Supervisor(Stage(load_project(FLIGHTS, PLANTED)), None) as supervisor:
-        held = seconds(lambda: hold_run(supervisor, n=dialogues // 4, out=out, force=True), 2)
-        store = hold_run(supervisor, out=out, resume=True)
-        added = seconds(lambda: write_reports(Assessment(store, diagnose(store, supervisor))))
-    what = f"{dialogues:,} dialogues"
-    limit = ("the limit", 2.0) if scale == "medium" else ("holding them", held)
-    yield Figure(f"Diagnosis and report, {what}", added, "s", *limit)
-    yield Figure(
-        f"Report size, {what}", write_reports(out).stat().st_size / 1e6, "MB", "the limit", 5
-    )
-    yield Figure(
-        f"Comparison, {what}", seconds(lambda: compare(out, out)), "s", "holding them", held
-    )
+    dialogues, before, after = DIALOGUES[scale], scratch / "before", scratch / "after"
+    n = dialogues // 4
+    with Supervisor(Stage(walla.load_project(FLIGHTS, PLANTED)), None) as supervisor:
+        held = seconds(lambda: hold_run(supervisor, n=n, out=after, force=True), 2)
+        diagnosed = seconds(lambda: diagnose(walla.Store(after), supervisor))
+    walla.run(FLIGHTS, n=n, out=before)
+    for what, taken in {
+        "Diagnosis": diagnosed,
+        "Report, Python": seconds(lambda: walla.write_reports(after)),
+        "Report, command": seconds(lambda: command("report", after)),
+        "Comparison, Python": seconds(lambda: walla.compare(before, after)),
+        "Comparison, command": seconds(lambda: command("compare", before, after)),
+    }.items():
+        yield Figure(what, taken, "s", "holding the dialogues", held)
+    size = walla.write_reports(after).stat().st_size / 1e6
+    yield Figure("Report size", size, "MB", "the limit", 5)
     if scale == "medium":
+        yield _shrinking("the flight bot", ForgetfulBot, scratch / "quick")
+        yield _shrinking("a bot that takes 1 ms a turn", SlowBot, scratch / "slow")
         demo = seconds(lambda: command("demo", "--out", scratch / "demo", "--force"))
-        yield Figure("walla demo", demo, "s", "the limit", 5.0)
+        yield Figure("walla demo, 40,000 dialogues", demo, "s", "the limit", 5.0)
+
+
+class ForgetfulBot(FaultyFlightBot):
+    """Has more bugs than the demo's, and deeper in the dialogue."""
+
+    def respond(self, turn):
+        if walla.Act("help") in turn:
+            self.trip.pop("origin", None)
+        if walla.Act("request", "fare") in turn:
+            raise KeyError("fare")
+        return super().respond(turn)
+
+
+class SlowBot(ForgetfulBot):
+    def respond(self, turn):
+        time.sleep(0.001)
+        return super().respond(turn)
+
+
+class Recording(Supervisor):
+    """Keeps the users' turns of every replay."""
+
+    def do(self, job):
+        played = super().do(job)
+        self.scripts += [[[], *(turn.acts for turn in user_turns(each))] for each in played or ()]
+        return played
+
+
+def _shrinking(name, bot, out):
+    """What a diagnosis with the bot takes beyond one without, beside the same replays alone."""
+    with Recording(Stage(walla.load_project(FLIGHTS, bot=bot)), 1) as supervisor:
+        supervisor.scripts = []
+        store = hold_run(supervisor, n=100, out=out)
+        shrunk = sum(finding.shrunk for finding in diagnose(store, supervisor))
+        scripts = list(supervisor.scripts)
+        taken = seconds(lambda: diagnose(store, supervisor), 5)
+    taken -= seconds(lambda: diagnose(store), 5)
+
+    def alone():
+        for script in scripts:
+            respond = bot().respond
+            with suppress(KeyError):
+                for turn in script:
+                    respond(turn)
+
+    what = f"Shrinking {shrunk} findings of {name}"
+    return Figure(what, taken, "s", f"its {len(scripts)} replays alone", seconds(alone))
