@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import servers
 from form_bots import FormBot, config
 
 import walla
@@ -144,6 +145,32 @@ def test_a_new_diagnosis_replaces_the_runs_page():
     assert "Failed: 1 bug" in run.report.read_text(encoding="utf-8")
     assert not walla.diagnose(run, config(diagnosis={"ignore": ["crash"]}), bot=Crashes).bugs
     assert "Passed: no bugs" in run.report.read_text(encoding="utf-8")
+
+
+def test_a_bot_that_is_down_does_not_clear_its_findings():
+    with servers.serving(servers.Agency().handle) as url:
+        run = walla.run(servers.config(url=url), n=2)
+    with pytest.raises(WallaError, match="could not be reached"):
+        walla.diagnose(run, servers.config(url=url, retries=0))
+
+
+def test_a_kept_bug_is_played_against_the_configuration_that_found_it(project):
+    project(fault=CRASH)
+    Path("walla.toml").rename("other.toml")
+    [kept] = walla.diagnose(walla.run("other.toml", n=10, jobs=1), keep="kept").kept
+    assert walla.replay(kept).shows
+
+
+def test_a_run_whose_project_has_moved_asks_for_a_configuration(project, monkeypatch):
+    Path("old").mkdir()
+    with monkeypatch.context() as patch:
+        patch.chdir("old")
+        project()
+    walla.run("old", n=1, out="run", jobs=1)
+    Path("old").rename("new")
+    with pytest.raises(WallaError, match="Add --config"):
+        walla.replay_stored("run", 0)
+    assert not walla.replay_stored("run", 0, "new").changed
 
 
 class Swaps(FormBot):
