@@ -24,7 +24,7 @@ def main(corpora):
         Path(f"goals{k}.json").write_bytes(msgspec.json.encode(goals))
     print("| Manager | Audio | Real turns | As published | AUC | Grounded | AUC |")
     for manager, other in ("01", "10"):
-        callers = msgspec.to_builtins(walla.estimate(corpora, {"manager": other}).population)
+        callers = msgspec.to_builtins(walla.estimate(corpora, where={"manager": other}).population)
         for acoustic, audio in (("1", "clean"), ("0", "degraded")):
             cells, users = [], {"model": f"users{other}", "populations": ["real"]}
             for grounded in (False, True):

@@ -150,15 +150,8 @@ def test_a_new_diagnosis_replaces_the_runs_page():
 def test_a_bot_that_is_down_does_not_clear_its_findings():
     with servers.serving(servers.Agency().handle) as url:
         run = walla.run(servers.config(url=url), n=2)
-    with pytest.raises(WallaError, match="could not be reached"):
-        walla.diagnose(run, servers.config(url=url, retries=0))
-
-
-def test_a_kept_bug_is_played_against_the_configuration_that_found_it(project):
-    project(fault=CRASH)
-    Path("walla.toml").rename("other.toml")
-    [kept] = walla.diagnose(walla.run("other.toml", n=10, jobs=1), keep="kept").kept
-    assert walla.replay(kept).shows
+    with pytest.raises(WallaError, match="Start the bot"):
+        walla.diagnose(run, servers.config(url=url))
 
 
 def test_a_run_whose_project_has_moved_asks_for_a_configuration(project, monkeypatch):

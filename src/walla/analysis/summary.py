@@ -13,7 +13,7 @@ import pyarrow as pa
 from walla.analysis.intervals import wilson
 from walla.dialogue.acts import OUTCOMES, UNJUDGED
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.kernels import Bools, Floats, Ints
 from walla.state.walk import final_state
 
@@ -130,7 +130,8 @@ def _groups(labels: pa.ChunkedArray) -> Iterator[tuple[Any, Bools]]:
             yield name, own
 
 
-def summarize(store: Store) -> Summary:
+def summarize(store: StorePath) -> Summary:
+    store = store if isinstance(store, Store) else Store(store)  # Its codebook is slow to build.
     tallies = {name: _Tally() for name in store.manifest.about.get("populations", [])}
     for part in store.parts():
         results = read_results(store, part)

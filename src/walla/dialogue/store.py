@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -26,6 +26,8 @@ from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
 MANIFEST = "walla.json"
+
+StorePath: TypeAlias = str | os.PathLike[str]  # A `Store` is one, and so is a finished run.
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -45,7 +47,7 @@ class _Version(msgspec.Struct):
 class Store:
     """A corpus or a run on disk. Iterating gives its dialogues, in order."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: StorePath) -> None:
         self.path = Path(path)
         if not (self.path / MANIFEST).is_file():
             raise WallaError(
@@ -58,6 +60,9 @@ class Store:
             self.manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise _damaged(self.path / MANIFEST, error) from error
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @classmethod
     def create(cls, path: str | Path, manifest: Manifest, *, force: bool = False) -> "Store":

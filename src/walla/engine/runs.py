@@ -16,7 +16,7 @@ from walla.dialogue.store import MANIFEST, Manifest, Store
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.errors import WallaError
+from walla.errors import WallaError, quoted
 from walla.progress import progress
 
 R = TypeVar("R")
@@ -81,7 +81,7 @@ def hold_run(
             raise
         raise WallaError(
             f"{error}\nThe {len(store):,} dialogues that were finished are in {path}. "
-            f"To go on, run again with: --resume --out {path}"
+            f"To go on, run again with: --resume --out {quoted(path)}"
         ) from error
     return store
 
@@ -152,5 +152,5 @@ def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None
             if hopeless and time.monotonic() - began > _HOPELESS_AFTER:
                 raise WallaError(
                     f"The bot hangs or dies in most dialogues, so the run stopped after {done:,}. "
-                    f"See why with: walla diagnose {store.path}"
+                    f"See why with: walla diagnose {quoted(store.path)}"
                 )

@@ -1,13 +1,12 @@
 """The information state at any turn of a stored dialogue, laid out as in the 2006 paper."""
 
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.dialogue.transcript import Utterance
 from walla.errors import WallaError
 from walla.language.alignment import keyword_error_rate, word_error_rate
@@ -18,7 +17,7 @@ InformationState: TypeAlias = dict[str, dict[str, Any]]  # Fields, by level.
 
 
 def information_states(
-    store: str | Path, number: int, turn: int | None = None
+    store: StorePath, number: int, turn: int | None = None
 ) -> list[InformationState]:
     """The state after each utterance of a dialogue, or of one turn, as the bot had it."""
     batch = Store(store).one(number)

@@ -40,8 +40,8 @@ class Estimate:
         return "\n".join(lines)
 
 
-def estimate(corpus: Stores, where: dict[str, str] | None = None) -> Estimate:
-    batch = gather(corpus, where).batch
+def estimate(corpora: Stores, *, where: dict[str, str] | None = None) -> Estimate:
+    batch = gather(corpora, where).batch
     minds = minds_of(batch)
     moves = {prompt: np.zeros(len(names), np.int64) for prompt, names in MOVES.items()}
     opening = np.full(len(batch), np.nan)
