@@ -1,8 +1,9 @@
 """Many dialogues as columns: the form that is simulated, stored and analysed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 import msgspec
@@ -116,10 +117,9 @@ class Batch:
     @classmethod
     def of(cls, book: Codebook, dialogues: Sequence[Dialogue], first: int = 0) -> "Batch":
         """Columns for transcripts, numbered from `first`."""
-        paired = [_pair(dialogue.turns) for dialogue in dialogues]
-        users = [user for rows in paired for user, _ in rows]
-        replies = [reply for rows in paired for _, reply in rows]
-        bots = [reply or _NOTHING for reply in replies]
+        users, bots, start = _rows(dialogues)
+        heard = [user.acts if user.heard is None else user.heard for user in users]
+        said = book.encode("user", acts := [user.acts for user in users])
         about: dict[str, Any] = {
             name: [getattr(dialogue, name) for dialogue in dialogues]
             for name in ("id", "population", "outcome", "score", "error")
@@ -127,46 +127,57 @@ class Batch:
         about["dialogue"] = np.arange(first, first + len(dialogues))
         about["notes"] = [write_notes(dialogue.notes) for dialogue in dialogues]
         turns: dict[str, Any] = {
-            "replied": [reply is not None for reply in replies],
+            "replied": [bot is not _NOTHING for bot in bots],
             "heard_text": [user.heard_text for user in users],
             "seconds": [bot.seconds for bot in bots],
         }
         for side, utterances in (("said", users), ("bot", bots)):
             turns[f"{side}_text"] = [utterance.text for utterance in utterances]
             turns[f"{side}_unsure"] = [not utterance.sure for utterance in utterances]
-            turns[f"{side}_notes"] = [write_notes(utterance.notes) for utterance in utterances]
+            turns[f"{side}_notes"] = [write_notes(u.notes) if u.notes else None for u in utterances]
         return cls(
             book,
             table(DIALOGUE_COLUMNS, len(dialogues), about),
             book.encode("goal", [d.goal.acts() if d.goal else [] for d in dialogues]),
-            offsets([len(rows) for rows in paired]),
+            np.array(start, np.int64),
             table(TURN_COLUMNS, len(users), turns),
-            book.encode("user", [user.acts for user in users]),
-            book.encode("user", [user.received.acts for user in users]),
+            said,
+            said if heard == acts else book.encode("user", heard),
             book.encode("bot", [bot.acts for bot in bots]),
         )
 
     def __iter__(self) -> Iterator[Dialogue]:
-        said, heard, bot, goals = map(
-            self.book.decode, (self.said, self.heard, self.bot, self.goal)
+        turns = {name: self.turns[name].to_numpy().tolist() for name in _TEXTS}
+        said, bot = self.book.decode(self.said), self.book.decode(self.bot)
+        heard: Iterable[list[Act] | None] = repeat(None)
+        if not all(map(np.array_equal, self.said, self.heard)):
+            heard = [
+                h if h != s else None
+                for h, s in zip(self.book.decode(self.heard), said, strict=True)
+            ]
+        users = map(
+            Utterance, repeat("user"), said, turns["said_text"], heard, turns["heard_text"],
+            (~self.flags("said_unsure")).tolist(), repeat(None),
+            map(read_notes, turns["said_notes"]),
+        )  # fmt: skip
+        bots = map(
+            Utterance, repeat("bot"), bot, turns["bot_text"], repeat(None), repeat(None),
+            (~self.flags("bot_unsure")).tolist(), self.turns["seconds"].to_pylist(),
+            map(read_notes, turns["bot_notes"]),
+        )  # fmt: skip
+        held = np.column_stack([np.ones(len(said), np.bool_), self.flags("replied")])
+        held[self.start[:-1], 0] = False  # An opening has no user turn.
+        utterances = compress(
+            chain.from_iterable(zip(users, bots, strict=True)), held.ravel().tolist()
         )
-        turns = self.turns.to_pylist()
-        for index, about in enumerate(self.dialogues.to_pylist()):
-            utterances = []
-            for row in range(self.start[index], self.start[index + 1]):
-                turn = turns[row]
-                if row > self.start[index]:
-                    altered = None if heard[row] == said[row] else heard[row]
-                    user = _utterance(turn, "said", said[row])
-                    user.heard, user.heard_text = altered, turn["heard_text"]
-                    utterances.append(user)
-                if turn["replied"]:
-                    utterances.append(_utterance(turn, "bot", bot[row]))
-                    utterances[-1].seconds = turn["seconds"]
+        sizes = np.diff(offsets(held.sum(axis=1))[self.start]).tolist()
+        for about, goal, size in zip(
+            self.dialogues.to_pylist(), self.book.decode(self.goal), sizes, strict=True
+        ):
             number = about.pop("dialogue")
             about.update(id=about["id"] or str(number), notes=read_notes(about["notes"]))
-            goal = Goal.from_acts(goals[index]) if goals[index] else None
-            yield Dialogue(turns=utterances, goal=goal, **about)
+            spoken = list(islice(utterances, size))
+            yield Dialogue(turns=spoken, goal=Goal.from_acts(goal) if goal else None, **about)
 
 
 def write_notes(notes: Mapping[str, Any]) -> str | None:
@@ -174,33 +185,36 @@ def write_notes(notes: Mapping[str, Any]) -> str | None:
 
 
 def read_notes(text: str | None) -> dict[str, Any]:
-    return msgspec.json.decode(text, type=dict[str, Any]) if text else {}
+    return _decode_notes(text) if text else {}
 
 
+_decode_notes = msgspec.json.Decoder(dict[str, Any]).decode
 _NOTHING = Utterance("user")
+_TEXTS = [column.name for column in TURN_COLUMNS if column.type == pa.string()]
 
 
-def _utterance(turn: dict[str, Any], side: str, acts: list[Act]) -> Utterance:
-    return Utterance(
-        "bot" if side == "bot" else "user", acts, turn[f"{side}_text"],
-        sure=not turn[f"{side}_unsure"], notes=read_notes(turn[f"{side}_notes"]),
+def _rows(dialogues: Sequence[Dialogue]) -> tuple[list[Utterance], list[Utterance], list[int]]:
+    """Each row's user turn and reply, and each dialogue's first row."""
+    users, bots, start = [], [], [0]
+    for dialogue in dialogues:
+        users.append(_NOTHING)
+        reply = _NOTHING
+        for utterance in dialogue.turns:
+            if utterance.speaker == "user":
+                users.append(utterance)
+                bots.append(reply)
+                reply = _NOTHING
+            else:
+                reply = utterance if reply is _NOTHING else _merged(reply, utterance)
+        bots.append(reply)
+        start.append(len(bots))
+    return users, bots, start
+
+
+def _merged(reply: Utterance, more: Utterance) -> Utterance:
+    """Several bot messages in a row are one reply."""
+    texts = [text for text in (reply.text, more.text) if text is not None]
+    return msgspec.structs.replace(
+        reply, acts=reply.acts + more.acts, text="\n".join(texts) if texts else None,
+        sure=reply.sure and more.sure, notes=reply.notes | more.notes,
     )  # fmt: skip
-
-
-def _pair(utterances: Sequence[Utterance]) -> list[tuple[Utterance, Utterance | None]]:
-    """Rows of (user turn, reply). Several bot messages in a row are one reply."""
-    rows: list[tuple[Utterance, Utterance | None]] = [(_NOTHING, None)]
-    for utterance in utterances:
-        user, reply = rows[-1]
-        if utterance.speaker == "user":
-            rows.append((utterance, None))
-        elif reply is None:
-            rows[-1] = user, utterance
-        else:
-            texts = [text for text in (reply.text, utterance.text) if text is not None]
-            merged = msgspec.structs.replace(
-                reply, acts=reply.acts + utterance.acts, text="\n".join(texts) if texts else None,
-                sure=reply.sure and utterance.sure, notes=reply.notes | utterance.notes,
-            )  # fmt: skip
-            rows[-1] = user, merged
-    return rows

@@ -56,6 +56,8 @@ def save(path: Path, kind: str, header: object, arrays: Mapping[str, NDArray[Any
 
 def load(path: Path, kind: str, header: type[H]) -> tuple[H, Arrays]:
     """`kind` is what the caller needs, such as "user model"."""
+    if path.is_dir():
+        raise WallaError(f"{path} is a folder. Name the {kind}'s file.")
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:

@@ -1,8 +1,9 @@
 """Logs into a corpus."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,13 +13,15 @@ import msgspec
 
 from walla.config.project import Configuration, load_project
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Manifest, Store, write_part
+from walla.dialogue.codebook import Codebook
+from walla.dialogue.domain import Domain
+from walla.dialogue.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
+from walla.importers.inferred_domain import InferredDomain
 from walla.importers.labels import Coverage, Labeller, is_pending
 from walla.importers.reading import Reading, Skipped
 from walla.importers.sources import nothing_read, read, recognise
-from walla.importers.survey import Survey
 from walla.language.listener import Listener
 from walla.progress import progress
 
@@ -63,82 +66,91 @@ def import_corpus(
     reading, project = Reading(split, service), None if config is None else load_project(config)
     if project:
         reading.config, reading.domain = project.config, project.domain
-    with ExitStack() as stack:
+    with _seldom_collecting(), ExitStack() as stack:
         found = recognise(paths, reading, stack)
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".walla", dir=target.parent)))
-        spool, formats = _Spool(scratch, Survey(reading.roles)), Counter[str]()
+        draft, formats = _Draft(scratch, reading), Counter[str]()
         for part in _parts(read(found, reading, formats)):
-            spool.add(part)
+            draft.add(part)
         if not formats:
             raise nothing_read(paths, reading)
 
-        domain = reading.domain or spool.survey.domain(reading.slots, reading.tasks)
+        domain = reading.domain or draft.inferred.domain(reading.slots, reading.tasks)
         labeller = None
-        if spool.pending:
+        if draft.waiting:
             listener = Listener.of(project) if project else Listener(domain)
             labeller = Labeller(listener, tools_logged=reading.tools_logged, guessed=not project)
+            draft.label(labeller)
         about = {
             "sources": [path.name for path in paths],
             "formats": dict(formats),
             "split": split,
             "service": service,
-            "goals": "inferred" if spool.inferring else reading.goals if spool.goals else "none",
+            "goals": "inferred" if draft.inferring else reading.goals if draft.goals else "none",
         }
         manifest = Manifest(kind="corpus", domain=domain, roles=reading.roles, about=about)
-        draft = Store.create(scratch / "corpus", manifest)
-        turns = _write(draft, spool, labeller, formats.total())
+        (draft.path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
         if target.exists():
             target.rename(scratch / "earlier")
         draft.path.rename(target)
     coverage, skipped = labeller.coverage if labeller else {}, list(reading.skipped.values())
-    return Imported(Store(out), formats.total(), turns, dict(formats), coverage, skipped)
+    return Imported(Store(out), draft.dialogues, draft.turns, dict(formats), coverage, skipped)
 
 
-@dataclass
-class _Spool:
-    """Dialogues waiting on disk, since the domain is known only once all are read."""
+class _Draft:
+    """A corpus being written. Parts that lack labels wait on disk until the domain is known."""
 
-    folder: Path
-    survey: Survey
-    parts: int = 0
-    goals: bool = False  # Whether any has a goal, awaits labels, or awaits a goal too.
-    pending: bool = False
-    inferring: bool = False
+    def __init__(self, scratch: Path, reading: Reading) -> None:
+        self.path, self.scratch, self.reading = scratch / "corpus", scratch, reading
+        Store.create(self.path, Manifest(kind="corpus", domain=Domain()))
+        self.book = Codebook(Domain(), reading.roles)  # Acts are stored as text: any book will do.
+        self.inferred = InferredDomain()
+        self.waiting: list[int] = []  # Each such part's first dialogue.
+        self.dialogues = self.turns = 0
+        self.goals = self.inferring = False  # Whether any has a goal, or awaits one.
 
     def add(self, part: list[Dialogue]) -> None:
-        for dialogue in part:
-            self.survey.add(dialogue)
-            self.goals |= dialogue.goal is not None
-            if is_pending(dialogue):
-                self.pending = True
-                self.inferring |= dialogue.goal is None
-        (self.folder / str(self.parts)).write_bytes(msgspec.json.encode(part))
-        self.parts += 1
+        batch = self._batch(part, self.dialogues)
+        if not self.reading.domain:
+            self.inferred.add(batch, part)
+        self.turns += int(batch.lengths.sum())
+        self.goals |= any(dialogue.goal for dialogue in part)
+        if pending := list(filter(is_pending, part)):
+            self.inferring |= not all(dialogue.goal for dialogue in pending)
+            (self.scratch / str(self.dialogues)).write_bytes(msgspec.json.encode(part))
+            self.waiting.append(self.dialogues)
+        else:
+            write_part(self.path, batch)
+        self.dialogues += len(part)
 
-    def __iter__(self) -> Iterator[list[Dialogue]]:
-        for number in range(self.parts):
-            file = self.folder / str(number)
-            yield msgspec.json.decode(file.read_bytes(), type=list[Dialogue])
-            file.unlink()
+    def label(self, labeller: Labeller) -> None:
+        with progress("Dialogues", self.dialogues) as show:
+            for first in self.waiting:
+                file = self.scratch / str(first)
+                part = msgspec.json.decode(file.read_bytes(), type=list[Dialogue])
+                file.unlink()
+                for done, dialogue in enumerate(part, first):
+                    if is_pending(dialogue):
+                        labeller.label(dialogue)
+                        show(done)
+                write_part(self.path, self._batch(part, first))
+
+    def _batch(self, part: list[Dialogue], first: int) -> Batch:
+        if self.book.crowded:
+            self.book = Codebook(Domain(), self.reading.roles)
+        return Batch.of(self.book, part, first)
 
 
-def _write(store: Store, spool: _Spool, labeller: Labeller | None, total: int) -> int:
-    """Returns the number of turns."""
-    written = turns = 0
-    with progress("Dialogues", total) as show:
-        for part in spool:
-            for done, dialogue in enumerate(part, written):
-                if labeller and is_pending(dialogue):
-                    labeller.label(dialogue)
-                    show(done)
-            if store.book.crowded:
-                del store.book
-            batch = Batch.of(store.book, part, written)
-            write_part(store.path, batch)
-            turns += int(batch.lengths.sum())
-            show(written := written + len(part))
-    return turns
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A part is 200,000 containers with no cycle. Searching them takes a third of the time."""
+    before = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _parts(dialogues: Iterable[Dialogue]) -> Iterator[list[Dialogue]]:

@@ -1,11 +1,10 @@
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from walla.cli.app import Force, Json, app, print_json
-from walla.errors import WallaError
+from walla.errors import WallaError, quoted
 
 _PLACES_SHOWN = 10
 
@@ -105,4 +104,4 @@ def init(
     say(f"  Known phrases of the bot's: {result.phrases}")
     for advice in result.advice:
         say(advice, "yellow")
-    say(f"Try it with: walla run {shlex.quote(str(result.out))} -n 1")
+    say(f"Try it with: walla run {quoted(result.out)} -n 1")
