@@ -18,10 +18,7 @@ def infer_entities(batch: Batch) -> Entities | None:
     stating &= c.meaning(c.value_of(codes)) > c.meaning(c.ANY)
     if not (offers := stating & (role == c.OFFER)).any():
         return None
-    key, turn = (
-        np.bincount(slot[offers]).argmax(),
-        np.repeat(np.arange(batch.start[-1]), batch.bot.sizes),
-    )
+    key, turn = np.bincount(slot[offers]).argmax(), batch.bot.owners
     naming, names = offers & (slot == key), np.zeros(batch.start[-1], np.int64)
     names[turn[naming]] = c.value_of(codes[naming])
     stating &= names[turn] > 0

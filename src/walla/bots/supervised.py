@@ -99,10 +99,10 @@ def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
             view.user(step.rows, turns, turns)
         places = lexicon.bot[c.name_of(step.bot.codes), slot_of(pair_of(step.bot.codes))]
         owners, choices, done = [], [], []
-        for i, own in enumerate(np.split(places, step.bot.start[1:-1])):
+        for i, own in enumerate(Turns(step.bot.start, places).lists()):
             if not (step.turn or replied[step.places[i]]):
                 continue  # This bot does not open.
-            distinct = list(dict.fromkeys(own.tolist()))
+            distinct = list(dict.fromkeys(own))
             np.add.at(uses, own, 1)
             turns_used[distinct] += 1
             last = RELEASE_TURN if replied[step.places[i]] else END_DIALOGUE

@@ -1,4 +1,4 @@
-"""Act errors learned from pairs of what was said and what was heard.
+"""Act errors as a corpus had them.
 
 An act is misheard as often as it was in the corpus, and as one of the things that it was misheard
 as there. A rare act goes by its slot, then by its role. Each dialogue draws a difficulty, since
@@ -6,10 +6,8 @@ some callers are misheard again and again.
 """
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -19,26 +17,22 @@ from walla.channels.act_errors import admit
 from walla.dialogue import codes as c
 from walla.dialogue import saved
 from walla.dialogue.acts import Act
-from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, role_of, slot_of, value_of
 from walla.dialogue.turns import Turns, offsets
-from walla.errors import WallaError
 from walla.kernels import Floats, Ints, Records, kernel, shared
 from walla.state.catalog import other_value
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker
-from walla.state.vocabulary import find, plain
+from walla.state.vocabulary import find
 
 KIND = "channel"
 LOST, SWAPPED = Act("lost"), Act("swapped")  # What an act may become, besides another act.
 TURN = Act("turn")  # Stands for each turn, and "becomes" whatever is added to it.
 
-_PRIOR = 8.0  # How many cases' worth of weight the broader context has.
-_LOST, _SWAPPED, _TURN = 0, 1, 0
+PRIOR = 8.0  # How many cases' worth of weight the broader context has.
+LOST_CODE, SWAPPED_CODE, TURN_CODE = 0, 1, 0
 _ERRORS = label("learned errors")
-
-Mishearing: TypeAlias = tuple[int, int]  # The code said, and what it became.
 
 
 class Entry(msgspec.Struct):
@@ -52,90 +46,6 @@ class ChannelModel(msgspec.Struct):
     spread: float  # The deviation of the logarithm of a dialogue's difficulty.
 
 
-def fit_channel(batch: Batch) -> ChannelModel:
-    book, owner = batch.book, np.repeat(np.arange(len(batch)), batch.lengths)
-    said, heard = (_lists(plain(side.take(batch.spoken))) for side in (batch.said, batch.heard))
-    trials, errors = Counter[int](), defaultdict[int, Counter[int]](Counter)
-    cases, misheard = [], 0
-    for dialogue, meant, got in zip(owner.tolist(), said, heard, strict=True):
-        pairs = _align(meant, got)
-        misheard += bool(pairs)
-        for code in [_TURN, *meant]:
-            became = next((to for was, to in pairs if was == code), None)
-            contexts = _contexts(book, code)
-            cases.append((dialogue, contexts[0], became is not None))
-            for context in contexts:
-                trials[context] += 1
-                if became is not None:
-                    errors[context][_generalised(book, context, code, became)] += 1
-    if not misheard:
-        raise WallaError("These dialogues do not record anything as misheard. Choose others.")
-
-    chances: dict[int, float] = {}
-    for context in sorted(trials, key=lambda code: len(_contexts(book, code))):
-        broader = [chances[other] for other in _contexts(book, context)[1:2]]
-        weight = _PRIOR * len(broader)
-        chances[context] = (errors[context].total() + weight * sum(broader)) / (
-            trials[context] + weight
-        )
-
-    def spelled(code: int) -> Act:
-        return (LOST, SWAPPED)[code] if code in (_LOST, _SWAPPED) else book.acts[code]
-
-    entries = [
-        Entry(
-            book.acts[context] if context else TURN,
-            chance,
-            [(spelled(code), count) for code, count in errors[context].most_common()],
-        )
-        for context, chance in chances.items()
-    ]
-    dialogues, narrowest, wrong = zip(*cases, strict=True)
-    expected = np.array([chances[context] for context in narrowest])
-    return ChannelModel(entries, _spread(np.array(dialogues), expected, np.array(wrong)))
-
-
-def _lists(turns: Turns) -> list[list[int]]:
-    """Each turn's codes, in their first spelling. Silence is no act."""
-    codes = turns.codes - turns.codes % c.MAX_SPELLINGS
-    split = np.split(codes, turns.start[1:-1])
-    return [[code for code in part.tolist() if role_of(code) != c.SILENCE] for part in split]
-
-
-def _align(said: list[int], heard: list[int]) -> list[Mishearing]:
-    """Pair what went missing with what appeared: on the same slot first, then in order."""
-    missing = [code for code in said if code not in heard and role_of(code) != c.BYE]
-    extra = [code for code in heard if code not in said and role_of(code) != c.BYE]
-    pairs = []
-    for code in sorted(missing, key=lambda code: slot_of(code) not in map(slot_of, extra)):
-        extra.sort(key=lambda other: slot_of(other) != slot_of(code))
-        pairs.append((code, extra.pop(0) if extra else _LOST))
-    return pairs + [(_TURN, code) for code in extra[:1]]
-
-
-def _contexts(book: Codebook, code: int) -> list[int]:
-    """From narrow to broad. A value that the domain does not list may be personal: it goes."""
-    role, listed = role_of(code), c.meaning(value_of(code)) < book.listed
-    options = [code if listed else code - value_of(code), code - value_of(code), c.act(role, 0, 0)]
-    return list(dict.fromkeys(options))
-
-
-def _generalised(book: Codebook, context: int, code: int, became: int) -> int:
-    swap = became != _LOST and became - value_of(became) == code - value_of(code)
-    unlisted = c.meaning(value_of(became)) >= book.listed
-    if swap and (context != code or unlisted):
-        return _SWAPPED
-    return _LOST if unlisted else became
-
-
-def _spread(dialogues: Ints, expected: Floats, wrong: Ints) -> float:
-    """By moments: how much more the dialogues' error counts vary than luck would make them."""
-    due, seen = np.bincount(dialogues, expected), np.bincount(dialogues, wrong)
-    excess = ((seen - due) ** 2).sum() - (expected * (1 - expected)).sum()
-    pairs = (due**2).sum() - (expected**2).sum()
-    return math.sqrt(math.log1p(max(excess, 0) / pairs)) if pairs > 0 else 0.0
-
-
 class LearnedErrors:
     """In another domain, what names a slot or value that it lacks is left out."""
 
@@ -144,10 +54,9 @@ class LearnedErrors:
 
         def encode(act: Act) -> int | None:
             if act in (LOST, SWAPPED, TURN):
-                return _SWAPPED if act == SWAPPED else _LOST
-            code = book.codes["user"][
-                Act(act.name, renamed.get(act.slot or "", act.slot), act.value)
-            ]
+                return SWAPPED_CODE if act == SWAPPED else LOST_CODE
+            slot = renamed.get(act.slot or "", act.slot)
+            code = book.code("user", Act(act.name, slot, act.value))
             known = slot_of(code) < book.width and c.meaning(value_of(code)) < book.listed
             known &= slot_of(code) != c.NO_SLOT or act.value is None
             return code - code % c.MAX_SPELLINGS if known else None
@@ -191,9 +100,9 @@ def _fate(
         total = 0.0
         for count in counts[first:last]:
             total += count
-        if total and (level == 2 or uniform(key, 1 + level) * (total + _PRIOR / 4) < total):
+        if total and (level == 2 or uniform(key, 1 + level) * (total + PRIOR / 4) < total):
             return int(options.codes[first + weighted(counts[first:last], uniform(key, 4))])
-    return _LOST if judged else -1
+    return LOST_CODE if judged else -1
 
 
 @kernel
@@ -207,19 +116,20 @@ def _alter(
         stream = branch(minds[row].key, _ERRORS)
         difficulty = math.exp(spread * normal(stream, -1) - spread**2 / 2)
         for k in range(len(turn) + 1):
-            code, key = (
-                turn[k] if k < len(turn) else _TURN,
-                branch(branch(stream, minds[row].turn), k),
-            )
-            fate = -1
+            code = turn[k] if k < len(turn) else TURN_CODE
+            key, fate = branch(branch(stream, minds[row].turn), k), -1
             if role_of(code) not in (c.BYE, c.SILENCE):
                 fate = _fate(code, contexts, chances, options, counts, difficulty, key)
-            if fate == _SWAPPED and value_of(code) != NO_VALUE and slot_of(code) < slots.shape[1]:
+            if (
+                fate == SWAPPED_CODE
+                and value_of(code) != NO_VALUE
+                and slot_of(code) < slots.shape[1]
+            ):
                 value = other_value(values, slot_of(code), value_of(code), uniform(key, 5))
-                fate = code - value_of(code) + value if value else _LOST
-            if fate < 0 and code != _TURN and role_of(code) != c.SILENCE:
+                fate = code - value_of(code) + value if value else LOST_CODE
+            if fate < 0 and code != TURN_CODE and role_of(code) != c.SILENCE:
                 heard[size], size = code, size + 1
-            elif fate > _SWAPPED:
+            elif fate > SWAPPED_CODE:
                 size = admit(fate, turn[min(k + 1, len(turn)) :], slots[row], heard, size)
         if size == 0:
             heard[0], size = c.act(c.SILENCE, c.NO_SLOT, NO_VALUE), 1

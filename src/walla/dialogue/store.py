@@ -73,7 +73,10 @@ class Store:
         for folder in ("turns", "dialogues"):
             (path / folder).mkdir(parents=True)
         (path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
-        return cls(path)
+        store = cls.__new__(cls)  # Reading a large table of entities back would take a while.
+        about = msgspec.json.decode(msgspec.json.encode(manifest.about))
+        store.path, store.manifest = path, msgspec.structs.replace(manifest, about=about)
+        return store
 
     @staticmethod
     def check_free(path: Path, *, force: bool) -> bool:

@@ -1,6 +1,7 @@
 """Many turns of act codes in two flat arrays."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,15 @@ class Turns(NamedTuple):
     @property
     def sizes(self) -> Ints:
         return self.start[1:] - self.start[:-1]
+
+    @property
+    def owners(self) -> Ints:
+        """The turn of each code."""
+        return np.repeat(np.arange(len(self.start) - 1), self.sizes)
+
+    def lists(self) -> list[list[int]]:
+        codes = self.codes.tolist()
+        return [codes[start:stop] for start, stop in pairwise(self.start.tolist())]
 
     def trimmed(self) -> "Turns":
         return Turns(self.start, self.codes[: self.start[-1]])

@@ -33,10 +33,10 @@ class Worker:
         self.pulse = context.RawArray("q", Watch().pulse)
         self.pulse[SPENT] = spent
         handle, name = tempfile.mkstemp(prefix="walla-", suffix=".stack")
-        os.close(handle)
-        self.stack = Path(name)
+        self.stack, self.stack_path = os.fdopen(handle, errors="replace"), Path(name)
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(stage, theirs, self.pulse, self.stack))
+        arguments = stage, theirs, self.pulse, self.stack_path
+        self.process = context.Process(target=_serve, args=arguments)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.process.start()  # Python warns of Arrow's threads, which do survive a fork.
         theirs.close()
@@ -70,8 +70,9 @@ class Worker:
         self.process.kill()
         self.process.join()
         self.pipe.close()
-        lines = self.stack.read_text(errors="replace").splitlines()
-        self.stack.unlink()
+        with self.stack:
+            lines = self.stack.read().splitlines()
+        self.stack_path.unlink(missing_ok=True)
         frames = [line for line in lines if line.startswith("  File ")]
         ours = str(Path(__file__).parents[1] / "bots")
         depth = next((k for k, frame in enumerate(frames) if ours in frame), len(frames))
@@ -88,6 +89,7 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
     if sys.platform != "win32":
         import resource
 
+        stack.unlink()  # Both ends have it open, and a killed run then leaves nothing behind.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
     pulse: Any = memoryview(shared).cast("B").cast("q")

@@ -90,7 +90,7 @@ def explain(stage: Stage, trial: Trial) -> Explanation:
 
 def _kinds(turns: Turns) -> NDArray[np.str_]:
     roles = np.zeros((len(turns.sizes), len(c.ROLES)), bool)
-    roles[np.repeat(np.arange(len(roles)), turns.sizes), c.role_of(turns.codes)] = True
+    roles[turns.owners, c.role_of(turns.codes)] = True
     kinds = np.select(list(roles.T[list(_KINDS)]), list(_KINDS.values()), "stalls")
     return np.where(roles[:, c.IMPLICIT_CONFIRM], np.char.add("echoes and ", kinds), kinds)
 

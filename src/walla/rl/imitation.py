@@ -16,13 +16,13 @@ DIALOGUES, TURNS = 2000, 20  # A dialogue that lasts longer is going round in ci
 _ECHOES = 0.25  # What an echo or a statement counts for, beside the question that it comes with.
 
 
-class Examples(NamedTuple):
+class Demonstrations(NamedTuple):
     observations: Floats
     masks: Masks
     moves: Ints
 
 
-def demonstrate(stage: Stage, seed: int) -> Examples:
+def demonstrate(stage: Stage, seed: int) -> Demonstrations:
     """The stage's policy need not have our moves, so each of its turns stands for the open move
     whose acts are most alike. A turn like none is left out."""
     assert stage.bots
@@ -36,13 +36,12 @@ def demonstrate(stage: Stage, seed: int) -> Examples:
             likeness[:, move] = np.minimum(own, shown).sum(1) / np.maximum(own, shown).sum(1)
         kept = (likeness * masks).max(axis=1) > _ECHOES
         parts.append((observations[kept], masks[kept], (likeness * masks).argmax(axis=1)[kept]))
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    return Demonstrations(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _profile(turns: Turns, width: int) -> Floats:
     """For each turn and role, a weight for having it and as much again shared among its slots."""
-    owners = np.repeat(np.arange(len(turns.sizes)), turns.sizes)
-    roles, slots = c.role_of(turns.codes), c.slot_of(turns.codes)
+    owners, roles, slots = turns.owners, c.role_of(turns.codes), c.slot_of(turns.codes)
     profile = np.zeros((len(turns.sizes), c.BYE + 1, width + 1), np.float32)
     profile[owners, roles, np.where(slots < width, slots, c.NO_SLOT)] = 1
     profile /= np.maximum(profile.sum(axis=2, keepdims=True), 1)

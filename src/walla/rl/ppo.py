@@ -15,7 +15,7 @@ from walla.kernels import Floats, Ints
 from walla.network import Network
 from walla.rl import INSTALL
 from walla.rl.episodes import Episodes
-from walla.rl.imitation import Examples
+from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
 from walla.state.outcomes import TURN_LIMIT
 
@@ -111,7 +111,7 @@ class Learner:
         with _one_thread():
             self.model.learn(1, log_interval=None, reset_num_timesteps=False)
 
-    def imitate(self, examples: Examples) -> None:
+    def imitate(self, examples: Demonstrations) -> None:
         """Some weight is kept on every open move, or none but the teacher's would be tried."""
         policy = self.model.policy
         observations, masks, moves = map(torch.as_tensor, examples)

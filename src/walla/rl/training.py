@@ -10,7 +10,7 @@ from walla.bots.reinforced import best_move
 from walla.engine.stage import Stage
 from walla.network import Network
 from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out
-from walla.rl.imitation import Examples
+from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy, best_strategy
 
@@ -42,7 +42,7 @@ def testing_seed(seed: int) -> int:
 
 def checkpoints(
     stages: Sequence[Stage], reward: str | Reward, seed: int, *, steps: int, seconds: float,
-    start: Examples | None = None, points: int = POINTS,
+    start: Demonstrations | None = None, points: int = POINTS,
 ) -> Iterator[Checkpoint]:  # fmt: skip
     """The policy at the start, and at even points until either budget is spent."""
     from walla.rl.ppo import Learner  # PyTorch takes seconds to import.

@@ -74,13 +74,9 @@ def _bot(
 
 @kernel
 def _user(
-    recent: NDArray[np.int32],
-    slots: Records,
-    lexicon: Lexicon,
-    rows: Ints,
-    start: Ints,
+    recent: NDArray[np.int32], slots: Records, lexicon: Lexicon, rows: Ints, start: Ints,
     codes: Ints,
-) -> None:
+) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         turn = codes[start[i] : start[i + 1]]
         action = action_of(lexicon, turn)

@@ -140,11 +140,8 @@ def distinct_actions(book: Codebook, turns: Turns) -> tuple[list[Action], Ints]:
     """The different actions among user turns, and which of them each turn is."""
     stripped = Turns(turns.start, pair_of(turns.codes))
     _, first, which = np.unique(_signatures(stripped), return_index=True, return_inverse=True)
-    examples = stripped.take(first)
-    actions = [
-        tuple(sorted({_pair(book, code) for code in codes.tolist()}, key=str))
-        for codes in np.split(examples.codes, examples.start[1:-1])
-    ]
+    examples = stripped.take(first).lists()
+    actions = [tuple(sorted({_pair(book, code) for code in turn}, key=str)) for turn in examples]
     return actions, which
 
 

@@ -131,66 +131,102 @@ def _pursue_offer(mind: Record, wishes: Records, habit: Record, key: int, out: I
 
 
 @shared
+def _agree(wishes: Records, move: int, changing: int, giving: Bools, out: Ints) -> int:
+    """To a right confirmation: yes, yes with the values again, or a change of mind."""
+    for slot, wish in enumerate(wishes):
+        giving[slot] |= move == 1 and wish.named and wish.told and not wish.fact
+        giving[slot] &= wish.asked or c.same(wish.shown, wanted(wish))
+    out[0] = act(c.DENY if changing else c.AFFIRM, c.NO_SLOT, NO_VALUE)
+    return 1
+
+
+@shared
+def _dispute(
+    prompt: int, wishes: Records, move: int, answers: bool, giving: Bools, out: Ints
+) -> int:
+    """To a wrong confirmation or echo: no and the right value, just no, or just the value."""
+    size = 0
+    if move < 2 and prompt == p.WRONG_CONFIRM:
+        out[0], size = act(c.DENY, c.NO_SLOT, NO_VALUE), 1
+    for slot, wish in enumerate(wishes):
+        if wish.wrong and move < 2 and prompt == p.WRONG_ECHO:
+            out[size], size = act(c.DENY, slot, wish.shown), size + 1
+        giving[slot] &= move != 1 and (wish.need != UNUSED or wanted(wish) != NO_VALUE)
+        giving[slot] |= wish.asked and move != 1 and answers
+    return size
+
+
+@shared
+def _turn_down(
+    mind: Record, wishes: Records, room: int, move: int, giving: Bools, out: Ints
+) -> int:
+    """To a wrong offer: what is wrong with it, perhaps with "anything else?"."""
+    # Only `room` new values, or a blind guess would draw the whole goal out of any user.
+    for slot, wish in enumerate(wishes):
+        if giving[slot] and not (wish.told or wish.asked):
+            giving[slot], room = room > 0, room - 1
+    out[0] = act(c.ALTERNATIVES, c.NO_SLOT, NO_VALUE)
+    return int(move == 1 and has(mind.bot_roles, c.OFFER))
+
+
+@shared
+def _choose(mind: Record, insists: bool, giving: Bools, out: Ints) -> int:
+    """To options that are not what it wanted: one of them, or its own value again."""
+    giving[slot_of(mind.option)], size = insists, 0
+    if not insists:
+        out[0], size = act(c.SELECT, slot_of(mind.option), value_of(mind.option)), 1
+    if has(mind.bot_roles, c.CONFIRM):
+        out[size], size = act(c.DENY if insists else c.AFFIRM, c.NO_SLOT, NO_VALUE), size + 1
+    return size
+
+
+@shared
+def _restate(mind: Record, wishes: Records, giving: Bools) -> None:
+    """After `no_match`. The bot may have misheard a limit into being, so those are lifted."""
+    for slot, wish in enumerate(wishes):
+        lifts = wish.need == OPTIONAL and wish.value == NO_VALUE and mind.no_matches > 1
+        giving[slot] |= lifts or (wish.told and not wish.fact and slot != c.TASK_SLOT)
+
+
+@shared
 def _reply(
     mind: Record, wishes: Records, habit: Record, replies: Floats, giving: Bools, out: Ints
 ) -> int:
+    """Write a turn and return its size. The move comes first, then the values in `giving`."""
     key, prompt = branch(branch(mind.key, _REPLY), mind.turn), mind.prompt
     # Nobody lets a mistake pass in order to ask for help: that would confirm it.
-    correcting = prompt in (p.WRONG_CONFIRM, p.WRONG_ECHO, p.WRONG_OFFER)
+    correcting = prompt in p.MISTAKES
     if not correcting and uniform(key, 0) < habit.subdialogue:
         role = SUBDIALOGUES[weighted(replies[SUBDIALOGUE], uniform(key, 1))]
         out[0] = act(role, c.NO_SLOT, NO_VALUE)
         return 1
 
     move = weighted(replies[prompt], uniform(key, 1))  # Numbered as in `config.users.MOVES`.
-    size, changing, volunteers = 0, c.NO_SLOT, False
+    size, changing = 0, c.NO_SLOT  # The slot whose fallback it gives.
     for slot, wish in enumerate(wishes):
         giving[slot] = wish.wrong if correcting else wish.asked
 
     if prompt == p.REQUEST:
-        volunteers = True
         if move == 1 and habit.overanswer > 0 and _volunteer(wishes, giving, branch(key, 2), False):
             for slot, wish in enumerate(wishes):
                 giving[slot] &= not wish.asked
     elif prompt == p.RIGHT_CONFIRM:
         changing = second_choice(wishes, branch(key, 2), True) if move == 2 else c.NO_SLOT
-        out[0], size = act(c.DENY if changing else c.AFFIRM, c.NO_SLOT, NO_VALUE), 1
-        for slot, wish in enumerate(wishes):
-            giving[slot] |= move == 1 and wish.named and wish.told and not wish.fact
-            giving[slot] &= wish.asked or c.same(wish.shown, wanted(wish))
+        size = _agree(wishes, move, changing, giving, out)
     elif prompt in (p.WRONG_CONFIRM, p.WRONG_ECHO):
-        if move < 2 and prompt == p.WRONG_CONFIRM:
-            out[0], size = act(c.DENY, c.NO_SLOT, NO_VALUE), 1
-        for slot, wish in enumerate(wishes):
-            if wish.wrong and move < 2 and prompt == p.WRONG_ECHO:
-                out[size], size = act(c.DENY, slot, wish.shown), size + 1
-            giving[slot] &= move != 1 and (wish.need != UNUSED or wanted(wish) != NO_VALUE)
-            giving[slot] |= wish.asked and move != 1 and uniform(key, 2) < habit.overanswer
+        size = _dispute(prompt, wishes, move, uniform(key, 2) < habit.overanswer, giving, out)
     elif prompt == p.WRONG_OFFER:
-        # Or a blind guess would draw the whole goal out of a user who volunteers nothing.
-        room = max(habit.initiative, 1)
-        for slot, wish in enumerate(wishes):
-            if giving[slot] and not (wish.told or wish.asked):
-                giving[slot], room = room > 0, room - 1
-        if move == 1 and has(mind.bot_roles, c.OFFER):
-            out[0], size = act(c.ALTERNATIVES, c.NO_SLOT, NO_VALUE), 1
+        size = _turn_down(mind, wishes, max(habit.initiative, 1), move, giving, out)
     elif prompt == p.OPTIONS:
-        giving[slot_of(mind.option)] = move == 1
-        if move == 0:
-            out[0], size = act(c.SELECT, slot_of(mind.option), value_of(mind.option)), 1
-        if has(mind.bot_roles, c.CONFIRM):
-            out[size], size = act(c.DENY if move else c.AFFIRM, c.NO_SLOT, NO_VALUE), size + 1
+        size = _choose(mind, move == 1, giving, out)
     elif prompt == p.NO_MATCH:
         if relaxes(mind, replies[prompt], move):
             changing = second_choice(wishes, branch(key, 2), False)
         if move == 0 and not changing and may_leave(mind):
             out[0] = act(c.BYE, c.NO_SLOT, NO_VALUE)
             return 1
-        for slot, wish in enumerate(wishes):
-            # The bot may have misheard a limit into being, so the user also lifts those.
-            lifts = wish.need == OPTIONAL and wish.value == NO_VALUE and mind.no_matches > 1
-            restates = wish.told and not wish.fact and slot != c.TASK_SLOT
-            giving[slot] |= not changing and (lifts or restates)
+        if not changing:
+            _restate(mind, wishes, giving)
     elif prompt == p.RIGHT_OFFER:
         size = _pursue_offer(mind, wishes, habit, branch(key, 2), out)
         if size and c.role_of(out[0]) == c.BYE:
@@ -203,7 +239,7 @@ def _reply(
         silent &= not giving[slot]
     if silent or prompt == p.OPEN:
         _take_initiative(wishes, habit, giving, branch(key, 3))
-    elif volunteers:
+    elif prompt == p.REQUEST:
         extra = 0
         while uniform(key, 8 + 2 * extra) < habit.overanswer and _volunteer(
             wishes, giving, branch(key, 9 + 2 * extra), False

@@ -90,7 +90,7 @@ class _Turn:
 
     def __init__(self, minds: Minds, rows: Ints, said: Turns) -> None:
         self.wishes, self.prompt = minds.wishes[rows], minds.minds["prompt"][rows]
-        owner, role = np.repeat(np.arange(len(rows)), said.sizes), c.role_of(said.codes)
+        owner, role = said.owners, c.role_of(said.codes)
         self.did = np.zeros((len(c.ROLES), len(rows)), np.bool_)
         self.did[role, owner] = True
         informs = (role == c.INFORM) & (c.slot_of(said.codes) < minds.book.width)
@@ -104,7 +104,7 @@ class _Turn:
         self.volunteered = (self.given & ~asked & ~self.wishes["told"]).any(axis=1)
         self.has_more = ((wanted != c.NO_VALUE) & ~asked & ~self.wishes["told"]).any(axis=1)
         self.aside = self.did[list(SUBDIALOGUES)].any(axis=0)
-        self.calm = ~np.isin(self.prompt, (p.WRONG_CONFIRM, p.WRONG_ECHO, p.WRONG_OFFER))
+        self.calm = ~np.isin(self.prompt, p.MISTAKES)
 
     def moves(self) -> dict[str, list[Bools]]:
         """For each prompt, who made each of its moves, in the order of MOVES."""

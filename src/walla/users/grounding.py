@@ -62,9 +62,7 @@ def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, us
     if role == c.AFFIRM:
         return bool(prompt == p.RIGHT_CONFIRM)
     if role == c.DENY:
-        return bool(
-            wish.wrong if slot else prompt in (p.WRONG_CONFIRM, p.WRONG_ECHO, p.WRONG_OFFER)
-        )
+        return bool(wish.wrong if slot else prompt in p.MISTAKES)
     if role == c.SELECT:
         return bool(prompt in (p.RIGHT_OFFER, p.OPTIONS) and mind.expect != c.ENDS_OFFER)
     if role == c.REQUEST:

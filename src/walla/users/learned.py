@@ -26,10 +26,9 @@ class BoundModel:
         self.lexicon = Lexicon.of(vocabulary, book, project.slot_names(vocabulary.slots, name))
         members = vocabulary.members()
         self.actions = Turns(members.start, self.lexicon.user_codes[members.codes])
-        actions = enumerate(np.split(self.actions.codes, members.start[1:-1]))
-        self.asides = np.array(
-            [k for k, pairs in actions if is_aside(pairs) and len(pairs) < 2], int
-        )
+        actions = enumerate(np.array(pairs, np.int64) for pairs in self.actions.lists())
+        asides = [k for k, pairs in actions if is_aside(pairs) and len(pairs) < 2]
+        self.asides = np.array(asides, np.int64)
         self.grounded, self.replies = project.config.users.grounded, crowd.replies
         # The model stands for the reference population. Others lean from it as their habits do.
         self.tilts = np.array([

@@ -12,6 +12,7 @@ from walla.analysis.models.scores import Scores, score_batches, score_folds
 from walla.bots.policies import Policy
 from walla.bots.supervised import fit_policy
 from walla.channels import learned_errors
+from walla.channels.error_fitting import fit_channel
 from walla.dialogue import saved
 from walla.dialogue.gather import MOST_DIALOGUES, Goals, Stores, gather
 from walla.dialogue.store import Store, StorePath
@@ -63,7 +64,7 @@ def train(
     if model in POLICIES:
         Policy(*fit_policy(sample.batch, POLICIES[model])).save(out)
     elif model == "channel":
-        saved.save(out, learned_errors.KIND, learned_errors.fit_channel(sample.batch), {})
+        saved.save(out, learned_errors.KIND, fit_channel(sample.batch), {})
     else:
         fitted = fit_model(sample, model, heard=heard)
         save_model(fitted, out)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 import pyarrow as pa
 
-from walla.analysis.rules.audit import misheard
 from walla.analysis.rules.checker import Checker, Fault
+from walla.analysis.rules.rows import misheard
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import meaning

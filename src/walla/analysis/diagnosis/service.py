@@ -8,8 +8,8 @@ from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, advice_on
 from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.diagnosis.survey import Survey
-from walla.analysis.rules.audit import rows_of
 from walla.analysis.rules.refusals import expecting_service
+from walla.analysis.rules.rows import rows_of
 from walla.analysis.totals import totals
 from walla.dialogue.batch import Batch, read_notes
 from walla.kernels import Bools

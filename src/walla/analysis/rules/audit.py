@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.commits import check_commit, committed, find_needs
@@ -23,6 +21,7 @@ from walla.analysis.rules.conduct import (
 from walla.analysis.rules.entities import can_be_had, check_facts, check_search
 from walla.analysis.rules.hearing import VALUES, hear
 from walla.analysis.rules.ledger import CASE, ENTRY, LIVE, SETTING, breach, release, standing
+from walla.analysis.rules.rows import rows_of
 from walla.analysis.rules.statements import asked_again, check_statements
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
@@ -30,21 +29,11 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import has, role_of, slot_of
 from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Floats, Ints, Record, Records, is_compiled, kernel, shared
+from walla.kernels import Floats, Ints, Record, Records, is_compiled, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.table import NO_ENTITY, Table, entity_named
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
 
-ROW = np.dtype(
-    [
-        ("words", "i8"),  # Tells one text of the bot's from another. 0 for none.
-        ("replied", "?"),
-        ("user_unsure", "?"),
-        ("bot_unsure", "?"),
-    ],
-    align=True,
-)
-_GAPS = r"[^\pL\pM\pN]+"
 _NO_ANSWER = 1 << c.HELP | 1 << c.REPEAT | 1 << c.SILENCE
 _ASIDES = _NO_ANSWER | 1 << c.REQUEST | 1 << c.OTHER
 _CLOSING = 1 << c.BYE | 1 << c.REFUSE | 1 << c.HANDOFF
@@ -69,7 +58,7 @@ class Auditor:
 
         meanings = c.meaning(catalog.values.codes)
         self.owners = np.zeros(book.listed, np.int64)  # By meaning: the one slot that lists it.
-        self.owners[meanings] = np.repeat(np.arange(book.width), catalog.values.sizes)
+        self.owners[meanings] = catalog.values.owners
         self.owners[np.bincount(meanings, minlength=book.listed) > 1] = c.NO_SLOT
 
         self.searches = self.tasks[catalog.tasks["ending"] == c.ENDS_OFFER]
@@ -112,33 +101,6 @@ def _compile() -> None:
     Auditor(book, in_words=False)(Batch.of(book, []))
 
 
-def misheard(said: pa.Array, heard: pa.Array) -> Bools:
-    """Where other words were heard than were said. Case and punctuation do not count."""
-    words = (
-        pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(texts), _GAPS, " "))
-        for texts in (said.fill_null(""), heard)
-    )
-    return np.array(pc.not_equal(*words).fill_null(False), np.bool_)
-
-
-def rows_of(batch: Batch) -> Records:
-    """A `ROW` for each turn."""
-    turns = batch.turns
-    rows = np.zeros(len(turns), ROW)
-    rows["replied"] = batch.flags("replied")
-    for field, column in (("user_unsure", "said_unsure"), ("bot_unsure", "bot_unsure")):
-        if turns[column].null_count < len(turns):
-            rows[field] = batch.flags(column)
-    if turns["heard_text"].null_count < len(turns):
-        rows["user_unsure"] |= misheard(turns["said_text"], turns["heard_text"])
-    if turns["bot_text"].null_count < len(turns):
-        texts = turns["bot_text"].combine_chunks().fill_null("").dictionary_encode()
-        filled = np.array(pc.utf8_length(pc.utf8_trim_whitespace(texts.dictionary))) > 0
-        places = np.array(texts.indices, np.int64)
-        rows["words"] = (places + 1) * filled[places]
-    return rows
-
-
 @shared
 def _begin(entries: Records, slots: Records, goal: Ints) -> None:
     for number in range(len(entries)):
@@ -174,6 +136,8 @@ def _audit(
             row, case.turn = rows[at], at - start[dialogue]
             user = heard.codes[heard.start[at] : heard.start[at + 1]]
             turn = bot.codes[bot.start[at] : bot.start[at + 1]]
+
+            # What the user's turn binds the bot to.
             if case.turn:
                 case.lost |= row.user_unsure
                 hear(case, entries, slots, user, prompt, setting)
@@ -184,8 +148,8 @@ def _audit(
                 signatures[case.turn] = case.turn + 1  # Like no other.
                 continue
 
+            # What the reply is. In words, an explanation may sound like asking.
             roles = roles_in(turn)
-            # An explanation may sound like asking.
             explaining = setting.in_words and has(talk.user_roles, c.HELP)
             asking = has(roles, c.REQUEST) and not (roles & _AFRESH or explaining)
             again = asked_again(entries, slots, turn, setting.in_words) if asking else c.NO_SLOT
@@ -202,6 +166,7 @@ def _audit(
                     case.setbacks += 1
                 continue
 
+            # What it breaks.
             if not roles:
                 check_silence(case, talk, setting)
             if talk.user_roles == 1 << c.REQUEST and not case.lost:
@@ -223,6 +188,7 @@ def _audit(
             if roles & _CLOSING:
                 check_ending(case, talk)
 
+            # What it commits, and which question it leaves standing.
             if has(roles, c.DONE):
                 just_asked = has(case.prompt, c.CONFIRM) and not case.stalled
                 if just_asked and not (case.lost or talk.user_roles & ~_NO_ANSWER):

@@ -28,7 +28,7 @@ _PRIOR = 6.0  # How many turns' worth of weight the smaller table has.
 _PROGRESS, _PREVIOUS, _STANDINGS = 32, 8, 64
 
 
-class Situation(Observer):
+class Parents(Observer):
     """The parents' values: prompt, progress, previous intent, then each slot's standing."""
 
     def observe(self, rows: Ints) -> Ints:
@@ -63,7 +63,7 @@ class Bayes(Model):
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
-        return Situation
+        return Parents
 
     @classmethod
     def fit(cls, card: Card, examples: Examples) -> Arrays:
@@ -96,7 +96,7 @@ class Bayes(Model):
 
 
 def _bits(*flags: NDArray[Any]) -> Ints:
-    return np.sum([flag.astype(np.int64) << place for place, flag in enumerate(flags)], axis=0)  # type: ignore[no-any-return]
+    return np.asarray(sum(flag.astype(np.int64) << place for place, flag in enumerate(flags)))
 
 
 def _factors(vocabulary: Vocabulary) -> tuple[Ints, Ints]:

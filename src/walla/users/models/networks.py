@@ -48,6 +48,6 @@ def _parts(vocabulary: Vocabulary) -> Floats:
     members, pairs = vocabulary.members(), len(vocabulary.user)
     parts = np.zeros((pairs + 4, len(vocabulary.actions)))
     every = np.arange(len(vocabulary.actions))
-    parts[members.codes, np.repeat(every, members.sizes)] = 1
+    parts[members.codes, members.owners] = 1
     parts[pairs + np.minimum(members.sizes, 3), every] = 1
     return parts

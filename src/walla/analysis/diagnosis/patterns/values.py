@@ -26,7 +26,7 @@ class GoalValues:
 
     def __init__(self, batch: Batch) -> None:
         self.book, codes = batch.book, batch.goal.codes
-        owner = np.repeat(np.arange(len(batch)), batch.goal.sizes)
+        owner = batch.goal.owners
         wanted = np.isin(c.role_of(codes), (c.WANT, c.TASK))
         codes, owner = codes[wanted], owner[wanted]
         slots = c.slot_of(codes)
