@@ -4,7 +4,7 @@ from pathlib import Path
 import walla
 
 LAYERS = [
-    {"errors", "kernel_cache", "kernels", "progress"},
+    {"errors", "kernel_cache", "kernels", "processes", "progress"},
     {"chance", "lookup", "network"},
     {"dialogue"},
     {"config"},

@@ -13,8 +13,8 @@ from walla.channels.speech.audio import decode, encode
 from walla.channels.speech.playback import recordings
 from walla.channels.speech.reply import SpokenReply
 from walla.channels.speech.studio import Studio, Take
-from walla.engine.worker import START
 from walla.errors import WallaError
+from walla.processes import START
 from walla.workflows.running import run
 
 BOOKED = "You are booked to Boston."

@@ -4,7 +4,6 @@ A worker that is stuck in a call, or dead, is replaced. Its job starts again wit
 marked as a casualty. Chance depends on nothing but the dialogue, so the others repeat exactly.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,8 +14,9 @@ from walla.bots.line import CALL, FINISHED, HALT, IDLE, SPENT, Patience
 from walla.bots.python import hung
 from walla.engine.jobs import Job, rehearse
 from walla.engine.stage import Stage
-from walla.engine.worker import START, Worker
+from walla.engine.worker import Worker
 from walla.errors import WallaError
+from walla.processes import START, cores
 
 R = TypeVar("R")
 
@@ -41,7 +41,7 @@ class Supervisor:
             raise WallaError(f"--jobs is {jobs}. Give 1 or more workers.")
         # Limits on a bot hold for the whole run, and one worker is enough to reach them.
         alone = stage.config.bot.limited
-        self.stage, self.jobs = stage, 1 if alone else jobs or _cores()
+        self.stage, self.jobs = stage, 1 if alone else jobs or cores()
         self.idle: list[Worker] = []
         self.busy: dict[Worker, _Assignment] = {}
         self.patience = Patience(stage.config.bot.timeout)
@@ -150,8 +150,3 @@ class Supervisor:
                 f"and that there is memory to spare.\n{stack}".strip()
             )
         self._assign(assignment)
-
-
-def _cores() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count() or 1

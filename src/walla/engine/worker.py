@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 import time
 import traceback
 import warnings
@@ -20,9 +19,7 @@ from walla.bots.line import BEAT, CALL, FINISHED, IDLE, SPENT, Watch
 from walla.engine.jobs import Job
 from walla.engine.stage import Stage
 from walla.errors import WallaError
-
-# Forking spares each worker the start of Python and numba, but is safe only on Linux.
-START = "fork" if sys.platform == "linux" else "spawn"
+from walla.processes import end_with_parent
 
 
 class Worker:
@@ -91,7 +88,7 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
 
         stack.unlink()  # Both ends have it open, and a killed run then leaves nothing behind.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    end_with_parent()
     pulse: Any = memoryview(shared).cast("B").cast("q")
     line = None
     while (given := pipe.recv()) is not None:
@@ -114,9 +111,3 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
             pipe.send((None, RuntimeError(f"in a worker:\n{traceback.format_exc()}")))
     if line:
         line.close()
-
-
-def _die_with_supervisor() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

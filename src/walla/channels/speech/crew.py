@@ -1,9 +1,6 @@
 """Spreading a studio's work over the cores that workers leave idle."""
 
 import multiprocessing
-import os
-import sys
-import threading
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -14,6 +11,7 @@ from typing import Any, TypeVar
 from walla.channels.speech.studio import Studio
 from walla.config.project import Project
 from walla.errors import WallaError
+from walla.processes import START, cores, end_with_parent
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,13 +27,13 @@ class Crew:
     def __init__(self, project: Project) -> None:
         self.project, self.studio = project, Studio(project)
         self.studio.fetch()
-        self.size = min(project.config.bot.concurrency or 1, os.cpu_count() or 1)
+        self.size = min(project.config.bot.concurrency or 1, cores())
         self.pool: ProcessPoolExecutor | None = None
 
     def start(self) -> None:
         """Call this before the first request: a forked helper would keep its connection open."""
         if self.size > 1 and self.pool is None:
-            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            context = multiprocessing.get_context(START)
             self.pool = ProcessPoolExecutor(self.size, context, _set_up, (self.project,))
             # A worker waits for its children before it exits, so they must be sent home first.
             Finalize(self, self.pool.shutdown, exitpriority=100)
@@ -55,14 +53,8 @@ class Crew:
 def _set_up(project: Project) -> None:
     global _studio
     _studio = Studio(project)
-    threading.Thread(target=_leave_with_worker, daemon=True).start()
+    end_with_parent()
 
 
 def _do(work: Callable[[Studio, Any], Any], item: Any) -> Any:
     return work(_studio, item)
-
-
-def _leave_with_worker() -> None:
-    if worker := multiprocessing.parent_process():
-        worker.join()
-        os._exit(1)
