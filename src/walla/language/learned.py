@@ -1,4 +1,4 @@
-"""Reading by a model trained on a corpus: TF-IDF features, and a logistic regression an act."""
+"""Reading by a model trained on a corpus: TF-IDF features, and a linear SVM an act."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,9 +7,8 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 from walla.dialogue.acts import DONTCARE, Act, Roles, Speaker, Value
 from walla.dialogue.domain import Domain
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 MOST_DIALOGUES = 3000  # That are learned from, so that a run starts within a minute.
 FEWEST_TURNS = 20
-_DOUBT = 0.3  # A probability between this and 1 minus this makes a reading unsure.
+_DOUBT = 0.2  # A score this near to 0, where the margin is 1, makes a reading unsure.
 _FAMILIAR = 0.7  # The share of a text's words that the corpus must have had.
 _VALUED = ("confirm", "implicit_confirm", "offer", "inform", "no_match", "select", "deny")
 
@@ -43,8 +42,7 @@ class LearnedActs:
         self.weights = np.zeros((rows.shape[1], len(self.labels)))
         self.biases = np.zeros(len(self.labels))
         for column, label in enumerate(self.labels):
-            model = LogisticRegression(C=100, solver="liblinear", dual=True, random_state=0)
-            model.set_params(tol=0.1, max_iter=1000)
+            model = LinearSVC(C=2, dual=True, tol=0.1, random_state=0)
             model.fit(rows, [label in labels for _, labels in examples])
             self.weights[:, column], self.biases[column] = model.coef_[0], model.intercept_[0]
         self._predict = lru_cache(REMEMBERED)(self._predicted)
@@ -74,9 +72,9 @@ class LearnedActs:
         return Reading(tuple(dict.fromkeys(acts)), sure)
 
     def _predicted(self, clues: Clues) -> tuple[list[Act], bool]:
-        chances = expit(self.vectors.transform([clues]) @ self.weights + self.biases)[0]
-        labels = [label for label, p in zip(self.labels, chances, strict=True) if p > 0.5]
-        return labels, not ((chances > _DOUBT) & (chances < 1 - _DOUBT)).any()
+        [scores] = self.vectors.transform([clues]) @ self.weights + self.biases
+        labels = [label for label, score in zip(self.labels, scores, strict=True) if score > 0]
+        return labels, bool((abs(scores) > _DOUBT).all())
 
 
 def clues_of(sentences: Sequence[Sentence], before: Iterable[str], patterned: Reading) -> Clues:
