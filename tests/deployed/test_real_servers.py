@@ -70,7 +70,8 @@ def shown(words, city):
     return "".join(f"<|im_end|>\n<|im_start|>{role}\n{text}" for role, text in turns)
 
 
-def test_tools_on_a_real_openai_compatible_server():
+@pytest.mark.parametrize("stream", [False, True])
+def test_tools_on_a_real_openai_compatible_server(stream):
     city = {"type": "string", "enum": CITIES}
     parameters = {"type": "object", "properties": {"city": city}, "required": ["city"]}
     tool = {"name": "book_trip", "description": "Book a trip.", "parameters": parameters}
@@ -80,7 +81,7 @@ def test_tools_on_a_real_openai_compatible_server():
         "protocol": "openai",
         "system": "Book trips with the tool." + "".join(shown(*pair) for pair in examples),
         "tools": "tools.json",
-        "request": {"temperature": 0, "max_tokens": 50},
+        "request": {"temperature": 0, "max_tokens": 50, "stream": stream},
         "concurrency": 1,
     }
     tasks = {"trip": {"slots": ["city"], "tool": "book_trip"}}

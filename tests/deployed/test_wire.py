@@ -60,7 +60,7 @@ def test_a_url_alone_is_enough_and_no_id_is_used_twice():
         (answering(status=500, text="KeyError"), "bot_error", "status 500.\nKeyError"),
         (answering(text="<html>"), "bot_error", "not JSON"),
         (answering(body=b'"\xff"'), "bot_error", "not JSON"),
-        (answering(text="[" * 100_000), "bot_error", "not JSON"),
+        (answering(text="[" * 100_000), "bot_error", "nested too deeply"),
         (answering(text='{"reply": 7}'), "bot_error", "has no text"),
         (answering(text='{"error": "oh"}'), "bot_error", "bot.reply"),
         (
@@ -88,6 +88,16 @@ def test_a_failure_costs_its_own_dialogue_and_no_turn_is_sent_twice(respond, out
         assert not hurt or words in dialogue.error
     assert outcomes(dialogues) == {"success", outcome}
     assert sorted(agency.turns.values()) == sorted(map(said, dialogues))
+
+
+def test_a_path_into_a_deeply_nested_reply_costs_only_its_dialogue():
+    with serving(Agency(for_lyon(answering(text="[" * 700 + "]" * 700))).handle) as url:
+        assert outcomes(hold(config(url=url, reply="reply"))) == {"success", "bot_error"}
+
+
+def test_json_may_start_with_a_byte_order_mark():
+    with serving(answering(text='\ufeff"Goodbye."')) as url:
+        assert said(hold(config(url=url), n=1)[0], "bot") == ["Goodbye."]
 
 
 def test_a_lost_get_is_not_sent_again():
@@ -213,6 +223,7 @@ def test_a_bot_that_is_not_there_stops_the_run(cli):
         (answering(status=401), "refuses our key"),
         (answering(status=403), "refuses our key"),
         (answering(status=404), "status 404"),
+        (answering(text="<html>Sign in</html>"), "not JSON"),
         (answering(text='{"data": {"say": "Hello"}}'), "bot.reply"),
         (answering(status=429, headers={"Retry-After": "86400"}), "86,400 s"),
     ],

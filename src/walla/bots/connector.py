@@ -1,23 +1,11 @@
 """What every connector to a deployed bot starts from."""
 
-import reprlib
 from typing import Any
 
 from walla.bots.conversation import Conversation
-from walla.bots.line import Failure
 from walla.bots.template import Given, Templates
 from walla.bots.wire import Request, Wire
 from walla.config.project import Project
-
-_brief = reprlib.Repr()
-_brief.maxdict, _brief.maxstring = 12, 80
-
-
-class Misconfigured(Failure):
-    """JSON of the wrong shape. If no reply has the right one, the fault is in `[bot]`."""
-
-    def __init__(self, problem: str, data: Any) -> None:
-        super().__init__("bot_error", f"{problem}\n{_brief.repr(data)}")
 
 
 class Connector:
@@ -54,7 +42,7 @@ class Connector:
         return {name: fill(conversation, given) for name, fill in self._headers.items()}
 
     async def post(self, conversation: Conversation, given: Given, **fields: Any) -> Any:
-        """Send `bot.request` with these fields added, and return the reply's JSON."""
+        """Send `bot.request` with these fields added. Returns the reply's JSON or `Stream`."""
         request = Request.json(
             self.url(conversation, given), self.headers(conversation, given),
             self.body(conversation, given) | fields, self.config.method,

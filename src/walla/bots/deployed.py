@@ -3,10 +3,10 @@
 import traceback
 from typing import Any
 
-from walla.bots.connector import Connector, Misconfigured
+from walla.bots.connector import Connector
 from walla.bots.line import TURN_BITS, Failure, Stopped, Watch
 from walla.bots.switchboard import Switchboard
-from walla.bots.wire import Unavailable
+from walla.bots.wire import Misconfigured, Unavailable
 from walla.dialogue.log import GOING, Log
 from walla.kernels import Ints
 
@@ -53,6 +53,8 @@ class DeployedLine(Switchboard):
             raise Failure(failure.outcome, reason) from None
         except Stopped as stopped:
             raise Stopped(scrub(str(stopped))) from None
+        except RecursionError:
+            raise Failure("bot_error", "The bot's reply is nested too deeply to read.") from None
         except Exception:
             raise Stopped(f"The connector failed:\n{scrub(traceback.format_exc())}") from None
         self.works = True

@@ -1,7 +1,9 @@
 """HTTP requests to a deployed bot: limited, and retried only where the bot cannot have acted."""
 
 import asyncio
+import reprlib
 import time
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -12,6 +14,7 @@ import msgspec
 from yarl import URL
 
 from walla.bots.conversation import Conversation
+from walla.bots.events import MEDIA_TYPE, Event, Stream
 from walla.bots.limits import Limits
 from walla.bots.line import Failure, Patience, Stopped
 from walla.bots.python import hung
@@ -25,6 +28,9 @@ _TRIES, _TRIES_AT_FIRST_CONTACT = 8, 3
 _CONNECT_SECONDS = 8.0
 _KEEP_ALIVE = 1.5  # Less than servers' own, so that no turn is sent as a connection closes.
 _GATEWAY = (502, 503, 504)
+
+_brief = reprlib.Repr()
+_brief.maxdict, _brief.maxstring = 12, 80
 
 
 class Request(NamedTuple):
@@ -52,6 +58,13 @@ class Unavailable(Failure):
 
     def __init__(self, reason: str, *, hang: bool = False) -> None:
         super().__init__("bot_error" if hang else "unreachable", reason)
+
+
+class Misconfigured(Failure):
+    """A reply of the wrong shape. If no reply has the right one, the fault is in `[bot]`."""
+
+    def __init__(self, problem: str, data: Any) -> None:
+        super().__init__("bot_error", f"{problem}\n{_brief.repr(data)}")
 
 
 class Wire:
@@ -95,12 +108,15 @@ class Wire:
         raise Unavailable(f"{problem} Walla tried {_TRIES} times.")
 
     def decode(self, response: Response) -> Any:
-        """A response's JSON, without secrets. An empty body is None."""
+        """A response's JSON, or its `Stream`, without secrets. An empty body is None."""
+        if not response.body:
+            return None
+        if response.headers.get("Content-Type", "").lower().startswith(MEDIA_TYPE):
+            return self._stream(response)
         try:
-            return self.secrets.scrub(msgspec.json.decode(response.body)) if response.body else None
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            reason = f"The bot's reply is not JSON.\n{self._excerpt(response)}"
-            raise Failure("bot_error", reason) from None
+            return self.secrets.scrub(msgspec.json.decode(response.body.removeprefix(BOM_UTF8)))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise Misconfigured("The bot's reply is not JSON.", self._excerpt(response)) from None
 
     async def close(self) -> None:
         if self._session:
@@ -152,6 +168,17 @@ class Wire:
         # aiohttp would send a GET or a PUT again after a lost connection, and has no public switch.
         self._session._retry_connection = False
         return self._session
+
+    def _stream(self, response: Response) -> Stream:
+        try:
+            events = Stream.read(response.body)
+        except EOFError:
+            problem = "The bot's stream ends inside an event, before its empty line."
+            raise Misconfigured(problem, self._excerpt(response)) from None
+        stream = Stream(Event(name, self.secrets.scrub(data)) for name, data in events)
+        if (error := stream.error) is not None:
+            raise Failure("bot_error", f"The bot's stream holds an error.\n{_brief.repr(error)}")
+        return stream
 
     def _refusal(self, status: int, problem: str) -> Exception:
         if status >= 500 and status not in _GATEWAY:

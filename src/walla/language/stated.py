@@ -74,9 +74,9 @@ class Statements:
         """`claimed` slots have a label somewhere in the reply, and `used` ones have a value."""
         values = mention.values
         if len(values) == 1 and not mention.other:  # Most values are one slot's, and the user's.
-            [(slot, value)] = values.items()
-            if told.get(slot) == value:
-                return Stated(slot, value, form, place.option, True, True, slot)
+            [(slot, only)] = values.items()
+            if told.get(slot) == only:
+                return Stated(slot, only, form, place.option, True, True, slot)
         if mention.kind == "number":  # It is a time in "at 4", and in "2:30 or 4".
             timed = not mention.other.keys().isdisjoint(place.labels)
             values = mention.other if timed or (place.option and place.timed) else values

@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 from yarl import URL
 
-from walla.bots.connector import Connector, Misconfigured
+from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
-from walla.bots.messages import BUTTON_KEYS, TEXT_KEYS, read_messages
+from walla.bots.events import Stream
+from walla.bots.messages import BUTTON_KEYS, TEXT_KEYS, read_messages, streamed_text
 from walla.bots.template import Given
-from walla.bots.wire import Request, Wire
+from walla.bots.wire import Misconfigured, Request, Wire
 from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.dialogue.paths import dig
@@ -38,11 +39,13 @@ class Endpoint(Connector):
 
     async def respond(self, conversation: Conversation, message: Any) -> Reply | str | list[Act]:
         if self.config.level == "acts":
-            return self._acts(await self._send(conversation, {"acts": message}))
+            await self._send(conversation, {"acts": message})
+            return self._acts(conversation.reply)
         history = conversation.history
         if message:
             history.append({"role": "user", "content": message})
-        reply = self._words(await self._send(conversation, {"text": message, "history": history}))
+        data = await self._send(conversation, {"text": message, "history": history})
+        reply = self._streamed(data) if isinstance(data, Stream) else self._words(data)
         text = "\n".join(reply.messages)
         history.append({"role": "assistant", "content": text})
         return reply if reply.buttons else text
@@ -52,10 +55,20 @@ class Endpoint(Connector):
             query = {name: str(value) for name, value in self.body(conversation, given).items()}
             url = str(URL(self.url(conversation, given)).extend_query(query))
             request = Request(url, self.headers(conversation, given), method="GET")
-            conversation.reply = self.wire.decode(await self.wire.exchange(conversation, request))
+            data = self.wire.decode(await self.wire.exchange(conversation, request))
         else:
-            conversation.reply = await self.post(conversation, given)
-        return conversation.reply
+            data = await self.post(conversation, given)
+        conversation.reply = data.data if isinstance(data, Stream) else data
+        return data
+
+    def _streamed(self, stream: Stream) -> Reply:
+        text, buttons = streamed_text(stream, self.config.reply), self.config.buttons
+        choices = [dig(stream.data, path) for path in ([buttons] if buttons else BUTTON_KEYS)]
+        # A secret may have been split between pieces.
+        reply = read_messages(self.wire.secrets.scrub(text), choices)
+        if stream and text is None and not reply.buttons:
+            raise self._lost("text", stream.data)
+        return reply
 
     def _words(self, data: Any) -> Reply:
         path, buttons = self.config.reply, self.config.buttons
@@ -66,7 +79,7 @@ class Endpoint(Connector):
         else:
             has_words = not (isinstance(data, dict) and data.keys().isdisjoint(_MESSAGE_KEYS))
         if has_words or choices:
-            with suppress(TypeError, RecursionError):
+            with suppress(TypeError):
                 return read_messages(found, choices)
         raise self._lost("text", data)
 

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 
 import msgspec
 
-from walla.bots.connector import Connector, Misconfigured
+from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
+from walla.bots.events import Stream
 from walla.bots.line import Failure
 from walla.bots.messages import read_messages
+from walla.bots.protocols.openai_chunks import joined
 from walla.bots.toolbox import Toolbox
-from walla.bots.wire import Wire
+from walla.bots.wire import Misconfigured, Wire
 from walla.config.project import Project
 from walla.dialogue.texts import read_text
 from walla.dialogue.tools import Commit, commit, only_tools_commit, succeeded
@@ -87,8 +89,10 @@ class Chat(Connector):
         history = conversation.history
         data = await self.post(conversation, {}, messages=history, **self.fields)
         try:
+            if isinstance(data, Stream):  # A secret may have been split between chunks.
+                data = self.wire.secrets.scrub(joined(data))
             said = msgspec.convert(data, _Completion).choices[0].message
-            reply.messages.extend(read_messages(said.content or said.refusal).messages)
+            reply.messages.extend(read_messages(said.content or said.refusal or None).messages)
         except (msgspec.ValidationError, TypeError):
             raise Misconfigured("The bot's reply is not a chat completion.", data) from None
         calls = said.tool_calls or []

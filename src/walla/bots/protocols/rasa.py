@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from walla.bots.connector import Connector, Misconfigured
+from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.line import Failure, Stopped
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
-from walla.bots.wire import Request, Unavailable, Wire
+from walla.bots.wire import Misconfigured, Request, Unavailable, Wire
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
 from walla.dialogue.tools import Commit
@@ -64,7 +64,7 @@ class Rasa(Connector):
         data = await self.post(conversation, {}, sender=conversation.id, message=message)
         try:
             reply = read_messages(msgspec.convert(data or [], list[dict[str, Any]]))
-        except (msgspec.ValidationError, TypeError, RecursionError):
+        except (msgspec.ValidationError, TypeError):
             raise Misconfigured("The bot's reply is not a list of Rasa messages.", data) from None
         if (tracker := await self._tracker(conversation)) is None:
             return reply

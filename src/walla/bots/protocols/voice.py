@@ -7,11 +7,11 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
-from walla.bots.connector import Connector, Misconfigured
+from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.line import Failure
 from walla.bots.messages import TEXT_KEYS, read_messages
-from walla.bots.wire import Request, Wire
+from walla.bots.wire import Misconfigured, Request, Wire
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
 from walla.dialogue.paths import dig
@@ -84,7 +84,7 @@ class VoiceEndpoint(Connector):
         usual = [key for key in TEXT_KEYS if key not in (config.audio, config.transcript)]
         for path in [config.reply] if config.reply else usual:
             if found := dig(data, path):
-                with suppress(TypeError, RecursionError):
+                with suppress(TypeError):
                     return "\n".join(read_messages(found).messages)
         return None
 
