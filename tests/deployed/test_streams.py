@@ -108,6 +108,19 @@ def test_a_streamed_bot_has_the_same_dialogues_and_keeps_its_secrets(monkeypatch
     assert set(sessions) == {None, "s1"}
 
 
+def test_a_connection_that_carried_a_stream_is_not_used_again():
+    peers = []
+
+    async def handle(request):
+        peers.append(request.transport)
+        body = framed(travel((await request.json())["message"]))
+        return web.Response(body=body, content_type="text/event-stream")
+
+    with serving(handle) as url:
+        hold(config(url=url))
+    assert len(set(peers)) == len(peers) > 8
+
+
 def test_buttons_may_follow_the_words():
     with streaming(lambda _: framed({"token": "Where?"}, {"buttons": CITIES})) as url:
         [dialogue] = hold(config({"run": {"max_turns": 1}}, url=url), n=1)

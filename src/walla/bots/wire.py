@@ -20,6 +20,7 @@ from walla.bots.line import Failure, Patience, Stopped
 from walla.bots.python import hung
 from walla.config.bot import BotConfig, host_of, is_local
 from walla.config.secrets import Secrets
+from walla.dialogue.codebook import Memo
 
 MAX_REPLY_BYTES = 16 << 20
 LONGEST_PAUSE = 300.0  # Seconds, as asked for by Retry-After.
@@ -52,6 +53,10 @@ class Response(NamedTuple):
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def is_stream(self) -> bool:
+        return self.headers.get("Content-Type", "").lower().startswith(MEDIA_TYPE)
+
 
 class Unavailable(Failure):
     """A failure that says nothing of the dialogue. Several in a row mean that the bot is down."""
@@ -75,7 +80,9 @@ class Wire:
         self.limits = Limits(config.rate, config.max_requests)
         self.patience = Patience(config.timeout, least=_CONNECT_SECONDS + 2)
         self.answered = False
-        self._session: aiohttp.ClientSession | None = None
+        # llama.cpp and others drop the connection after a stream, unannounced.
+        self._keep_alive = True
+        self._sessions = Memo(self._open)
 
     async def exchange(self, conversation: Conversation, request: Request) -> Response:
         """A successful response, or else a `Failure`."""
@@ -92,6 +99,7 @@ class Wire:
             else:
                 if 200 <= response.status < 300:
                     self.answered = True
+                    self._keep_alive &= not response.is_stream
                     return response
                 problem, asked = self._status(response), _retry_after(response)
                 if address := _redirection(request, response):
@@ -111,7 +119,7 @@ class Wire:
         """A response's JSON, or its `Stream`, without secrets. An empty body is None."""
         if not response.body:
             return None
-        if response.headers.get("Content-Type", "").lower().startswith(MEDIA_TYPE):
+        if response.is_stream:
             return self._stream(response)
         try:
             return self.secrets.scrub(msgspec.json.decode(response.body.removeprefix(BOM_UTF8)))
@@ -119,12 +127,12 @@ class Wire:
             raise Misconfigured("The bot's reply is not JSON.", self._excerpt(response)) from None
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
     async def _deliver(self, conversation: Conversation, request: Request) -> Response:
         """One try. Only a failure to connect is left to the caller, since nothing was sent."""
-        session, patience = self._session or self._open(), self.patience
+        session, patience = self._sessions[self._keep_alive], self.patience
         began = time.perf_counter()
         try:
             async with (
@@ -156,18 +164,19 @@ class Wire:
             conversation.cookies |= {name: got.value for name, got in response.cookies.items()}
         return Response(response.status, response.headers, body)
 
-    def _open(self) -> aiohttp.ClientSession:
+    def _open(self, keep_alive: bool) -> aiohttp.ClientSession:
         config = self.config
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE),
+        reuse: Any = {"keepalive_timeout": _KEEP_ALIVE} if keep_alive else {"force_close": True}
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, **reuse),
             timeout=aiohttp.ClientTimeout(connect=min(_CONNECT_SECONDS, config.timeout * 0.9)),
             cookie_jar=aiohttp.DummyCookieJar(),  # A shared jar would join the dialogues.
             headers={"User-Agent": "walla"},
             trust_env=not is_local(host_of(str(config.url)) or ""),  # For a company's proxy.
         )
         # aiohttp would send a GET or a PUT again after a lost connection, and has no public switch.
-        self._session._retry_connection = False
-        return self._session
+        session._retry_connection = False
+        return session
 
     def _stream(self, response: Response) -> Stream:
         try:
