@@ -120,11 +120,8 @@ def _alter(
             key, fate = branch(branch(stream, minds[row].turn), k), -1
             if role_of(code) not in (c.BYE, c.SILENCE):
                 fate = _fate(code, contexts, chances, options, counts, difficulty, key)
-            if (
-                fate == SWAPPED_CODE
-                and value_of(code) != NO_VALUE
-                and slot_of(code) < slots.shape[1]
-            ):
+            swappable = value_of(code) != NO_VALUE and slot_of(code) < slots.shape[1]
+            if fate == SWAPPED_CODE and swappable:
                 value = other_value(values, slot_of(code), value_of(code), uniform(key, 5))
                 fate = code - value_of(code) + value if value else LOST_CODE
             if fate < 0 and code != TURN_CODE and role_of(code) != c.SILENCE:

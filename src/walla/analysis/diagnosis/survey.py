@@ -33,21 +33,27 @@ class Tally:
     shortest: list[tuple[int, int, Fault]] = field(default_factory=list)  # Turn, then number.
     sampled: list[Ints] = field(default_factory=list)  # Dialogue numbers.
 
-    def add(self, other: "Tally") -> None:
-        self.dialogues += other.dialogues
-        self.shortest = sorted(self.shortest + other.shortest)[:NUMBERS_KEPT]
-        self.sampled += other.sampled
+
+class Tallies(dict[Fault, Tally]):
+    def add(self, fault: Fault, tally: Tally) -> None:
+        if fault not in self:
+            kindred = [other for other in self if other.kind == fault.kind]
+            fault = kindred[-1] if len(kindred) >= MOST_CAUSES else fault
+        own = self.setdefault(fault, Tally())
+        own.dialogues += tally.dialogues
+        own.shortest = sorted(own.shortest + tally.shortest)[:NUMBERS_KEPT]
+        own.sampled += tally.sampled
 
 
 class Checked(NamedTuple):
     """What the rules found in one part."""
 
     turns: int
-    tallies: dict[Fault, Tally]
+    tallies: Tallies
 
     @classmethod
     def of(cls, batch: Batch, checker: Checker, *, sampled: bool) -> "Checked":
-        found, tallies = checker(batch), {}
+        found, tallies = checker(batch), Tallies()
         buggy = np.zeros(len(batch), np.bool_)
         for fault, places, _ in found:
             buggy[places] |= fault.severity == "bug"
@@ -57,7 +63,7 @@ class Checked(NamedTuple):
             if len(numbers := batch.numbers[places]):
                 first = np.argsort(turns, kind="stable")[:NUMBERS_KEPT]
                 shortest = [(int(turns[k]), int(numbers[k]), fault) for k in first]
-                tallies[fault] = Tally(len(numbers), shortest, [numbers] * sampled)
+                tallies.add(fault, Tally(len(numbers), shortest, [numbers] * sampled))
         return cls(int(batch.lengths.sum()), tallies)
 
 
@@ -95,7 +101,7 @@ class Survey:
         self, store: Store, checker: Checker, supervisor: Supervisor | None,
         held: Mapping[range, Checked | None],
     ) -> None:  # fmt: skip
-        self.tallies: dict[Fault, Tally] = {}
+        self.tallies = Tallies()
         self.dialogues, self.turns, self.checker = len(store), 0, checker
         checked = {part: found for part, found in held.items() if found}
         with progress("Diagnosis", len(store)) as show:
@@ -107,7 +113,7 @@ class Survey:
         for part in store.parts():
             self.turns += checked[part].turns
             for fault, tally in checked[part].tallies.items():
-                self._tally(fault).add(tally)
+                self.tallies.add(fault, tally)
 
     def marked(self, faults: list[Fault]) -> Bools:
         """Which of the sample's dialogues have any of these faults."""
@@ -136,9 +142,3 @@ class Survey:
         else:
             for part, batch in zip(parts, store.batches(parts), strict=True):
                 yield part, Checked.of(batch, self.checker, sampled=False)
-
-    def _tally(self, fault: Fault) -> Tally:
-        if fault not in self.tallies:
-            kindred = [other for other in self.tallies if other.kind == fault.kind]
-            fault = kindred[-1] if len(kindred) >= MOST_CAUSES else fault
-        return self.tallies.setdefault(fault, Tally())
