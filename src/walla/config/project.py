@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import math
 import pkgutil
 import sys
 import traceback
@@ -200,7 +201,9 @@ def _plain(data: Any, key: str = "") -> Any:
     if isinstance(data, Mapping):
         return {name: _plain(item, name) for name, item in data.items()}
     if isinstance(data, list | tuple):
-        return [_plain(item) for item in data]
+        return [_plain(item, key) for item in data]
+    if isinstance(data, float) and not math.isfinite(data):
+        raise WallaError(f"The configuration's {key} holds {data}. Give an ordinary number.")
     if isinstance(data, time):
         return data.isoformat("auto" if data.second else "minutes")
     if key == "now" and type(data) is date:

@@ -16,6 +16,7 @@ Keys = tuple[str, ...]
 
 _KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _DOTTED = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
+_ENDLESS_KEY = re.compile(rf"(?m)(?:^|[{{,])[ \t\[]*+(?:{_KEY}[ \t]*\.[ \t]*){{100}}")
 _WORDS = {
     "`str`": "text in quotes", "`int`": "a whole number", "`float`": "a number",
     "`bool`": "true or false", "`array`": "a list", "`object`": "a table", " | null": "",
@@ -40,8 +41,12 @@ class Source:
 
     def parse(self) -> dict[str, Any]:
         try:
+            if _ENDLESS_KEY.search(self.text):  # tomllib would take gigabytes over it.
+                raise RecursionError
             return tomllib.loads(self.text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except RecursionError as error:
+            raise WallaError(f"{self.name}: nested too deeply. Flatten it.") from error
+        except tomllib.TOMLDecodeError as error:
             found = re.search(r"at line (\d+)", str(error))
             line = self.text.split("\n")[int(found[1]) - 1] if found else ""
             remedy = next(said for form, said in _REMEDIES.items() if re.search(form, line))

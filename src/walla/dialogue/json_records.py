@@ -36,14 +36,15 @@ def json_records(
 
     The list may stand in an object, under a key for which `wraps` is true.
     """
-    streams = _is_lines(stream, name)
-    stream.seek(0)
-    if streams:
+    if _is_lines(stream, name):
+        stream.seek(0)
         yield from _lines(stream, name)
         return
-    if len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+    stream.seek(MAX_BYTES)
+    if stream.read(1):
         raise too_large(name, MAX_BYTES)
-    values = json_values(data, name)
+    stream.seek(0)
+    values = json_values(stream.read(), name)
     listed = _items(values[0], wraps) if len(values) == 1 else values
     for number, item in enumerate(values if listed is None else listed, 1):
         place = name if listed is None else f"{name}, item {number}"

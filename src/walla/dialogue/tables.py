@@ -2,10 +2,11 @@
 
 import csv
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from walla.dialogue.kinds import fold
 from walla.dialogue.texts import HEAD, MAX_RECORD, lines, opened
 from walla.errors import WallaError
 
+MAX_COLUMNS = 20_000  # A spreadsheet has 16,384, and may save them all.
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.
 _TOTALS = ("total", "total:", "totals", "sum", "grand total")
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
@@ -53,17 +55,21 @@ class Table:
             yield place, {column: cell for column, cell in pairs if column and cell}
 
     def columns(self) -> tuple[list[str], dict[str, list[Any]]]:
-        """Each row's place, and each column's cells as saved, empty ones included."""
+        """Each row's place, and each column's cells as saved. Only expected columns get any."""
+        expected = set(self.spelling.values())
         if self.header is None:
             rows = list(self)
             names = dict.fromkeys(chain.from_iterable(row for _, row in rows))
-            return [p for p, _ in rows], {n: [row.get(n, "") for _, row in rows] for n in names}
-        places, flat, width = [], list[str](), len(self.header)
-        shared: dict[str, str] = {}  # Columns repeat their values, so this saves most memory.
+            found = {
+                name: [row.get(name, "") for _, row in rows] for name in names.keys() & expected
+            }
+            return [place for place, _ in rows], {name: found.get(name, []) for name in names}
+        places, flat, read = [], list[str](), [name in expected for name in self.header]
         for place, cells in self._csv_rows(self.header):
             places.append(place)
-            flat += map(shared.setdefault, cells, cells)
-        return places, {name: flat[k::width] for k, name in enumerate(self.header) if name}
+            flat += map(sys.intern, compress(cells, read))  # Columns repeat their values.
+        found = {name: flat[k :: sum(read)] for k, name in enumerate(compress(self.header, read))}
+        return places, {name: found.get(name, []) for name in self.header if name}
 
     def _expected(self, given: str) -> str | None:
         """ "Price (EUR)" finds `price` too."""
@@ -101,11 +107,13 @@ class Table:
         self._lines = chain(top[self._above :], rest)
         reader = _reader(self._lines, self.separator)
         self._given = [cell.strip() for cell in next(reader)]
+        place = f"{self.name}:{self._above + 1}"
+        if len(self._given) > MAX_COLUMNS:
+            raise WallaError(f"{place}: over the limit of {MAX_COLUMNS:,} columns. Remove some.")
         self.header = [self._expected(cell) or cell for cell in self._given]
         seen: set[str] = set()
         for column in filter(None, self.header):
             if column in seen:
-                place = f"{self.name}:{self._above + 1}"
                 raise WallaError(f"{place}: two columns are named {column!r}. Rename one.")
             seen.add(column)
         self._above += reader.line_num

@@ -6,41 +6,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
-import yaml
 
-from walla.config.project import MAX_CONFIG_BYTES
 from walla.dialogue.acts import Value
-from walla.dialogue.texts import lines, too_large
 from walla.errors import WallaError
+from walla.importers.drafts.yaml_files import read_yaml
 from walla.importers.files import File
-
-MAX_NODES = 2_000_000
 
 _SECTION = re.compile(rb"^(\xef\xbb\xbf)?(slots|forms|responses|nlu|rules|stories):", re.MULTILINE)
 _ANNOTATION = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]+\}))")
-
-
-class _Loader(yaml.SafeLoader):
-    """Scalars stay text. Rasa reads YAML 1.2, in which `yes` is a word and `12:30` no number."""
-
-    yaml_implicit_resolvers = {
-        first: [(tag, form) for tag, form in known if tag.endswith((":null", ":merge"))]
-        for first, known in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.nodes = 0  # With every alias counted as what it stands for.
-        self.sizes: dict[int, int] = {}
-
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
-        before = self.nodes
-        node = super().compose_node(parent, index)
-        self.nodes += self.sizes.get(id(node), 1)
-        self.sizes.setdefault(id(node), self.nodes - before)
-        if self.nodes > MAX_NODES:
-            raise ValueError(f"over the limit of {MAX_NODES:,} values, with aliases expanded")
-        return node
 
 
 class Mapping(msgspec.Struct):
@@ -197,14 +170,7 @@ def values_in(text: str) -> dict[str, Value]:
 
 
 def _read(file: File) -> _Sections:
-    if file.size > MAX_CONFIG_BYTES:
-        raise too_large(file.name, MAX_CONFIG_BYTES)
-    with file.open() as stream:
-        text = "".join(lines(stream, file.name))
     try:
-        return msgspec.convert(yaml.load(text, _Loader), _Sections)
-    except yaml.MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise WallaError(f"{file.name}{line}: {error.problem}. Mend the YAML.") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        return msgspec.convert(read_yaml(file), _Sections)
+    except msgspec.ValidationError as error:
         raise WallaError(f"{file.name}: {error}. Check it with `rasa data validate`.") from error
