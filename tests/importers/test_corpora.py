@@ -96,7 +96,8 @@ def test_multiwoz_acts_and_goals_share_their_slots(service, of, write, read, act
 
 
 def test_convlab_names_slots_after_their_domain_where_there_are_several(write, read, acts):
-    [dialogue] = read(write("dialogues.json", samples.CONVLAB))
+    files = [write(name, samples.CONVLAB) for name in ("dialogues.json", "dummy_data.json")]
+    [dialogue] = read(*files)
     assert acts(dialogue) == ["inform(hotel-area=east)", "offer(hotel-name=The Inn)"]
     assert (dialogue.goal.fallback, dialogue.outcome) == ({"hotel-area": "west"}, "success")
 

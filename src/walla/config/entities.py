@@ -39,7 +39,7 @@ def read_entities(
             column = read_column(name, slot, cells[name], places, now, table.separator)
             if name == key and None in column:
                 raise WallaError(f"{places[column.index(None)]}: no {key}. Every entity needs one.")
-            if column.count(None) < len(column):
+            if any(value is not None for value in column):
                 columns[name] = column
             if slot.kind in ORDERED and column is not cells[name]:
                 pairs = zip(cells[name], column, strict=True)

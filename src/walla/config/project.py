@@ -71,7 +71,9 @@ class Project:
         if is_spoken(config.bot, config.channel) and config.speech.noise not in ("pink", "white"):
             names.append(config.speech.noise)
         files = {name: _digest(self.path(name)) for name in names if name}
-        return {"config": redacted(self.data), "folder": str(self.folder), "files": files}
+        file = Path(self.source.name).name if self.source.text else None
+        where = {"folder": str(self.folder), "file": file}
+        return {"config": redacted(self.data), **where, "files": files}
 
     @classmethod
     def recorded(cls, manifest: Manifest) -> "Project":

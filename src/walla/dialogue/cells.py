@@ -41,13 +41,14 @@ def read_column(
     name: str, slot: Slot, cells: list[Any], places: Sequence[str], now: datetime, separator: str
 ) -> list[Value | None]:
     """The values in a slot's column. One that the slot lists is spelled as it is there."""
-    types = set(map(type, cells))
-    if not types.isdisjoint((list, dict)):
+    try:
+        different = dict.fromkeys(cells)
+    except TypeError:
         row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))
-        raise WallaError(f"{places[row]}: {name} holds several values. Give one a row.")
-    if types != {str} and slot.kind in ("date", "time"):
-        cells = list(map(str, cells))
-    texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
+        raise WallaError(f"{places[row]}: {name} holds several values. Give one a row.") from None
+    texts = [cell for cell in different if isinstance(cell, str)]
+    if len(texts) < len(different) and slot.kind in ("date", "time"):
+        return read_column(name, slot, list(map(str, cells)), places, now, separator)
     try:
         found = _values(texts, slot, now, separator)
     except _BadCell as error:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
@@ -65,9 +64,11 @@ class Table:
             }
             return [place for place, _ in rows], {name: found.get(name, []) for name in names}
         places, flat, read = [], list[str](), [name in expected for name in self.header]
+        shared: dict[str, str] = {}  # Columns repeat their values, so this saves most memory.
         for place, cells in self._csv_rows(self.header):
             places.append(place)
-            flat += map(sys.intern, compress(cells, read))  # Columns repeat their values.
+            kept = list(compress(cells, read))
+            flat += map(shared.setdefault, kept, kept)
         found = {name: flat[k :: sum(read)] for k, name in enumerate(compress(self.header, read))}
         return places, {name: found.get(name, []) for name in self.header if name}
 

@@ -22,6 +22,7 @@ FILTERS: Sequence[str] = ("split", "service")
 USER_ROLES = {name.lower(): role for name, role in sgd.USER_ROLES.items()} | multiwoz.USER_ROLES
 BOT_ROLES = {name.lower(): role for name, role in sgd.BOT_ROLES.items()} | multiwoz.BOT_ROLES
 
+_SAMPLE = "dummy_data.json"  # It stands beside each data.zip.
 _Namer = Callable[[str, str], str]  # From a domain and its slot to the corpus's slot.
 
 
@@ -74,6 +75,10 @@ def recognises(name: str, head: bytes) -> bool:
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     reading.name_roles(USER_ROLES, BOT_ROLES)
+    if any(file.path.name == "dialogues.json" for file in files):
+        for sample in [file for file in files if file.path.name == _SAMPLE]:
+            reading.skip("samples that repeat the first dialogues", sample.name)
+            files = [file for file in files if file is not sample]
     logs = [file for file in files if has_keys(file.head(), "utterance")]
     domains = {reading.service} if reading.service else _domains(logs)
 
