@@ -1,9 +1,10 @@
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
+from servers import serving
 from test_text_medium import CITY, bot_of, city_in, outcomes
 from text_bots import dialogues
 
@@ -12,27 +13,22 @@ from walla import WallaError
 
 @pytest.fixture
 def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            made.requests.append((self.path, self.headers["Authorization"]))
-            status = made.statuses.pop(0) if made.statuses else 200
-            answer = made.read if "response_format" in body else made.reword
-            content = answer(body["messages"][-1]["content"])
-            self.send_response(status)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+    made = SimpleNamespace(requests=[], statuses=[])
+    made.reword, made.read = lambda text: f"Well then. {text}", lambda text: None
 
-        def log_message(self, *_):
-            pass
+    async def handle(request):
+        body = await request.json()
+        made.requests.append((request.path, request.headers.get("Authorization")))
+        answer = made.read if "response_format" in body else made.reword
+        message = {"content": answer(body["messages"][-1]["content"])}
+        status = made.statuses.pop(0) if made.statuses else 200
+        return web.json_response(
+            {"choices": [{"message": message}]}, status=status, headers={"Retry-After": "0"}
+        )
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.requests, made.statuses, made.url = [], [], f"http://127.0.0.1:{made.server_port}/v1"
-        made.reword, made.read = lambda text: f"Well then. {text}", lambda text: None
-        threading.Thread(target=made.serve_forever, args=(0.01,)).start()
+    with serving(handle) as url:
+        made.url = f"{url}/v1"
         yield made
-        made.shutdown()
 
 
 def hold(url, closing="Booked: {}.", n=6, **keys):
@@ -75,6 +71,9 @@ def test_trouble_with_the_server_stops_the_run_and_blames_no_bot(server):
         hold(server.url, key_env="WALLA_NO_SUCH_KEY")
     server.statuses = [401] * 9
     with pytest.raises(WallaError, match="status 401"):
+        hold(server.url)
+    server.statuses, server.reword = [], lambda text: "x" * 2**20
+    with pytest.raises(WallaError, match="over 1 MB"):
         hold(server.url)
 
 

@@ -42,6 +42,10 @@ def city_in(text):
         ("blah " * 50_000, "blah " * 50_000, "not_understood"),
         ([Act("greet")], None, "bot_error"),
         (7, None, "bot_error"),
+        (Reply("Hello."), None, "bot_error"),
+        (Reply(["Booked."], values={"city": ["Oslo"]}), None, "bot_error"),
+        (Reply([], [Button("Oslo")] * 1001), None, "bot_error"),
+        (Reply([], [Button(7), Button("\ud83d")]), "[7] [\\ud83d]", "not_understood"),
     ],
     ids=lambda given: ascii(given)[:20],
 )
@@ -49,6 +53,15 @@ def test_odd_replies_are_stored_as_they_came(reply, stored, outcome):
     [dialogue] = dialogues(CITY, bot_of(lambda text: reply if text else "Hello."), 1)
     assert dialogue.outcome == outcome
     assert stored is None or dialogue.turns[2].text == stored
+
+
+def test_huge_replies_end_their_dialogue_and_then_the_run():
+    huge = "blah " * 1_000_000
+    bot = bot_of(lambda text: huge if text else "Hello.")
+    [dialogue] = dialogues(CITY, bot, 1)
+    assert (dialogue.outcome, len(dialogue.turns)) == ("not_understood", 5)
+    with pytest.raises(walla.WallaError, match="too long to keep"):
+        dialogues(CITY, bot, 120)
 
 
 def test_a_button_sends_its_payload():

@@ -61,6 +61,7 @@ def test_a_url_alone_is_enough_and_no_id_is_used_twice():
         (answering(text="<html>"), "bot_error", "not JSON"),
         (answering(body=b'"\xff"'), "bot_error", "not JSON"),
         (answering(text="[" * 100_000), "bot_error", "nested too deeply"),
+        (answering(text="[" + "[]," * 2**20 + "[]]"), "bot_error", "over 1,000,000 items"),
         (answering(text='{"reply": 7}'), "bot_error", "has no text"),
         (answering(text='{"error": "oh"}'), "bot_error", "bot.reply"),
         (

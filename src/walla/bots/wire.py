@@ -23,6 +23,7 @@ from walla.config.secrets import Secrets
 from walla.dialogue.codebook import Memo
 
 MAX_REPLY_BYTES = 16 << 20
+MAX_ITEMS = 1_000_000  # Commas and lines, each of which may start an object of 100 bytes.
 LONGEST_PAUSE = 300.0  # Seconds, as asked for by Retry-After.
 _FIRST_PAUSE = 0.25  # It doubles with each try.
 _TRIES, _TRIES_AT_FIRST_CONTACT = 8, 3
@@ -119,6 +120,8 @@ class Wire:
         """A response's JSON, or its `Stream`, without secrets. An empty body is None."""
         if not response.body:
             return None
+        if response.body.count(b",") + response.body.count(b"\n") > MAX_ITEMS:
+            raise Failure("bot_error", f"The bot's reply has over {MAX_ITEMS:,} items or lines.")
         if response.is_stream:
             return self._stream(response)
         try:

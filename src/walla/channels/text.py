@@ -2,17 +2,17 @@
 
 import re
 import reprlib
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import compress, count
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from walla.chance import label, streams
+from walla.channels.doubts import Doubts
 from walla.channels.word_errors import Confusions, WordErrors
 from walla.config.project import Project
-from walla.dialogue.acts import OUTCOMES, Act
+from walla.dialogue.acts import Act
 from walla.dialogue.batch import write_notes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
@@ -30,10 +30,8 @@ from walla.users.crowd import population
 Hearing: TypeAlias = Callable[[Log, Ints, list[str]], list[str]]  # From said texts to heard ones.
 
 MAX_REPLY = 16 << 20  # Characters.
-MOST_LOST = 25  # Replies in a dialogue that Walla is unsure of, before it stops trying.
 
 _WORDING, _INDIRECT = label("wording"), label("indirect")
-_NOT_OURS = [OUTCOMES.index(name) for name in ("success", "bot_error", "unreachable")]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLAIMED = write_notes({"claimed": True})
 
@@ -64,8 +62,7 @@ class TextMedium:
     def begin(self, log: Log) -> None:
         self.contexts = [Context() for _ in range(len(log))]
         self.buttons: dict[int, list[Button]] = {}
-        self.lost = defaultdict[int, list[int]](list)  # Each dialogue's unsure turns.
-        self.doubts: dict[int, str] = {}  # Each dialogue's first unsure reply.
+        self.doubts = Doubts(log)
         shares = [self.indirect.get(name, 0.0) for name in log.population_names]
         self.shares = np.array(shares)[log.population]
 
@@ -79,22 +76,19 @@ class TextMedium:
     def carry(
         self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
     ) -> list[str]:
-        keys, numbers = log.keys[rows], log.turn[rows]
-        draws = streams(keys, numbers, _WORDING).tolist()
-        indirect = (streams(keys, numbers, _INDIRECT) < self.shares[rows] * 2.0**63).tolist()
         live = texts is None  # A replay tests the bot on plain words, heard as said.
+        draws = streams(log.keys[rows], log.turn[rows], _WORDING).tolist()
+        indirect = self._indirect(log, rows) if live else [False] * len(rows)
         say, borrows = self.speaker.say, live and self.speaker.borrowed
-        acts = tuple(map(self.book.acts.__getitem__, heard.codes.tolist()))
-        turns = [acts[start:stop] for start, stop in pairwise(heard.start.tolist())]
+        turns = list(map(tuple, self.book.decode(heard)))
         said, vague, spoken = [], [], []  # `spoken` are the places of the turns put into words.
         for place, row in enumerate(rows.tolist()):
             context, turn = self.contexts[row], turns[place]
-            text = texts[place] if texts else None
+            text, plain = texts[place] if texts else None, True
             if text is None and row in self.buttons:
                 text = self.chooser.press(self.buttons[row], turn, context)
-            plain = True
             if text is None:
-                text, plain = say(turn, context, draws[place], live and indirect[place])
+                text, plain = say(turn, context, draws[place], indirect[place])
                 real = self.speaker.borrow(turn, draws[place]) if borrows else None
                 if real and not self.listener.inverts(context.wording):
                     text, plain = real, False
@@ -113,34 +107,42 @@ class TextMedium:
         return said
 
     def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
-        texts: list[str] = []
-        readings: list[Reading] = []
-        rich: dict[int, Reply] = {}  # By place.
-        numbers, contexts, words = rows.tolist(), self.contexts, self.listener.words
-        for row, reply in zip(numbers, replies, strict=True):
-            if self.buttons:
-                self.buttons.pop(row, None)
-            if type(reply) is list and all(type(message) is str for message in reply):
-                reply = "\n".join(reply)
-            if type(reply) is not str or not _is_storable(reply):
-                given = rich[len(texts)] = self._checked(log, row, reply)
-                texts.append(given.text)
-                readings.append(words(given.wording, contexts[row]))
-            else:
-                texts.append(reply)
-                readings.append(words(reply, contexts[row]))
+        numbers = rows.tolist()
+        contexts = [self.contexts[row] for row in numbers]
+        for row in numbers if self.buttons else ():
+            self.buttons.pop(row, None)
+        replies = ["\n".join(r) if type(r) is list and _are_texts(r) else r for r in replies]
+        rich = {  # By place, the replies that are more than plain text.
+            place: self._checked(log, numbers[place], reply)
+            for place, reply in enumerate(replies)
+            if not _is_plain(reply)
+        }
+        texts, wordings = replies, replies.copy()
+        for place, reply in rich.items():
+            texts[place], wordings[place] = reply.text, reply.wording
+        readings = list(map(self.listener.words, wordings, contexts))
         if self.model:
             readings = self.model.reread(texts, readings)
         for place in range(len(texts)) if self.tooled else rich:
             readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))
-        for row, reading, text in zip(numbers, readings, texts, strict=True):
-            contexts[row].bot_said(reading.acts, text)
-        unsure = [not reading.sure for reading in readings]
+        acts, unsure = [each.acts for each in readings], [not each.sure for each in readings]
+        for context, turn, text in zip(contexts, acts, texts, strict=True):
+            context.bot_said(turn, text)
         log.note("bot_text", rows, texts)
         log.note("bot_unsure", rows, unsure)
-        for place in np.flatnonzero(unsure).tolist():
-            self._doubt(log, numbers[place], texts[place], readings[place])
-        return self.book.encode("bot", [reading.acts for reading in readings])
+        for place in compress(count(), unsure):
+            self.doubts.add(numbers[place], texts[place], readings[place], contexts[place])
+        return self.book.encode("bot", acts)
+
+    def settle(self, log: Log, rows: Ints) -> None:
+        self.doubts.settle(rows)
+
+    def _indirect(self, log: Log, rows: Ints) -> list[bool]:
+        """Which of these users now put their turn in a harder way."""
+        if not any(self.indirect.values()):
+            return [False] * len(rows)
+        draws = streams(log.keys[rows], log.turn[rows], _INDIRECT)
+        return list((draws < self.shares[rows] * 2.0**63).tolist())
 
     def _checked(self, log: Log, row: int, reply: Any) -> Reply:
         """Any reply as a `Reply` that can be stored. What is none fails its dialogue."""
@@ -148,7 +150,7 @@ class TextMedium:
             found = Reply.of(reply)
             if len(found.text) > MAX_REPLY:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
-            for act in found.acts:
+            for act in (*found.acts, *(Act("done", *item) for item in found.values.items())):
                 self.book.codes["bot"][act]
         except (TypeError, UnicodeError, WallaError) as error:
             log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
@@ -166,24 +168,6 @@ class TextMedium:
             log.note("bot_notes", np.array([row]), [_CLAIMED])
         return reading
 
-    def _doubt(self, log: Log, row: int, text: str, reading: Reading) -> None:
-        self.doubts.setdefault(row, text)
-        lost, turn = self.lost[row], int(log.turn[row])
-        # A guess at a commit must not rest on a guess at the question before it.
-        guessed = turn - 1 in lost and any(act.name == "done" for act in reading.acts)
-        lost.append(turn)
-        # What follows a yes may be a commit, and a user who went on could book twice.
-        move = self.contexts[row].move
-        blind = move and "affirm" in move.names and not reading.acts
-        if blind or guessed or len(lost) >= MOST_LOST:
-            log.fail(row, "not_understood", _reason(text))
-            log.record("bot", np.array([row]), self.book.encode("bot", [reading.acts]))
-
-    def settle(self, log: Log, rows: Ints) -> None:
-        for row in self.doubts.keys() & rows.tolist():
-            if log.outcome[row] not in _NOT_OURS:
-                log.fail(row, "not_understood", _reason(self.doubts[row]))
-
 
 def _heard(hearing: Hearing, log: Log, rows: Ints, said: list[str], spoken: list[int]) -> list[str]:
     """The texts as the bot gets them. Only the `spoken` places can be misheard."""
@@ -196,12 +180,15 @@ def _heard(hearing: Hearing, log: Log, rows: Ints, said: list[str], spoken: list
     return heard
 
 
-def _is_storable(text: str) -> bool:
-    return len(text) <= MAX_REPLY and (text.isascii() or not _SURROGATE.search(text))
+def _are_texts(messages: list[Any]) -> bool:
+    return set(map(type, messages)) <= {str}
 
 
-def _reason(text: str) -> str:
-    return f"Walla did not understand {text[:200]!r}. Give its meaning under [language.bot]."
+def _is_plain(reply: Any) -> bool:
+    """Whether it is text that can be stored as it is."""
+    if type(reply) is not str or len(reply) > MAX_REPLY:
+        return False
+    return reply.isascii() or not _SURROGATE.search(reply)
 
 
 def _word_errors(project: Project) -> WordErrors | None:

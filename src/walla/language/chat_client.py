@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 import aiohttp
 import msgspec
 
+from walla.config.bot import host_of, is_local
 from walla.config.language import LanguageModelConfig
 from walla.errors import WallaError
 
 MOST_TOKENS = 300
+MAX_ANSWER_BYTES = 1 << 20
 _TRIES, _LONGEST_WAIT = 5, 60.0
 _PASSING = (408, 429, 500, 502, 503, 504)
 
@@ -85,8 +87,13 @@ class ChatClient:
             if not (key := os.environ.get(config.key_env, "").strip()):
                 raise WallaError(f"language.model: set the variable {config.key_env} to the key.")
             headers["Authorization"] = f"Bearer {key}"
-        timeout = aiohttp.ClientTimeout(config.timeout)
-        async with aiohttp.ClientSession(headers=headers, timeout=timeout) as session:
+        timeout, proxied = (
+            aiohttp.ClientTimeout(config.timeout),
+            not is_local(host_of(config.url) or ""),
+        )
+        async with aiohttp.ClientSession(
+            headers=headers, timeout=timeout, trust_env=proxied
+        ) as session:
 
             async def work() -> None:
                 for body in waiting:
@@ -102,12 +109,12 @@ class ChatClient:
             try:
                 async with session.post(url, data=body, allow_redirects=False) as response:
                     if response.status == 200:
-                        found = msgspec.json.decode(await response.read(), type=_Completion)
+                        found = msgspec.json.decode(await _read(response.content), type=_Completion)
                         return found.choices[0].message.content or ""
             except (aiohttp.ClientError, TimeoutError) as error:
                 problem = f"no answer ({type(error).__name__}). Check url, and that it is running."
                 raise WallaError(f"language.model: {problem}") from None
-            except (msgspec.DecodeError, IndexError, UnicodeDecodeError):
+            except (msgspec.DecodeError, IndexError, UnicodeDecodeError, RecursionError):
                 problem = 'the answer is no chat completion. url usually ends in "/v1".'
                 raise WallaError(f"language.model: {problem}") from None
             if response.status not in _PASSING or attempt == _TRIES:
@@ -115,6 +122,14 @@ class ChatClient:
             asked = response.headers.get("Retry-After", "")
             await asyncio.sleep(min(int(asked) if asked.isdecimal() else 2**attempt, _LONGEST_WAIT))
         raise WallaError(f"language.model: status {response.status}. Check url, name and key_env.")
+
+
+async def _read(content: aiohttp.StreamReader) -> bytes:
+    try:
+        await content.readexactly(MAX_ANSWER_BYTES + 1)
+    except asyncio.IncompleteReadError as short:
+        return short.partial
+    raise WallaError(f"language.model: an answer is over {MAX_ANSWER_BYTES >> 20} MB. Check url.")
 
 
 def _kept(kept: sqlite3.Connection, body: bytes) -> str | None:

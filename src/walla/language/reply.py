@@ -7,6 +7,8 @@ import msgspec
 
 from walla.dialogue.acts import Act, Value
 
+MAX_BUTTONS = 1000
+
 
 class Button(msgspec.Struct, frozen=True):
     """A choice to press. Pressing it sends `payload`, or else its title."""
@@ -35,12 +37,16 @@ class Reply(msgspec.Struct, frozen=True):
         else:
             listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
             reply = cls([message for message in listed if message is not None])
-        parts = ((reply.messages, str), (reply.buttons, Button), (reply.acts, Act))
-        if not all(isinstance(item, kind) for items, kind in parts for item in items):
+        if isinstance(reply.messages, str):
+            raise TypeError('a Reply starts with a list of texts, as in Reply(["Hello."]).')
+        if not _holds(reply.messages, str):
             raise TypeError('a reply is text, or a list of texts. For acts, set level = "acts".')
-        # Half of a surrogate pair could not be stored.
-        messages = [text.encode(errors="backslashreplace").decode() for text in reply.messages]
-        return msgspec.structs.replace(reply, messages=messages)
+        if not (_holds(reply.acts, Act) and isinstance(reply.values, dict)):
+            raise TypeError("a Reply's acts are a list of walla.Act, and its values a dictionary.")
+        if not _holds(reply.buttons, Button) or len(reply.buttons) > MAX_BUTTONS:
+            raise TypeError(f"a Reply's buttons are a list of up to {MAX_BUTTONS:,} walla.Button.")
+        buttons = [Button(_text(b.title), b.payload and _text(b.payload)) for b in reply.buttons]
+        return cls(list(map(_text, reply.messages)), buttons, reply.acts, reply.values)
 
     @property
     def wording(self) -> str:
@@ -53,3 +59,12 @@ class Reply(msgspec.Struct, frozen=True):
         """The reply as it is stored: a line a message, then the buttons' titles in brackets."""
         titles = " ".join(f"[{button.title}]" for button in self.buttons)
         return "\n".join([*self.messages, titles] if titles else self.messages)
+
+
+def _holds(items: object, kind: type) -> bool:
+    return isinstance(items, list | tuple) and all(isinstance(item, kind) for item in items)
+
+
+def _text(given: object) -> str:
+    """Half of a surrogate pair could not be stored."""
+    return str(given).encode(errors="backslashreplace").decode()

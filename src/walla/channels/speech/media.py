@@ -109,14 +109,14 @@ class SpeechMedium(_Voiced):
                 log.note("bot_unsure", np.array([row]), [True])
             if not text or self._surprises(row, acts[place]):
                 self.suspect.add(row)
-                self.doubts.setdefault(row, texts[place])
+                self.doubts.first.setdefault(row, texts[place])
         return turns
 
     def settle(self, log: Log, rows: Ints) -> None:
         super().settle(log, rows)
         for row in self.suspect.intersection(rows.tolist()):
             if OUTCOMES[log.outcome[row]] == "not_understood":
-                problem = f"Walla may have misheard the bot as {self.doubts[row][:200]!r}."
+                problem = f"Walla may have misheard the bot as {self.doubts.first[row][:200]!r}."
                 remedy = "Return the reply's text too, or set a better channel.recognizer."
                 log.fail(row, "not_understood", f"{problem} {remedy}")
 
@@ -150,7 +150,7 @@ class SpeechMedium(_Voiced):
     def _surprises(self, row: int, acts: list[Act]) -> bool:
         """Whether Walla is unsure of a reply, or heard a value other than the user's."""
         told, normalise = self.contexts[row].told, self.book.domain.normalise
-        return row in self.doubts or any(
+        return row in self.doubts.first or any(
             normalise(act.slot, act.value) != normalise(act.slot, told[act.slot])
             for act in acts
             if act.slot in told and act.value is not None

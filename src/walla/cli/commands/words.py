@@ -5,18 +5,18 @@ from typing import Annotated
 
 import typer
 
-from walla.cli.app import Force, Json, app, print_json
+from walla.cli.app import Config, Force, Json, app, print_json, usage
 
 
 @app.command()
 def chat(
-    config: Annotated[Path, typer.Argument(help="The configuration.")] = Path("walla.toml"),
+    config: Config = Path("walla.toml"),
     n: Annotated[int, typer.Option("-n", min=1, help="Dialogues to hold.")] = 1,
     seed: Annotated[int | None, typer.Option(help="Picks the goals. By default, any.")] = None,
     out: Annotated[Path, typer.Option(help="The corpus to add to.")] = Path("walla-chats"),
     json: Json = False,
 ) -> None:
-    """Take the user's seat: get a goal, talk to the bot, and keep the dialogue."""
+    """Take the user's seat. Get a goal, talk to the bot, and keep the dialogue."""
     from walla.report.terminal import say
     from walla.workflows import chatting
 
@@ -45,6 +45,6 @@ def confusions(
     if json:
         return print_json(done)
     return say(
-        f"Fitted on {done.words:,} words, with a word error rate of {done.word_error_rate:.1%}. "
-        f'Use it in walla.toml with: [channel] confusions = "{out.as_posix()}"'
+        f"Fitted on {done.words:,} words, with a word error rate of {done.word_error_rate:.1%}.\n"
+        + usage("channel", "confusions", out)
     )
