@@ -39,9 +39,19 @@ def test_any_ordinary_wav_is_read(rate, channels, subtype):
     assert decibels(sound - tone(440), tone(440)) < -25
 
 
-def test_a_streamed_wav_of_unknown_length_is_read():
-    wav, unknown = encode(tone(440)), b"\xff" * 4
+@pytest.mark.parametrize("unknown", [b"\xff" * 4, bytes(4)])
+def test_a_streamed_wav_of_unknown_length_is_read(unknown):
+    wav = encode(tone(440))
     assert len(decode(wav[:4] + unknown + wav[8:40] + unknown + wav[44:], 10)) == RATE
+
+
+@pytest.mark.parametrize(
+    ("subtype", "format"), [("PCM_16", "FLAC"), ("VORBIS", "OGG"), ("MPEG_LAYER_III", "MP3")]
+)
+def test_a_long_compressed_file_is_read_without_seams(subtype, format):
+    stereo = np.tile(tone(440, 44_100, 4)[:, None], 2)
+    sound = decode(written(stereo, 44_100, subtype, format), 10)
+    assert decibels(sound - tone(440, seconds=4), tone(440)) < -30
 
 
 def test_the_standard_library_reads_what_bots_get():
@@ -57,10 +67,11 @@ def test_the_standard_library_reads_what_bots_get():
         (encode(tone(440))[:30], "damaged"),
         (b"<html>", "not a WAV"),
         (written([0, math.nan], RATE, "FLOAT"), "not numbers"),
+        (written([3e38, 3e38], RATE, "FLOAT"), "not numbers"),
         (written([0.0], 1, "FLOAT"), "rate outside"),
         (encode(tone(440, seconds=3)), "over 2 s"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_broken_audio_is_named(data, message):
     with pytest.raises(BrokenAudio, match=message):

@@ -27,7 +27,7 @@ from walla.kernels import Ints
 MAX_REPLY_SECONDS = 300
 INAUDIBLE = "(inaudible)"  # Stands for a sound in which Walla found no words.
 
-_SILENT = 1e-3  # Of full scale.
+_SILENT = 2e-4  # Of full scale, about the mean: 8-bit silence may be one step off 0.
 _VOICE, _NOISE = label("voice"), label("noise")
 _NO_TRANSCRIPT = "The bot returned no transcript, so it may have heard other words."
 _RECOGNISED = "Walla recognised the bot's speech, and may have misheard it."
@@ -136,7 +136,7 @@ class SpeechMedium(_Voiced):
         if reply.audio:
             self.crew.studio.cache.put(key := key_of(reply.audio), reply.audio)
             log.note("bot_notes", np.array([row]), [write_notes({"audio": key})])
-        if reply.text or sound is None or np.abs(sound).max() < _SILENT:
+        if reply.text or sound is None or sound.std() < _SILENT:
             return reply.text or ""
         return sound
 
