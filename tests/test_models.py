@@ -243,7 +243,7 @@ def test_information_states_of_a_real_call(dstc2):
 def test_reproducing_2006(dstc2):
     result = walla.reproduce_2006(dstc2 / "dev", slots=["food", "area"], n=40)
     assert result.best_score == 98
-    assert result.findings["The linear model has the lowest perplexity"]
+    assert result.claims["The linear model has the lowest perplexity"]
     assert all(0 < each.mean < 98 and each.filled <= 2 for each in result.task_scores.values())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from walla.analysis.diagnosis.findings import Finding
-from walla.analysis.gates import Gate, accepted, check_gates, gates_of
+from walla.analysis.gates import Gate, check_gates
 from walla.analysis.latency import Latency, latency
 from walla.analysis.quality.measure import Quality, rate_quality
 from walla.analysis.summary import Summary, summarize
@@ -41,8 +41,10 @@ class Assessment:
         return summarize(self.store)
 
     @cached_property
-    def config(self) -> GatesConfig:
-        return gates_of(self.store)
+    def limits(self) -> GatesConfig:
+        """`[gates]` as it was when a run was held. A corpus has the defaults."""
+        section = self.store.manifest.about.get("config", {}).get("gates", {})
+        return msgspec.convert(section, GatesConfig)
 
     @cached_property
     def word_errors(self) -> WordErrorRates | None:
@@ -64,12 +66,17 @@ class Assessment:
     @cached_property
     def gates(self) -> list[Gate]:
         p95 = self.latency.p95 if self.latency else None
-        return check_gates(self.config, self.summary, self.quality, p95)
+        return check_gates(self.limits, self.summary, self.quality, p95)
+
+    def accepts(self, finding: Finding) -> bool:
+        """Whether it is a known bug, which fails nothing."""
+        named = finding.kind in self.limits.accept or finding.key in self.limits.accept
+        return named and finding.severity == "bug"
 
     @property
     def bugs(self) -> list[Finding]:
         """Those that `[gates]` does not accept."""
-        return [f for f in self.findings if f.severity == "bug" and not accepted(f, self.config)]
+        return [f for f in self.findings if f.severity == "bug" and not self.accepts(f)]
 
     @property
     def unjudged(self) -> str | None:
@@ -83,7 +90,7 @@ class Assessment:
             )
         if not summary.dialogues:
             return "It holds no dialogues. Check what was imported."
-        if summary.unjudged <= self.config.max_unjudged * summary.dialogues:
+        if summary.unjudged <= self.limits.max_unjudged * summary.dialogues:
             return None
         cause = max(UNJUDGED, key=lambda outcome: summary.outcomes.get(outcome, 0))
         return (

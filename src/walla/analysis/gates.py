@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.quality.measure import Quality
 from walla.analysis.summary import Summary
 from walla.config.gates import GatesConfig, Limits
-from walla.dialogue.store import Store
 
 
 class Gate(msgspec.Struct):
@@ -25,15 +23,6 @@ class Gate(msgspec.Struct):
 
     def __str__(self) -> str:
         return f"{self.name} is {self.shown(self.limit)}, and the run has {self.shown(self.value)}."
-
-
-def gates_of(store: Store) -> GatesConfig:
-    """The section as it was when a run was held. A corpus has the defaults."""
-    return msgspec.convert(store.manifest.about.get("config", {}).get("gates", {}), GatesConfig)
-
-
-def accepted(finding: Finding, config: GatesConfig) -> bool:
-    return finding.kind in config.accept or finding.key in config.accept
 
 
 def check_gates(

@@ -47,12 +47,13 @@ class Phrase(msgspec.Struct):
 
 def word_errors(store: Store, most: int = 10) -> WordErrorRates | None:
     """None where words are not misheard. `most` limits the confusions that are listed."""
-    if store.manifest.kind == "run" and not _mishears(store):
+    level = _level(store)
+    if level == "acts" or (level == "text" and not _mishears(store)):
         return None
     errors = total = values = 0
     confused = Counter[tuple[str, str]]()
     # A speech bot may never say what it heard. Elsewhere, a run's rate of 0 is a measurement.
-    missed, altered = 0, store.manifest.kind == "run" and _level(store) == "text"
+    missed, altered = 0, level == "text"
     for batch in store.batches():
         altered |= batch.turns["heard_text"].null_count < len(batch.turns)
         # In a run, act errors come before the words. In a log, they come of the words.
@@ -80,11 +81,9 @@ def word_errors(store: Store, most: int = 10) -> WordErrorRates | None:
 
 
 def _mishears(store: Store) -> bool:
-    """Whether a run's configuration could have altered a word."""
-    config = Project.recorded(store.manifest).config
-    channel = config.channel
-    altering = channel.word_error_rate or channel.confusions or channel.recognizer
-    return bool(altering or config.bot.level == "speech")
+    """Whether a run's channel could have altered a word."""
+    channel = Project.recorded(store.manifest).config.channel
+    return bool(channel.word_error_rate or channel.confusions or channel.recognizer)
 
 
 def _user_turns(batch: Batch, turns: Turns) -> Counter[tuple[str, str | None, tuple[int, ...]]]:
@@ -102,7 +101,7 @@ def _user_turns(batch: Batch, turns: Turns) -> Counter[tuple[str, str | None, tu
 
 def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     """The bot's commonest phrases that Walla was unsure of."""
-    if store.manifest.kind == "run" and _level(store) == "acts":
+    if _level(store) == "acts":
         return []
     counts, readings, listener = Counter[str](), dict[str, str](), None
     for batch in store.batches():
@@ -118,8 +117,12 @@ def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     return [Phrase(phrase, counts[phrase], readings[phrase]) for phrase in commonest]
 
 
-def _level(store: Store) -> str:
-    return Project.recorded(store.manifest).config.bot.level
+def _level(store: Store) -> str | None:
+    """Of a run's bot. Checking its whole configuration would cost a fifth of a small report."""
+    if store.manifest.kind == "corpus":
+        return None
+    bot = store.manifest.about["config"].get("bot", {})
+    return str(bot.get("level", "text" if "url" in bot else "acts"))
 
 
 def _listener(store: Store) -> Listener:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
-from walla.analysis.gates import accepted
 from walla.analysis.sampling import first_batches, pick_dialogues
 from walla.analysis.summary import Summary
 from walla.channels.speech.playback import recordings
@@ -86,7 +85,7 @@ def _findings(assessment: Assessment, most: int, spoken: Mapping[int, b.Card]) -
     if findings:
         yield b.Heading("Findings")
     for place, finding in enumerate(findings[:most]):
-        known = finding.severity == "bug" and accepted(finding, assessment.config)
+        known = assessment.accepts(finding)
         shown = not known and place < (_OPEN_BUGS if finding.severity == "bug" else 1)
         card = finding_card(finding, assessment.store, badge="accepted" * known, open=shown)
         if place < _OPEN_BUGS:

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import Comparison
-from walla.analysis.gates import accepted
 from walla.report.cards import finding_text
 from walla.report.files import MARK
 from walla.report.wording import visible
@@ -35,7 +34,7 @@ def run_cases(assessment: Assessment) -> Iterator[Case]:
         if finding.severity == "advice":
             yield Case("advice", finding.key, "system-out", text)
         else:
-            known = accepted(finding, assessment.config)
+            known = assessment.accepts(finding)
             yield Case("bugs", finding.key, "skipped" if known else "failure", text)
     for gate in assessment.gates:
         yield Case("gates", gate.name, "system-out" if gate.passed else "failure", str(gate))

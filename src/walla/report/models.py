@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from walla.analysis.models.realism import Measure, Profile, Realism
+from walla.analysis.models.realism import Distance, Profile, Realism
 from walla.analysis.models.scores import Scores
 from walla.report.blocks import Block, Cell, Columns, Heading, Note, Table
 from walla.report.charts import Bar, Bars, Histogram, Line, Lines
@@ -107,6 +107,6 @@ def _success(side: Profile) -> str:
     return "unknown" if side.success_rate is None else f"{side.success_rate:.1%}"
 
 
-def _judged(measure: Measure, form: str) -> Cell:
+def _judged(measure: Distance, form: str) -> Cell:
     apart = measure.interval[0] > measure.real_interval[1]
     return Cell(spanned(measure.value, measure.interval, form), "warn" if apart else "good")

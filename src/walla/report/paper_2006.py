@@ -23,7 +23,7 @@ class Reproduction2006(msgspec.Struct):
     best_score: int
     scores: dict[str, Scores]  # Figure 2.
     task_scores: dict[str, TaskScore]  # Figure 3, with "real" as its baseline.
-    findings: dict[str, bool]  # Each of the paper's, and whether it holds here.
+    claims: dict[str, bool]  # Each of the paper's, and whether it holds here.
 
 
 def blocks_2006(result: Reproduction2006) -> list[Block]:
@@ -39,7 +39,7 @@ def blocks_2006(result: Reproduction2006) -> list[Block]:
     bars = [Bar(name, t.mean, t.interval) for name, t in tasks.items()]
     verdicts: list[list[str | Cell]] = [
         [claim, Cell("yes", "good") if holds else Cell("no", "bad")]
-        for claim, holds in result.findings.items()
+        for claim, holds in result.claims.items()
     ]
     covered = ", ".join(f"{share:.1%}" for share in result.scores["linear"].coverage.values())
     return [

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
@@ -109,6 +110,9 @@ def realism(
     """Set a run beside real dialogues. `where` chooses among the real ones."""
     check_free(html, force=force)
     store = Store(run)
+    second = Store(corpus).manifest.kind if isinstance(corpus, str | PathLike) else None
+    if (store.manifest.kind, second) == ("corpus", "run"):
+        raise WallaError(f"{store.path} is a corpus. Give the run first, then the real dialogues.")
     renamed = store.manifest.about.get("config", {}).get("users", {}).get("slots", {})
     simulated = gather(store, most=MOST_FOR_REALISM)
     real = gather(corpus, where, most=MOST_FOR_REALISM)

@@ -71,7 +71,7 @@ def reproduce_2006(
     scores = {name: tally.scores(name, sees_future=False) for name, tally in tallies.items()}
     task_scores = {name: _task_score(np.concatenate(parts)) for name, parts in results.items()}
     best = 2 * SLOT_POINTS * len(scored) - 2
-    result = Reproduction2006(n, scored, best, scores, task_scores, _findings(scores, task_scores))
+    result = Reproduction2006(n, scored, best, scores, task_scores, _claims(scores, task_scores))
     if out:
         title = "Georgila, Henderson and Lemon (2006)"
         Page(title, "", blocks_2006(result)).write(out, force=force)
@@ -119,7 +119,7 @@ def _task_score(figures: Floats) -> TaskScore:
     return TaskScore(*ratio(figures[:, 0], np.ones(len(figures))), *figures[:, 1:].mean(0).tolist())
 
 
-def _findings(scores: dict[str, Scores], task_scores: dict[str, TaskScore]) -> dict[str, bool]:
+def _claims(scores: dict[str, Scores], task_scores: dict[str, TaskScore]) -> dict[str, bool]:
     """A difference that the paper reports holds only if it is in the same direction here."""
 
     def top(measure: str) -> str:

@@ -71,7 +71,7 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
     }
     differences = list(_differences(before.store, after.store))
     same_users = not obstacle and not differences and len(before.store) == len(after.store)
-    drops = list(_drops(overall, populations, after.config.max_success_drop))
+    drops = list(_drops(overall, populations, after.limits.max_success_drop))
     doubts = [f"{each.store.path}: {why}" for each in (before, after) if (why := each.unjudged)]
     doubts = doubts or list(_explained_away(before, after) if drops else ())
     reasons = [*drops, *_longer(overall, after), *_bugs(before, after, same_users=same_users)]
@@ -168,7 +168,7 @@ def _explained_away(before: Assessment, after: Assessment) -> Iterator[str]:
 
 def _longer(overall: Changes, after: Assessment) -> Iterator[str]:
     """Length counts only when asked to: mending an early hang-up makes dialogues longer."""
-    allowed, turns = after.config.max_added_turns, overall.turns
+    allowed, turns = after.limits.max_added_turns, overall.turns
     if turns and allowed is not None and turns.p_up <= ALARM_TURNS and turns.change > allowed:
         yield f"Dialogues grew from {turns.before:.2f} to {turns.after:.2f} turns."
 

@@ -19,7 +19,7 @@ LEAST_DIALOGUES = 20
 _RESAMPLES, _LARGEST_TURN = 200, 5
 
 
-class Measure(msgspec.Struct):
+class Distance(msgspec.Struct):
     value: float
     interval: tuple[float, float]
     real: float  # The same for one half of the real dialogues against the other.
@@ -38,7 +38,7 @@ class Profile(msgspec.Struct):
 class Realism(msgspec.Struct):
     simulated: Profile
     real: Profile
-    measures: dict[str, Measure]  # length (in turns), acts, turn_size, success, auc
+    measures: dict[str, Distance]  # length (in turns), acts, turn_size, success, auc
 
 
 @dataclass
@@ -80,14 +80,14 @@ def measure_realism(
         "success": _total_variation,
     }
     measures = {
-        name: Measure(
+        name: Distance(
             *_distance(sample.counts[name], anchor.counts[name], distance),
             *_distance(other.counts[name], anchor.counts[name], distance),
         )
         for name, distance in distances.items()
         if all(side.counts[name].any() for side in (sample, anchor, other))
     }
-    measures["auc"] = Measure(*_auc(sample, anchor), *_auc(other, anchor))
+    measures["auc"] = Distance(*_auc(sample, anchor), *_auc(other, anchor))
     return Realism(_profile(ours, names), _profile(theirs, names), measures)
 
 

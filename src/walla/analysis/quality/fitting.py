@@ -31,7 +31,9 @@ class Accuracy(msgspec.Struct):
     brier: float  # Mean squared error.
 
 
-class Calibration(msgspec.Struct):
+class Group(msgspec.Struct):
+    """Dialogues that were rated alike, and how many of their users were content."""
+
     dialogues: int
     predicted: float
     observed: float
@@ -45,7 +47,7 @@ class Fit(msgspec.Struct):
     held_out: int
     accuracy: Accuracy
     baselines: dict[str, Accuracy]
-    calibration: list[Calibration]
+    calibration: list[Group]
 
 
 class _Examples(NamedTuple):
@@ -143,9 +145,9 @@ def _accuracy(predicted: Floats, examples: _Examples) -> Accuracy:
     return Accuracy(float(auc), (low, high), float(brier))
 
 
-def _calibration(predicted: Floats, verdicts: Bools) -> list[Calibration]:
+def _calibration(predicted: Floats, verdicts: Bools) -> list[Group]:
     return [
-        Calibration(
+        Group(
             len(group), float(predicted[group].mean()), float(verdicts[group].mean()),
             wilson(int(verdicts[group].sum()), len(group)),
         )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from walla.analysis.assessment import Assessment
-from walla.analysis.gates import accepted
 from walla.errors import quoted
 from walla.report.assessment import gate_table, measures, verdict, word_blocks
 from walla.report.blocks import Block, Tiles
@@ -52,7 +51,7 @@ def show_findings(assessment: Assessment, *, brief: bool = True) -> None:
     for place, finding in enumerate(findings):
         bug = finding.severity == "bug"
         count = f"{finding.dialogues:,} of {total:,} dialogues"
-        label = "Accepted bug" if bug and accepted(finding, assessment.config) else finding.severity
+        label = "Accepted bug" if assessment.accepts(finding) else finding.severity
         heading = f"{label.capitalize()}: {finding.title} ({count}) [{finding.key}]"
         say("\n" * (place > 0) + heading.replace("\n", " "), "bold red" if bug else "bold yellow")
         if bug or not brief:

@@ -46,6 +46,11 @@ def test_a_sweep_does_not_write_into_a_run(corpus):
         sweep("error_rate", [0], config(), bot=FormBot, out=corpus([]).path)
 
 
+def test_realism_refuses_its_arguments_in_the_wrong_order(corpus):
+    with pytest.raises(WallaError, match="Give the run first"):
+        walla.realism(corpus([]), walla.run(config(), bot=FormBot, n=1, jobs=1))
+
+
 def test_the_sweep_command(cli, project):
     project()
     result = json.loads(cli("sweep", "patience", "1,2", "9", "-n", 20, "--json").stdout)

@@ -42,8 +42,9 @@ def test_a_command_and_its_function_agree_in_names_and_defaults(name):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_explains_every_option(name):
+def test_help_explains_every_option_and_is_not_cut_short(name):
     command = COMMANDS[name]
+    assert not command.get_short_help_str(60).endswith("...")
     assert [each.name for each in command.params if not each.help] == []
 
 

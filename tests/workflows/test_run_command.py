@@ -8,7 +8,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-import servers
 from form_bots import FormBot, config
 
 import walla
@@ -130,56 +129,6 @@ def test_a_report_that_cannot_be_written_is_refused_before_the_run(reports, mess
     with pytest.raises(WallaError, match=message):
         walla.run(config(), bot=FormBot, out="run", **reports)
     assert not Path("run").exists()
-
-
-def test_diagnosis_agrees_with_the_run_and_never_passes_an_empty_store(corpus):
-    known = walla.run(config(gates={"accept": ["crash"]}), bot=Crashes, n=10, jobs=1)
-    result = walla.diagnose(known, keep="kept")
-    assert (result.exit_code, len(result.kept)) == (0, 1)
-    assert walla.replay(result.kept[0], config(), bot=Crashes).shows
-    assert walla.diagnose(corpus([])).exit_code == walla.assess("corpus").exit_code == 2
-
-
-def test_a_new_diagnosis_replaces_the_runs_page():
-    run = walla.run(config(), bot=Crashes, n=10, jobs=1)
-    assert "Failed: 1 bug" in run.report.read_text(encoding="utf-8")
-    assert not walla.diagnose(run, config(diagnosis={"ignore": ["crash"]}), bot=Crashes).bugs
-    assert "Passed: no bugs" in run.report.read_text(encoding="utf-8")
-
-
-def test_a_bot_that_is_down_does_not_clear_its_findings():
-    with servers.serving(servers.Agency().handle) as url:
-        run = walla.run(servers.config(url=url), n=2)
-    with pytest.raises(WallaError, match="Start the bot"):
-        walla.diagnose(run, servers.config(url=url))
-
-
-def test_a_run_whose_project_has_moved_asks_for_a_configuration(project, monkeypatch):
-    Path("old").mkdir()
-    with monkeypatch.context() as patch:
-        patch.chdir("old")
-        project()
-    walla.run("old", n=1, out="run", jobs=1)
-    Path("old").rename("new")
-    with pytest.raises(WallaError, match="Add --config"):
-        walla.replay_stored("run", 0)
-    assert not walla.replay_stored("run", 0, "new").changed
-
-
-class Swaps(FormBot):
-    """Makes every order with ham large."""
-
-    def about(self, name, slots):
-        if name == "done" and self.values["topping"] == "ham":
-            self.values["size"] = "large"
-        return super().about(name, slots)
-
-
-def test_a_bug_names_the_value_that_all_of_its_users_want():
-    sections = config()
-    sections["slots"]["size"]["values"] = ["small", "medium", "large"]
-    bug = walla.run(sections, bot=Swaps, n=500, jobs=1).bugs[0]
-    assert "100% of these users want topping=ham." in bug.detail
 
 
 def test_a_run_imports_no_statistics_library(cli, project):
