@@ -8,8 +8,8 @@ from harness import Figure, command, seconds
 import walla
 from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.diagnosis.replay import user_turns
-from walla.demo import FLIGHTS
-from walla.demo.faulty import PLANTED, FaultyFlightBot
+from walla.demo import FAULTY, FLIGHTS
+from walla.demo.faulty import FaultyFlightBot
 from walla.engine.runs import hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
@@ -20,7 +20,7 @@ DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
 def measure(scale, scratch):
     dialogues, before, after = DIALOGUES[scale], scratch / "before", scratch / "after"
     n = dialogues // 4
-    with Supervisor(Stage(walla.load_project(FLIGHTS, PLANTED)), None) as supervisor:
+    with Supervisor(Stage(walla.load_project(FAULTY)), None) as supervisor:
         held = seconds(lambda: hold_run(supervisor, n=n, out=after, force=True), 2)
         diagnosed = seconds(lambda: diagnose(walla.Store(after), supervisor))
     walla.run(FLIGHTS, n=n, out=before)

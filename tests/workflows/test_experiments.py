@@ -53,8 +53,8 @@ def test_realism_refuses_its_arguments_in_the_wrong_order(corpus):
 
 def test_the_sweep_command(cli, project):
     project()
-    result = json.loads(cli("sweep", "patience", "1,2", "9", "-n", 20, "--json").stdout)
-    assert [point["value"] for point in result["points"]] == [1, 2, 9]
+    result = json.loads(cli("sweep", "patience", "1,2", ".9", "-n", 20, "--json").stdout)
+    assert [point["value"] for point in result["points"]] == [1, 2, 0.9]
     assert "<polyline" in Path(result["report"]).read_text(encoding="utf-8")
 
 

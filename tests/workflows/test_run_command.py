@@ -31,6 +31,8 @@ def test_the_demo_finds_both_faults_and_passes(cli):
     assert all(set(turn) == {"speaker", "acts", "text"} for turn in kinds["hung_up"]["example"])
     assert "word_error_rate" not in result
     assert kinds["hung_up"]["title"] in Path(result["report"]).read_text(encoding="utf-8")
+    [kept] = walla.diagnose(result["path"], keep="kept").kept
+    assert walla.replay(kept).shows
 
 
 def test_a_bug_fails_the_run_and_reaches_every_report(cli, project):

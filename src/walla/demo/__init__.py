@@ -3,3 +3,4 @@
 from pathlib import Path
 
 FLIGHTS = Path(__file__).with_name("flights.toml")
+FAULTY = FLIGHTS.with_name("faulty.toml")  # What `walla demo` runs.

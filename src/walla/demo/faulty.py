@@ -23,11 +23,3 @@ class FaultyFlightBot(FlightBot):
         if self.never_closes:
             self.no_matches = 0
         return super().nothing_found()
-
-
-# What turns `flights.toml` into the paper's experiment. Two of its populations insist.
-PLANTED = {
-    "bot.python": f"{__name__}:FaultyFlightBot",
-    "populations.patient.replies.no_match": {"insist": 1},
-    "populations.submissive.replies.no_match": {"insist": 1},
-}

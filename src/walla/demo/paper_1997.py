@@ -6,8 +6,7 @@ from walla.analysis.summary import by_population, summarize
 from walla.analysis.totals import totals
 from walla.config.project import Project, load_project
 from walla.config.users import HABITS
-from walla.demo import FLIGHTS
-from walla.demo.faulty import PLANTED
+from walla.demo import FAULTY
 from walla.demo.paper_1997_report import STAGES, Measured, Nudge, Reproduction, page
 from walla.dialogue import codes as c
 from walla.engine.runs import hold_run
@@ -27,7 +26,7 @@ def reproduce_1997(
 ) -> Reproduction:  # fmt: skip
     """As in the paper, there are no channel errors, and success means being told of a flight."""
     check_free(out, force=force)
-    faulty = load_project(FLIGHTS, PLANTED | {"channel.error_rate": 0})
+    faulty = load_project(FAULTY, {"channel.error_rate": 0})
     alone = faulty.changed({"users.populations": ["reference"]})
     stages, nudges = {}, []
     with progress("Runs", len(STAGES) + len(HABITS) * len(FACTORS)) as show:

@@ -73,13 +73,10 @@ def demo(
     json: Json = False,
 ) -> None:
     """Find the faults planted in a built-in flight bot. Needs no files."""
-    from walla.config.project import load_project
-    from walla.demo import FLIGHTS
-    from walla.demo.faulty import PLANTED
+    from walla.demo import FAULTY
     from walla.workflows import running
 
-    project = load_project(FLIGHTS, PLANTED)
-    _show_run(running.run(project, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
+    _show_run(running.run(FAULTY, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
     if not json:
         print("\nThis bot's two faults are planted. To test your own, start with: walla init")
 

@@ -1,3 +1,4 @@
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -36,4 +37,4 @@ def _read(text: str) -> list[Any]:
     try:
         return list(tomllib.loads(f"values = [{text}]")["values"])
     except tomllib.TOMLDecodeError:
-        return [text]
+        return [float(text) if re.fullmatch(r"-?\.\d+", text) else text]
