@@ -147,6 +147,18 @@ def test_a_long_list_of_messages_as_json_is_a_transcript(write, read):
     assert [len(dialogue.turns) for dialogue in read(write("t.json", {"rows": rows}))] == [500, 500]
 
 
+def test_a_team_s_own_names_for_who_said_what(write, read):
+    said = [("Customer", "Hi"), ("Agent", "Yes?")]
+    own = [[{"sender": who, "text": text, "chat_id": n} for who, text in said] for n in (1, 2)]
+    shared = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Yes?"}]
+    for source in (
+        write("a.jsonl", [{"sender": "kim", "messages": messages} for messages in own]),
+        write("b.json", {"messages": [own[0][0], own[1][0], own[0][1], own[1][1]]}),
+        write("c.json", [{"conversations": shared}] * 2),
+    ):
+        assert words(read(source)) == [[("user", "Hi"), ("bot", "Yes?")]] * 2, source
+
+
 def test_chats_with_calls_in_their_content_keep_results_from_the_user(write, read, acts):
     call = {"type": "tool_use", "id": "1", "name": "book_trip", "input": {"to": "Oslo"}}
     messages = [

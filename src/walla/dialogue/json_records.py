@@ -55,12 +55,13 @@ def json_records(
 
 def json_values(data: bytes, name: str) -> list[msgspec.Raw]:
     """The values that stand one after another in a file. Most files have one."""
-    data = finite(data)
     start = before.end() if (before := _BEFORE.match(data)) else 0
     stop = data.rfind(b"```") if data[-9:].rstrip().endswith(b"```") else None
     try:
         return msgspec.json.Decoder(msgspec.Raw).decode_lines(memoryview(data)[start:stop])
     except msgspec.DecodeError as error:
+        if (mended := finite(data)) != data:
+            return json_values(mended, name)
         problem, _, byte = str(error).partition(" (byte ")
         line = data.count(b"\n", 0, start + int(byte[:-1]) if byte else -1) + 1
         raise Malformed(f"{name}:{line}: {problem}. Mend it, or export it again.") from error

@@ -12,7 +12,9 @@ USERS = ("user", "customer", "caller", "client", "visitor", "human", "guest", "u
 BOTS = ("bot", "assistant", "agent", "system", "chatbot", "ai", "sys")
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys([*USERS, "u", "in", "inbound", "incoming", "enduser"], "user"),
-    **dict.fromkeys([*BOTS, "b", "out", "outbound", "outgoing", "virtualagent", "model"], "bot"),
+    **dict.fromkeys(
+        [*BOTS, "b", "out", "outbound", "outgoing", "virtualagent", "model", "gpt"], "bot"
+    ),
 }
 
 

@@ -9,10 +9,10 @@ import msgspec
 
 from walla.dialogue.acts import Act, Outcome, Value
 from walla.dialogue.domain import Task
-from walla.dialogue.kinds import fold
 from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.importers.conversation import Conversation, speaker_of
+from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
+from walla.importers.conversation import Conversation
 from walla.importers.files import File
 from walla.importers.names import commits, hands_off, words
 from walla.importers.reading import BrokenRecord, Reading, check_length
@@ -22,62 +22,17 @@ from walla.importers.shelf import Shelved, by_conversation, held
 NAME = "OpenAI-style chats"
 FILTERS: Sequence[str] = ()
 
-_MESSAGES = ("messages", "traj", "conversation", "chat", "turns", "history")
+_MESSAGES = ("messages", "traj", "conversation", "conversations", "chat", "turns", "history")
+_NESTED = re.compile(rf'"({"|".join(_MESSAGES)})"\s*:\s*\[\s*{{'.encode())
 _IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
 _HANG_UP = "###STOP###"  # How tau-bench's users end a chat.
-_NOT_WORDS = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 _CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.
 
 
-class _Function(msgspec.Struct):
-    name: str
-    arguments: str | dict[str, Any] | None = None
-
-
-class _Call(msgspec.Struct):
-    function: _Function
-    id: str | None = None
-
-
-class _Message(msgspec.Struct):
-    role: str
-    content: Any = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-    function_call: _Function | None = None
-    tool_call_id: str | None = None
-
-    def __post_init__(self) -> None:
-        self.role = fold(self.role)
-        if self.role != "system" and (speaker := speaker_of(self.role)):
-            self.role = "user" if speaker == "user" else "assistant"
-
-    def unpacked(self) -> Iterator["_Message"]:
-        """Anthropic's chats keep calls and results in the content, and give results to the user."""
-        parts = self.content if isinstance(self.content, list) else []
-        if others := [part for part in parts if _is_wordless(part)]:
-            self.content = [part for part in parts if not _is_wordless(part)]
-        for part in others:
-            if part["type"] == "tool_use":
-                call = {"id": part.get("id"), "function": part | {"arguments": part.get("input")}}
-                self.tool_calls = [*(self.tool_calls or []), msgspec.convert(call, _Call)]
-            elif part["type"] == "tool_result":
-                result = "error" if part.get("is_error") else part.get("content")
-                yield _Message("tool", result, tool_call_id=part.get("tool_use_id"))
-        if self.content or self.role != "user" or not others:
-            yield self
-
-    @property
-    def text(self) -> str | None:
-        if self.content is None or isinstance(self.content, str):
-            return self.content or self.refusal
-        if isinstance(self.content, list) and all(_is_part(part) for part in self.content):
-            return "\n".join(map(_words_of, self.content))
-        return msgspec.json.encode(self.content).decode()
-
-
 def recognises(name: str, head: bytes) -> bool:
-    return has_keys(head, "role", "content")
+    if not _NESTED.search(head):
+        return has_keys(head, "role", "content")
+    return all(any(has_keys(head, key) for key in keys) for keys in (ROLES, CONTENTS))
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
@@ -85,40 +40,45 @@ def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
     for name, rows in by_conversation(row for file in files for row in _rows(file, reading)):
         place, record = next(rows)
         with reading.record(place):
-            if "role" in record:
+            if _is_message(record):
                 record = {"id": name, "messages": [record, *(row for _, row in held(rows))]}
             yield _dialogue(record, place, reading)
 
 
 def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
-    """A record is a whole chat, or one message of the chat that it names or of the file's."""
+    """A record is a whole chat, or holds messages of the chats that they name or of the file's."""
     for place, text in records(file, reading):
         with reading.record(place):
             record = msgspec.json.decode(text, type=dict[str, Any] | list[Any])
             if isinstance(record, list):
                 record = {"messages": record}
-            name = next((id_of(record[key]) for key in _IDS if key in record), file.name)
-            yield Shelved(name if "role" in record else place, place, record)
+            messages = record[key] if (key := _key_of(record)) else [record]
+            if _is_message(record) or len({_chat_of(each) for each in messages} - {None}) > 1:
+                for message in msgspec.convert(messages, list[dict[str, Any]]):
+                    yield Shelved(_chat_of(message) or file.name, place, message)
+            else:
+                yield Shelved(place, place, record)
 
 
-def _is_part(part: object) -> bool:
-    return isinstance(part, dict) and "type" in part
+def _key_of(record: dict[str, Any]) -> str:
+    """The one that holds a chat's messages."""
+    return next((key for key in _MESSAGES if isinstance(record.get(key), list)), "")
 
 
-def _words_of(part: dict[str, Any]) -> str:
-    return str(part.get("text") or ("" if part["type"] == "text" else f"[{part['type']}]"))
+def _is_message(record: dict[str, Any]) -> bool:
+    return not _key_of(record) and any(key in record for key in ROLES)
 
 
-def _is_wordless(part: object) -> bool:
-    return isinstance(part, dict) and part.get("type") in _NOT_WORDS
+def _chat_of(message: Any) -> str | None:
+    keys = message if isinstance(message, dict) else ()
+    return next((id_of(message[key]) for key in _IDS if key in keys), None)
 
 
 def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
-    key = next((key for key in _MESSAGES if isinstance(record.get(key), list)), None)
-    if key is None:
+    if not (key := _key_of(record)):
         raise BrokenRecord('no list of messages. Put them under "messages"')
     check_length(record[key])
-    messages = msgspec.convert(record.pop(key), list[_Message])
+    messages = map(read_message, msgspec.convert(record.pop(key), list[dict[str, Any]]))
     turns = _utterances([each for message in messages for each in message.unpacked()], reading)
     name = next((id_of(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
     notes = {key: note for key, note in record.items() if isinstance(note, Value)}
@@ -128,9 +88,9 @@ def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
     return Dialogue(name, turns, outcome=outcome, notes=notes)
 
 
-def _utterances(messages: list[_Message], reading: Reading) -> list[Utterance]:
+def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
     talk = Conversation()
-    waiting: list[_Call] = []
+    waiting: list[Call] = []
     for number, message in enumerate(messages, 1):
         if message.role == "user":
             user = talk.add("user", message.text)
@@ -139,7 +99,7 @@ def _utterances(messages: list[_Message], reading: Reading) -> list[Utterance]:
         elif message.role == "assistant":
             talk.add("bot", message.text)
             waiting = message.tool_calls or []
-            waiting += [_Call(message.function_call)] if message.function_call else []
+            waiting += [Call(message.function_call)] if message.function_call else []
             for call in waiting:
                 talk.add("bot").notes.setdefault("tools", []).append(call.function.name)
         elif message.role in ("tool", "function"):
@@ -158,7 +118,7 @@ def _utterances(messages: list[_Message], reading: Reading) -> list[Utterance]:
     return talk.turns
 
 
-def _note_success(call: _Function, talk: Conversation, reading: Reading) -> None:
+def _note_success(call: Function, talk: Conversation, reading: Reading) -> None:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     if isinstance(call.arguments, str):
         with suppress(msgspec.DecodeError):  # A model may write anything.
