@@ -1,6 +1,7 @@
 """Importing and exporting, beside the least that reading and writing the same JSON takes."""
 
 import json
+import random
 import tarfile
 
 from harness import Figure, command, corpus, one_core, seconds
@@ -16,10 +17,19 @@ CORPORA = {
     "the airline chats, with labelling": "tau_bench_airline.tar.gz",
 }
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
-TURNS = [
-    {"speaker": "bot", "acts": [["request", "city"]], "text": "Which city?"},
-    {"speaker": "user", "acts": [["inform", "city", "Oslo"]], "text": "To Oslo, please."},
-] * 6
+SLOTS = ("origin", "destination", "day", "hour", "seat", "meal")
+
+
+def dialogue(number, rng):
+    """Six questions and answers, drawn from 200 values a slot."""
+    turns = []
+    for slot in rng.sample(SLOTS, len(SLOTS)):
+        value = f"{slot} {rng.randrange(200)}"
+        turns += [
+            {"speaker": "bot", "acts": [["request", slot]], "text": f"Which {slot}?"},
+            {"speaker": "user", "acts": [["inform", slot, value]], "text": f"{value}, please."},
+        ]
+    return {"id": str(number), "turns": turns}
 
 
 def parse_archive(path):
@@ -49,9 +59,9 @@ def measure(scale, scratch):
                 yield Figure(f"Import {name}", took, "s", "tarfile and json alone", floor)
 
         count, lines = DIALOGUES[scale], scratch / "dialogues.jsonl"
-        repeats = 1 if scale == "large" else 3
+        repeats, rng = 1 if scale == "large" else 3, random.Random(0)
         with lines.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps({"id": str(n), "turns": TURNS}) + "\n" for n in range(count))
+            file.writelines(json.dumps(dialogue(n, rng)) + "\n" for n in range(count))
         floor = seconds(lambda: parse_lines(lines), repeats)
         took = seconds(lambda: import_corpus(lines, out, force=True), repeats)
         yield Figure(f"Import {count:,} JSON lines", took, "s", "json alone", floor)

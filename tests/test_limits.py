@@ -1,6 +1,8 @@
 """Input just past each limit is refused by name. Large limits are lowered, to save time."""
 
+import json
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -87,6 +89,22 @@ def test_a_model_that_unpacks_too_far(monkeypatch):
 class Trap:
     def __reduce__(self):
         return os.mkdir, ("sprung",)
+
+
+def test_a_run_s_configuration_is_not_run():
+    shutil.copytree(Path(__file__).with_name("format_1") / "run", "run")
+    Path("trap.py").write_text("open('sprung', 'w')")
+    manifest = json.loads(Path("run/walla.json").read_text())
+    manifest["about"]["folder"] = str(Path.cwd())
+    manifest["about"]["config"] |= {
+        "bot": {"python": "trap:Bot"},
+        "diagnosis": {"rules": ["trap:rule"]},
+        "goals": {"function": "trap:goal"},
+    }
+    Path("run/walla.json").write_text(json.dumps(manifest))
+    walla.diagnose(walla.Store("run"))
+    assert walla.export("run", "run.jsonl").dialogues == 40
+    assert not Path("sprung").exists()
 
 
 def test_a_pickle_in_a_model_is_not_run():
