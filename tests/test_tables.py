@@ -1,9 +1,12 @@
 """Tables of entities and goals, as people and spreadsheets save them."""
 
 import json
+from datetime import date
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from walla import WallaError, load_project
 from walla.users.given_goals import read_goals
@@ -74,6 +77,21 @@ def test_a_cell_that_is_unclear_is_refused_by_line(kind, cells, message):
     with pytest.raises(WallaError) as caught:
         column(cells, kind=kind)
     assert f"rooms.csv{message}" in str(caught.value)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.dates(date(1970, 1, 1), date(2068, 1, 1)), min_size=1, max_size=3),
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%m-%Y", "%d-%b-%y", "%Y%m%d"]),
+)
+def test_dates_are_read_rightly_or_refused_and_only_where_they_could_be_others(days, style):
+    cells = "|".join(day.strftime(style) for day in days)
+    swappable = all(day.day <= 12 for day in days) and any(day.day != day.month for day in days)
+    if swappable and style[:5] in ("%d/%m", "%m/%d", "%d-%m"):
+        with pytest.raises(WallaError, match="may be"):
+            column(cells, kind="date")
+    else:
+        assert column(cells, kind="date") == list(map(str, days))
 
 
 ROWS = [{"name": "A", "price": "80"}, {"name": "B", "price": "95"}]

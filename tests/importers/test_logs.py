@@ -134,6 +134,11 @@ def test_rows_are_put_in_order_however_their_times_are_saved(stamps, write, read
     assert [turn.text for turn in dialogue.turns] == ["a", "b", "c"]
 
 
+def test_only_the_row_under_the_header_can_be_one_of_units(write, read):
+    source = write("t.csv", "chat,user,bot\n-,(text),(text)\n1,Hi,Yes?\n,[image],[card]\n")
+    assert [turn.text for turn in read(source)[0].turns] == ["Hi", "Yes?", "[image]", "[card]"]
+
+
 def test_what_a_transcript_leaves_unclear_is_reported(write):
     rows = ["1,system,A secret.,1", "1,user,Hi,2", "1,assistant,Yes?,soon", "1.2E+15,user,Hi,1"]
     result = import_corpus(write("t.csv", "\n".join(["id,role,content,time", *rows])), "corpus")

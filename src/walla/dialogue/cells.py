@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 from walla.dialogue import kinds
@@ -25,6 +26,7 @@ _EMPTY = ("n/a", "na", "nan", "nat", "null", "none", "-", "\u2013", "\u2014")
 SPOILT = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|#{3,})|\d[.,]\d+E\+[1-9]\d")
 _WHOLE = re.compile(r"-?\d+\.0")
 _DIGITS = re.compile(r"\d(?:[\d.,'\u2019 ]*\d)?(?:e[-+]?\d\d?)?")
+_UNGROUPED = str.maketrans("", "", ".,'\u2019 ")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d)(?::\d\d)?|(?<!\b0)[.h](\d\d))")
 _MIDNIGHT = re.compile(r",? (?:0?0:00(?::00)?|12:00(?::00)? am)$")
 _NUMERIC_DATE = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)(?:\2 ?(\d{4}|\d\d))?")
@@ -81,24 +83,28 @@ def _values(cells: list[str], slot: Slot, now: datetime, separator: str) -> dict
 
 def _ordered(cells: dict[str, str], kind: Kind, now: datetime, separator: str) -> dict[str, str]:
     """The cells that are to be spelled anew."""
-    example = _EXAMPLES[kind]
-    readings = [{c: _read(text, s, kind, now) for c, text in cells.items()} for s in _STYLES[kind]]
-    for cell in cells:
-        if not any(reading[cell] for reading in readings):
-            remedy = f"Write it like {example}, or list it in the slot's values"
-            raise _BadCell(cell, f"is no {kind} that Walla can read. {remedy}")
-    fitting = [reading for reading in readings if all(reading.values())]
-    if not fitting:
-        one, other = (next(c for c in cells if not reading[c]) for reading in readings)
-        raise _BadCell(one, f"and {other!r} are in two styles. Write them all like {example}")
-    first, last = fitting[0], fitting[-1]
-    # Where commas separate cells, they are not the decimal mark.
-    if not (separator == "," and kind in ("number", "amount")):
+    example, readings, misfits = _EXAMPLES[kind], [], []
+    for style in _STYLES[kind]:
+        reading = list(takewhile(bool, (_read(text, style, kind, now) for text in cells.values())))
+        if len(reading) < len(cells):
+            misfits.append(list(cells)[len(reading)])
+            continue
+        readings.append(reading)
+        if separator == "," and kind in ("number", "amount"):
+            break  # Where commas separate cells, they are seldom the decimal mark.
+    if not readings:
         for cell in cells:
-            one, other = (kinds.normalise(kind, reading[cell], now) for reading in (first, last))
+            if not is_readable(cell, kind, now):
+                remedy = f"Write it like {example}, or list it in the slot's values"
+                raise _BadCell(cell, f"is no {kind} that Walla can read. {remedy}")
+        one, other = misfits
+        raise _BadCell(one, f"and {other!r} are in two styles. Write them all like {example}")
+    for cell, *texts in zip(cells, *readings, strict=True):
+        if texts[0] != texts[-1]:
+            one, other = (kinds.normalise(kind, text, now) for text in texts)
             if one != other:
                 raise _BadCell(cell, f"may be {one} or {other}. Write it like {example}")
-    return {cell: text for cell, text in first.items() if text != cell.casefold()}
+    return {c: text for c, text in zip(cells, readings[0], strict=True) if text != c.casefold()}
 
 
 def is_readable(cell: str, kind: Kind, now: datetime) -> bool:
@@ -114,13 +120,18 @@ def _read(text: str, style: Style, kind: Kind, now: datetime) -> str:
     return ""
 
 
-def _number(point: str, thousands: str, text: str) -> str:
+def _number_style(point: str, thousands: str) -> Style:
+    gap = f"[{thousands}'\u2019 ]"
+    grouped = rf"[1-9]\d?\d?(?:{gap}\d\d\d?)*{gap}\d{{3}}"
+    return partial(_number, re.compile(rf"({grouped}|\d+)(?:[{point}](\d+))?(e.*)?"))
+
+
+def _number(form: re.Pattern[str], text: str) -> str:
     def plain(found: re.Match[str]) -> str:
-        grouped = rf"[1-9]\d?\d?(?:[{thousands}'\u2019 ]\d\d\d?)*[{thousands}'\u2019 ]\d{{3}}"
-        if not (parts := re.fullmatch(rf"({grouped}|\d+)([{point}]\d+)?(e.*)?", found[0])):
+        if not (parts := form.fullmatch(found[0])):
             raise ValueError(text)
-        digits = re.sub(r"\D", "", parts[1]) + (parts[2] or "").replace(point, ".")
-        if parts[3] or len(parts[2] or "") > 10:  # A float's noise, as in 0.30000000000000004.
+        digits = parts[1].translate(_UNGROUPED) + (f".{parts[2]}" if parts[2] else "")
+        if parts[3] or len(parts[2] or "") > 9:  # A float's noise, as in 0.30000000000000004.
             return format(Decimal(f"{float(digits + (parts[3] or '')):.9f}").normalize(), "f")
         return digits.removesuffix(".0")
 
@@ -154,7 +165,7 @@ def _time(whole_day: bool, text: str) -> str:
     return f"{hour.zfill(2) if whole_day else hour}:{minute}"
 
 
-_NUMBERS: list[Style] = [partial(_number, ".", ","), partial(_number, ",", ".")]
+_NUMBERS = [_number_style(".", ","), _number_style(",", ".")]
 _STYLES: dict[Kind, list[Style]] = {
     "number": _NUMBERS,
     "amount": _NUMBERS,

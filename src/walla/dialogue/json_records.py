@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, TypeVar
 
 import msgspec
 
 from walla.dialogue.texts import MAX_BYTES, MAX_RECORD, too_large
 from walla.errors import WallaError
 
+T = TypeVar("T")
 Record: TypeAlias = bytes | msgspec.Raw
 
 _REMARKS = (b"```", b"//")  # Lines that come along when JSON is copied from a page.
@@ -60,7 +61,7 @@ def json_values(data: bytes, name: str) -> list[msgspec.Raw]:
     try:
         return msgspec.json.Decoder(msgspec.Raw).decode_lines(memoryview(data)[start:stop])
     except msgspec.DecodeError as error:
-        if (mended := finite(data)) != data:
+        if (mended := _finite(data)) != data:
             return json_values(mended, name)
         problem, _, byte = str(error).partition(" (byte ")
         line = data.count(b"\n", 0, start + int(byte[:-1]) if byte else -1) + 1
@@ -100,10 +101,18 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[str, bytes]]:
             raise too_large(f"{name}:{number}", MAX_RECORD)
         line = line.removeprefix(BOM_UTF8).strip()
         if line and not line.startswith(_REMARKS):
-            yield f"{name}:{number}", finite(line)
+            yield f"{name}:{number}", line
 
 
-def finite(data: bytes) -> bytes:
+def decode(record: Record | str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(record, type=shape)
+    except msgspec.DecodeError:
+        data = record.encode() if isinstance(record, str) else bytes(record)
+        return msgspec.json.decode(_finite(data), type=shape)
+
+
+def _finite(data: bytes) -> bytes:
     """Python writes a missing number as NaN, which JSON lacks. It is read as null."""
     if b"NaN" in data or b"Infinity" in data:
         return _NOT_FINITE.sub(lambda found: found[1] or b"null", data)

@@ -9,9 +9,7 @@ from itertools import chain, compress, islice
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
-from walla.dialogue.json_records import is_json, json_records
+from walla.dialogue.json_records import decode, is_json, json_records
 from walla.dialogue.kinds import fold
 from walla.dialogue.texts import HEAD, MAX_RECORD, lines, opened
 from walla.errors import WallaError
@@ -20,7 +18,7 @@ MAX_COLUMNS = 20_000  # A spreadsheet has 16,384, and may save them all.
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.
 _TOTALS = ("total", "total:", "totals", "sum", "grand total")
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[-:$€£%]+|```")  # Or a Markdown table's rule, or a code fence.
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-:$€£%]+")  # Or a Markdown table's rule.
 _WITH_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 Row = tuple[str, dict[str, Any]]  # Where it stands, as "file:line", and its filled cells.
@@ -81,7 +79,7 @@ class Table:
         names: dict[str, str] = {}
         for place, record in json_records(self.stream, self.name, lambda k: not self._expected(k)):
             try:
-                item = msgspec.json.decode(record, type=dict[str, Any])
+                item = decode(record, dict[str, Any])
             except (ValueError, RecursionError) as error:
                 remedy = 'A row is an object, such as {"city": "Oslo"}.'
                 raise WallaError(f"{place}: {error}. {remedy}") from error
@@ -131,7 +129,7 @@ class Table:
         doubtful = {"", *_TOTALS, *map(str.casefold, self._given)}
         try:
             for cells in _reader(taking(), self.separator):
-                place = f"{self.name}:{number}"
+                place, first = f"{self.name}:{number}", number == self._above + 1
                 if len(taken) > 1:  # If a quote was left open, it has swallowed other rows.
                     next(_reader(taken, self.separator, strict=True))
                 number += len(taken)
@@ -139,7 +137,7 @@ class Table:
                 if len(cells) != width:
                     cells = self._fitted(cells, width, place)
                 label = cells[0].rstrip().casefold()
-                if (label[:1].isalnum() and label not in doubtful) or self._is_data(cells):
+                if (label[:1].isalnum() and label not in doubtful) or self._is_data(cells, first):
                     yield place, cells
         except csv.Error as error:
             problem = "a quote is never closed. Close it, or double it"
@@ -153,11 +151,11 @@ class Table:
             )
         return (cells + [""] * width)[:width]
 
-    def _is_data(self, cells: list[str]) -> bool:
-        """Not an empty row, the header again, a row of units, or a line of totals."""
+    def _is_data(self, cells: list[str], first: bool) -> bool:
+        """Not an empty row, the header again, units under it, a code fence or totals."""
         row = [(name, cell.strip()) for name, cell in zip(self._given, cells, strict=True)]
         filled = [cell for name, cell in row if name and cell]
-        if all(map(_UNIT.fullmatch, filled)):
+        if filled in ([], ["```"]) or (first and all(map(_UNIT.fullmatch, filled))):
             return False
         if all(heading(cell) == heading(name) for name, cell in row if name):
             return False

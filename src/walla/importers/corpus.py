@@ -70,35 +70,35 @@ def import_corpus(
         found = recognise(paths, reading, stack)
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".walla", dir=target.parent)))
-        draft, formats = _Draft(scratch, reading), Counter[str]()
+        writer, formats = _Writer(scratch, reading), Counter[str]()
         for part in _parts(read(found, reading, formats)):
-            draft.add(part)
+            writer.add(part)
         if not formats:
             raise nothing_read(paths, reading)
 
-        domain = reading.domain or draft.inferred.domain(reading.slots, reading.tasks)
+        domain = reading.domain or writer.inferred.domain(reading.slots, reading.tasks)
         labeller = None
-        if draft.waiting:
+        if writer.waiting:
             listener = Listener.of(project) if project else Listener(domain)
             labeller = Labeller(listener, tools_logged=reading.tools_logged, guessed=not project)
-            draft.label(labeller)
+            writer.label(labeller)
         about = {
             "sources": [path.name for path in paths],
             "formats": dict(formats),
             "split": split,
             "service": service,
-            "goals": "inferred" if draft.inferring else reading.goals if draft.goals else "none",
+            "goals": "inferred" if writer.inferring else reading.goals if writer.goals else "none",
         }
         manifest = Manifest(kind="corpus", domain=domain, roles=reading.roles, about=about)
-        (draft.path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+        (writer.path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
         if target.exists():
             target.rename(scratch / "earlier")
-        draft.path.rename(target)
+        writer.path.rename(target)
     coverage, skipped = labeller.coverage if labeller else {}, list(reading.skipped.values())
-    return Imported(Store(out), draft.dialogues, draft.turns, dict(formats), coverage, skipped)
+    return Imported(Store(out), writer.dialogues, writer.turns, dict(formats), coverage, skipped)
 
 
-class _Draft:
+class _Writer:
     """A corpus being written. Parts that lack labels wait on disk until the domain is known."""
 
     def __init__(self, scratch: Path, reading: Reading) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -43,9 +44,7 @@ class _Seen:
     requested: dict[str, None] = field(default_factory=dict)
     commits: int = 0  # Those known from a tool or a form, which name all their slots.
     committed: Counter[str] = field(default_factory=Counter)
-    endings: set[str] = field(
-        default_factory=set
-    )  # Of "offer" and "done", those that the bot used.
+    endings: set[str] = field(default_factory=set)  # The bot's "offer", "done", or both.
 
     def task(self) -> Task:
         counts, total = (
@@ -82,11 +81,24 @@ class _Acts:
         self.committing = named & self.by_bot & (turn[last] == turn)
 
 
-def _firsts(rows: Ints, *columns: Ints) -> Ints:
-    """Those of `rows` on which each mix of the columns' values first occurs."""
+def _sorted(rows: Ints, columns: tuple[Ints, ...]) -> tuple[Ints, Ints]:
+    """The rows with like values together, and where each such run starts."""
     keys = np.stack([column[rows] for column in columns])
     order = np.lexsort(keys)
-    return np.sort(rows[order[np.diff(keys[:, order], prepend=-1).any(axis=0)]])
+    return rows[order], np.flatnonzero(np.diff(keys[:, order], prepend=-1).any(axis=0))
+
+
+def _firsts(rows: Ints, *columns: Ints) -> Ints:
+    """Those of `rows` on which each mix of the columns' values first occurs."""
+    rows, starts = _sorted(rows, columns)
+    return np.sort(rows[starts])
+
+
+def _groups(rows: Ints, *columns: Ints) -> list[list[int]]:
+    """The rows of each mix, in the order in which the mixes occur."""
+    rows, starts = _sorted(rows, columns)
+    listed = rows.tolist()
+    return sorted(listed[start:stop] for start, stop in pairwise([*starts.tolist(), len(listed)]))
 
 
 class InferredDomain:
@@ -134,14 +146,11 @@ class InferredDomain:
                 f"The dialogues are past the limit of {MAX_SLOTS:,} different slots or tasks. "
                 "Put what varies in the acts' values."
             )
-        columns = acts.dialogue, acts.slot, acts.value
-        rows = _firsts(np.flatnonzero(given & (acts.value != codes.NO_VALUE)), *columns)
-        givers = defaultdict[tuple[int, int], list[int]](list)
-        for dialogue, slot, value in zip(*(c[rows].tolist() for c in columns), strict=True):
-            givers[slot, value].append(dialogue)
-        for (slot, value), numbers in givers.items():
-            people = (person(dialogues[number]) for number in numbers)
-            self._count((slots[slot], cast(Value, book.spelled(value))), len(numbers), people)
+        rows = np.flatnonzero(given & (acts.value != codes.NO_VALUE))
+        rows = _firsts(rows, acts.dialogue, acts.slot, acts.value)
+        for same in _groups(rows, acts.slot, acts.value):
+            value = slots[acts.slot[same[0]]], cast(Value, book.spelled(int(acts.value[same[0]])))
+            self._count(value, len(same), (person(dialogues[acts.dialogue[row]]) for row in same))
 
     def _count(self, value: tuple[str, Value], times: int, people: Iterator[str]) -> None:
         self.values[value] += times

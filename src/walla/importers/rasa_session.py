@@ -169,7 +169,7 @@ class Session:
             self.finished = self._done(turn.filled)
         if tool := self.tasks.get(self._task(turn.end.form), Task()).tool:
             if commits := tool in turn.ran:
-                self.finished = self._done(turn.ran[tool])
+                self.finished = self.finished or self._done(turn.ran[tool])
         elif answer in ("affirm", "deny") and turn.filled and asks_yes_or_no(reply.text or ""):
             commits = False
             reply.acts.append(Act("confirm"))

@@ -1,11 +1,11 @@
-"""One module a log format. To add one, write its module and list it in `FORMATS`."""
+"""One module a log format. To add one, write its module and name it in `_MODULES`."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
-from walla.importers.formats import chats, convlab, dstc2, jsonl, multiwoz, rasa, sgd, transcripts
 from walla.importers.reading import Reading
 
 
@@ -21,13 +21,5 @@ class Format(Protocol):
 
 
 # A file belongs to the first that recognises it.
-FORMATS: list[Format] = [
-    dstc2,
-    jsonl,
-    sgd,
-    convlab,
-    multiwoz,
-    rasa,
-    chats,
-    transcripts,
-]
+_MODULES = ("dstc2", "jsonl", "sgd", "convlab", "multiwoz", "rasa", "chats", "transcripts")
+FORMATS = [cast(Format, import_module(f"{__name__}.{name}")) for name in _MODULES]

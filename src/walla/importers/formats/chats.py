@@ -9,6 +9,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Outcome, Value
 from walla.dialogue.domain import Task
+from walla.dialogue.json_records import decode
 from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
@@ -49,8 +50,8 @@ def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
     """A record is a whole chat, or holds messages of the chats that they name or of the file's."""
     for place, text in records(file, reading):
         with reading.record(place):
-            record = msgspec.json.decode(text, type=dict[str, Any] | list[Any])
-            if isinstance(record, list):
+            record: Any = decode(text, object)
+            if not isinstance(record, dict):
                 record = {"messages": record}
             messages = record[key] if (key := _key_of(record)) else [record]
             if _is_message(record) or len({_chat_of(each) for each in messages} - {None}) > 1:

@@ -10,6 +10,7 @@ import msgspec
 from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
 from walla.dialogue.gather import Goals
+from walla.dialogue.json_records import decode
 from walla.dialogue.store import FORMAT
 from walla.dialogue.tables import misspelt
 from walla.dialogue.transcript import Dialogue, Utterance
@@ -39,7 +40,7 @@ class _Exact(Dialogue, forbid_unknown_fields=True):
     """A line that needs no more than decoding."""
 
 
-_decode = msgspec.json.Decoder(_Exact).decode
+_decode_exact = msgspec.json.Decoder(_Exact).decode
 _ACTS = attrgetter("acts")
 
 
@@ -56,10 +57,10 @@ def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
         exported = False
         for place, record in records(file, reading):
             try:
-                dialogue: Dialogue = _decode(record)
+                dialogue: Dialogue = _decode_exact(record)
             except (ValueError, RecursionError):
                 with reading.record(place):
-                    given = msgspec.json.decode(record, type=dict[str, Any])
+                    given = decode(record, dict[str, Any])
                     if "walla" in given:
                         exported = True
                         _adopt(msgspec.convert(given.pop("walla"), About), place, reading)

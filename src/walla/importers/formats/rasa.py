@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.json_records import finite
+from walla.dialogue.json_records import decode
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.conversation import NO_USER
@@ -68,14 +68,14 @@ def _sessions(rows: Iterable[tuple[str, Any]], reading: Reading) -> Iterator[lis
 def _events(file: File, reading: Reading) -> Iterator[Shelved]:
     for place, given in _records(file, reading):
         with reading.record(place):
-            row = given if isinstance(given, dict) else _object(given)
+            row = given if isinstance(given, dict) else decode(given, dict[str, Any])
             if isinstance(events := row.get("events"), list):
                 sender = _sender(row, short(place))
                 for number, event in enumerate(events, 1):
                     yield Shelved(sender, f"{place}, event {number}", event)
                 continue
             event = row if "event" in row else row.get("data")
-            event = _object(event) if isinstance(event, str | bytes) else event
+            event = decode(event, dict[str, Any]) if isinstance(event, str | bytes) else event
             if not isinstance(event, dict):
                 raise BrokenRecord('no "events", "event" or "data"')
             yield Shelved(_sender(event | row, short(file.name)), place, event, _rank(row))
@@ -89,12 +89,6 @@ def _rank(row: dict[str, Any]) -> float | None:
         with suppress(KeyError, ValueError):
             return float(str(row[key]).replace(",", "."))
     return None
-
-
-def _object(text: Any) -> dict[str, Any]:
-    return msgspec.json.decode(
-        finite(text.encode()) if isinstance(text, str) else text, type=dict[str, Any]
-    )
 
 
 def _sender(row: dict[str, Any], otherwise: str) -> str:
