@@ -11,7 +11,7 @@ import pytest
 
 import walla
 from walla import WallaError
-from walla.dialogue import json_records, saved, texts
+from walla.dialogue import json_records, saved, store, texts
 
 LINE = '{"id": "a", "turns": [{"speaker": "user", "acts": [["help"]]}]}\n'
 
@@ -91,8 +91,23 @@ class Trap:
         return os.mkdir, ("sprung",)
 
 
-def test_a_run_s_configuration_is_not_run():
-    shutil.copytree(Path(__file__).with_name("format_1") / "run", "run")
+@pytest.fixture
+def run():
+    return shutil.copytree(Path(__file__).with_name("format_1") / "run", Path("run"))
+
+
+def test_a_store(run, monkeypatch):
+    (run / "dialogues" / "1-copy-2.parquet").touch()
+    assert len(walla.Store(run)) == 40
+    monkeypatch.setattr(store, "MAX_PART_ROWS", 100)
+    with pytest.raises(WallaError, match="over the limit of 100 rows"):
+        walla.Store(run).load()
+    (run / "walla.json").write_text('{"about": ' + "[" * 9999)
+    with pytest.raises(WallaError, match=r"walla\.json: damaged"):
+        walla.Store(run)
+
+
+def test_a_run_s_configuration_is_not_run(run):
     Path("trap.py").write_text("open('sprung', 'w')")
     manifest = json.loads(Path("run/walla.json").read_text())
     manifest["about"]["folder"] = str(Path.cwd())

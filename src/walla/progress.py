@@ -11,7 +11,7 @@ _LINE_EVERY = 10.0  # Seconds between plain lines, where there is no terminal.
 
 
 @contextmanager
-def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the amount done so far."""
     terminal = sys.stderr.isatty()
     due = time.monotonic() + (_QUIET_FOR if terminal else _LINE_EVERY)
@@ -23,7 +23,8 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
             return
         due = now + (0.1 if terminal else _LINE_EVERY)
         if not terminal:
-            print(f"{what}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            whole = "" if total is None else f" of {total:,}"
+            print(f"{what}: {done:,}{whole}", file=sys.stderr, flush=True)
             return
         if bar is None:
             from rich.console import Console

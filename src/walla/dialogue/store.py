@@ -5,6 +5,7 @@
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -20,12 +21,16 @@ from walla.dialogue.acts import Roles
 from walla.dialogue.batch import DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
 from walla.dialogue.codebook import Codebook, Source
 from walla.dialogue.domain import Domain
+from walla.dialogue.texts import opened
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
 from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
 MANIFEST = "walla.json"
+MAX_PART_ROWS = 50_000_000
+
+_PART = re.compile(r"([0-9]{12})-([0-9]{12})\.parquet")
 
 StorePath: TypeAlias = str | os.PathLike[str]  # A `Store` is one, and so is a finished run.
 
@@ -54,11 +59,12 @@ class Store:
                 f"{self.path}: not a run or a corpus. Make one with `walla run` or `walla import`."
             )
         try:
-            data = (self.path / MANIFEST).read_bytes()
+            with opened(self.path / MANIFEST) as stream:
+                data = stream.read()
             if msgspec.json.decode(data, type=_Version).format > FORMAT:
                 raise WallaError(f"{self.path}: written by a later Walla. Upgrade to open it.")
             self.manifest = msgspec.json.decode(data, type=Manifest)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _damaged(self.path / MANIFEST, error) from error
 
     def __fspath__(self) -> str:
@@ -99,10 +105,8 @@ class Store:
 
     def parts(self) -> list[range]:
         """The dialogue numbers of each finished part."""
-        names = sorted(
-            file.stem for file in (self.path / "dialogues").glob("[0-9]*-*[0-9].parquet")
-        )
-        return [range(*map(int, name.split("-"))) for name in names]
+        names = sorted(file.name for file in (self.path / "dialogues").glob("*.parquet"))
+        return [range(*map(int, found.groups())) for found in map(_PART.fullmatch, names) if found]
 
     def discard_unfinished(self) -> None:
         """Remove what an interruption left of parts that were being written."""
@@ -164,6 +168,8 @@ class Store:
         labels = _LABELS[folder]
         try:
             with pq.ParquetFile(file, read_dictionary=labels, page_checksum_verification=True) as f:
+                if f.metadata.num_rows > MAX_PART_ROWS:
+                    raise _damaged(file, f"over the limit of {MAX_PART_ROWS:,} rows")
                 return f.read(use_threads=False)
         except (OSError, KeyError, pa.ArrowException) as error:
             raise _damaged(file, error) from error
@@ -198,7 +204,7 @@ _LABELS = {  # The columns that are kept as dictionaries.
 }
 
 
-def _damaged(file: Path, error: Exception) -> WallaError:
+def _damaged(file: Path, error: object) -> WallaError:
     return WallaError(f"{file}: damaged ({error}). Restore it from a copy, or make it again.")
 
 

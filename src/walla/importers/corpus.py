@@ -71,8 +71,10 @@ def import_corpus(
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".walla", dir=target.parent)))
         writer, formats = _Writer(scratch, reading), Counter[str]()
-        for part in _parts(read(found, reading, formats)):
-            writer.add(part)
+        with progress("Dialogues read") as show:
+            for part in _parts(read(found, reading, formats)):
+                writer.add(part)
+                show(writer.dialogues)
         if not formats:
             raise nothing_read(paths, reading)
 
@@ -125,7 +127,7 @@ class _Writer:
         self.dialogues += len(part)
 
     def label(self, labeller: Labeller) -> None:
-        with progress("Dialogues", self.dialogues) as show:
+        with progress("Dialogues labelled", self.dialogues) as show:
             for first in self.waiting:
                 file = self.scratch / str(first)
                 part = msgspec.json.decode(file.read_bytes(), type=list[Dialogue])

@@ -34,7 +34,8 @@ def read_yaml(file: File) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise WallaError(f"{file.name}{line}: {error.problem}. Mend the YAML.") from error
+        remedy = "Indent with plain spaces, and put quotes around text that holds a colon."
+        raise WallaError(f"{file.name}{line}: {error.problem}. {remedy}") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise WallaError(f"{file.name}: {error}. Mend the YAML.") from error
 
