@@ -149,6 +149,19 @@ def test_live_bots_are_capped():
     assert "bot_error" not in run.summary.outcomes
 
 
+@pytest.mark.parametrize("cyclic", [False, True])
+def test_bots_that_keep_a_file_open_do_not_run_out(cyclic):
+    class Logging(FormBot):
+        def respond(self, turn):
+            if turn:
+                self.log = Path(os.devnull).open("w")  # noqa: SIM115
+                self.owner = self if cyclic else None
+                assert self.log.fileno() < 250  # Shells on macOS allow 256.
+            return super().respond(turn)
+
+    assert "bot_error" not in walla.run(config(), n=300, bot=Logging).summary.outcomes
+
+
 def test_what_a_bot_prints_stays_out_of_the_json(cli):
     Path("loud.py").write_text(
         "from form_bots import FormBot\nprint('hi')\nclass Bot(FormBot):\n"

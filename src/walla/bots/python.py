@@ -13,13 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla.bots.line import CALL, IDLE, TURN_BITS, Failure, Patience, Watch
+from walla.bots.room import FEW, Room
 from walla.bots.switchboard import Switchboard
 from walla.dialogue.log import Log
 from walla.dialogue.packed import pack
 from walla.kernels import Ints
-
-# Live dialogues, by default. Plain bots are called one at a time, so theirs costs only memory.
-PLAIN_CAPACITY, ASYNC_CAPACITY = 4096, 32
 
 
 class PythonLine(Switchboard):
@@ -32,7 +30,7 @@ class PythonLine(Switchboard):
         # A reply is copied at once, since the bot may use its list again.
         self.keep: Callable[[Any], Any] = pack if in_acts else itemgetter(slice(None))
         self.factory, self.concurrency, self.patience = factory, concurrency, Patience(timeout)
-        self.capacity = concurrency or ASYNC_CAPACITY
+        self.capacity, self.room = concurrency or FEW, Room()
 
     def begin(self, log: Log, watch: Watch) -> None:
         super().begin(log, watch)
@@ -68,14 +66,14 @@ class PythonLine(Switchboard):
         pulse[CALL] = IDLE
         if len(absent) < len(rows):
             self.rows.frombytes((np.delete(rows, absent) if absent else rows).tobytes())
-        if self.loop is not None:
-            self.capacity = self.concurrency or ASYNC_CAPACITY
-        elif self.rows:
-            self.capacity = self.concurrency or PLAIN_CAPACITY
+        self.room.look()
+        # Async bots stay few, since they may call a service.
+        self.capacity = self.concurrency or (FEW if self.loop else self.room.capacity)
 
     def hang_up(self, rows: Ints) -> None:
         super().hang_up(rows)
         self.responders[rows] = None
+        self.room.ended += len(rows)
 
     def bot(self, row: int) -> Any:
         owner = getattr(self.responders[row], "__self__", None)

@@ -23,6 +23,7 @@ from walla.errors import WallaError
 from walla.kernels import Ints
 from walla.state import outcomes
 
+DIALOGUE_RULES = FORBIDDEN_COMMIT, *backend.RULES
 _SLOT_BUGS = [k for k, rule in enumerate(r.RULES) if (rule.cause, rule.severity) == ("slot", "bug")]
 
 
@@ -55,7 +56,7 @@ class Checker:
     @classmethod
     def of(cls, project: Project | None, store: Store | None = None) -> "Checker":
         """The team's own rules come only from `project`: opening a store never runs code."""
-        rules = [FORBIDDEN_COMMIT, *backend.RULES, *(own_rules(project) if project else [])]
+        rules = [*DIALOGUE_RULES, *(own_rules(project) if project else [])]
         if store is not None and store.manifest.kind == "corpus":
             ignored = project.config.diagnosis.ignore if project else []
             # Real users do ask for what does not exist.
