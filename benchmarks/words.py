@@ -2,7 +2,8 @@
 
 import re
 import time
-from itertools import count
+from functools import partial
+from itertools import count, islice, product
 
 from harness import Figure, one_core, seconds
 
@@ -22,6 +23,9 @@ SLOTS = {
 SLOT_OF = {value.lower(): (slot, value) for slot, values in SLOTS.items() for value in values}
 SPOT = re.compile(rf"\b({'|'.join(SLOT_OF)}|yes|no)\b")
 TICKETS = count(100_000)
+NAMES = map("".join, product(*["bdgkmpvz", "aiou"] * 3))  # Made-up words, such as "bakumo".
+WIDE = {next(NAMES): list(islice(NAMES, 334)) for _ in range(30)}
+WIDE_SLOT_OF = {value: slot for slot, values in WIDE.items() for value in values}
 
 
 class LightBot:
@@ -47,22 +51,40 @@ class LightBot:
         return f"Booked: {pizza}." if full and "yes" in words else f"So that's {pizza}. Correct?"
 
 
-def project(unique, word_error_rate=0.0):
+class WideBot:
+    """Echoes each of 10,000 values and reads all 30 back, so few of its replies ever recur."""
+
+    def __init__(self):
+        self.order = {}
+
+    def respond(self, text):
+        words, order = re.findall(r"\w+", text.lower()), self.order
+        full = len(order) == len(WIDE)
+        order |= (new := {WIDE_SLOT_OF[word]: word for word in words if word in WIDE_SLOT_OF})
+        echo = f"Got it, {', '.join(new.values())}. " if new else ""
+        for slot in WIDE:
+            if slot not in order:
+                return f"{echo}Which {slot} would you like?"
+        whole = ", ".join(f"{slot} {order[slot]}" for slot in WIDE)
+        return f"Booked: {whole}." if full and "yes" in words else f"So that's {whole}. Correct?"
+
+
+def project(bot, slots=SLOTS, word_error_rate=0.0):
     config = {
         "bot": {"level": "text"},
-        "slots": {slot: {"values": values} for slot, values in SLOTS.items()},
+        "slots": {slot: {"values": values} for slot, values in slots.items()},
         "channel": {"word_error_rate": word_error_rate},
     }
-    return walla.load_project(config, bot=lambda: LightBot(unique))
+    return walla.load_project(config, bot=bot)
 
 
-def alone(dialogues, unique):
+def alone(dialogues, factory):
     """The bot's own rate, on the turns that it got."""
     scripts = [["", *(t.received.text for t in d.turns if t.speaker == "user")] for d in dialogues]
 
     def answer_all():
         for script in scripts:
-            bot = LightBot(unique)
+            bot = factory()
             for text in script:
                 bot.respond(text)
 
@@ -71,27 +93,27 @@ def alone(dialogues, unique):
 
 def measure(scale, scratch):
     n = DIALOGUES[scale]
+    never, last, always = (partial(LightBot, unique) for unique in ("never", "last", "always"))
     cases = {
-        "text": ("never", 0.0),
-        "text, a new number in each last reply": ("last", 0.0),
-        "text, a new number in every reply": ("always", 0.0),
-        "text, 20% word errors": ("last", 0.2),
+        "text": (project(never), n),
+        "text, a new number in each last reply": (project(last), n),
+        "text, a new number in every reply": (project(always), n),
+        "text, 30 slots and 10,000 values": (project(WideBot, WIDE), n // 10),
+        "text, 20% word errors": (project(last, word_error_rate=0.2), n),
     }
     with one_core():
-        for what, (unique, word_error_rate) in cases.items():
-            stage = Stage(project(unique, word_error_rate))
+        for what, (each, size) in cases.items():
+            stage = Stage(each)
             line = connect(stage.project, stage.book)
-            sample = list(simulate(stage, line, Watch(), 1, range(min(n, 2000))))
+            sample = list(simulate(stage, line, Watch(), 1, range(min(size, 2000))))
             began, turns = time.process_time(), 0
-            for start in range(0, n, 10_000):
-                batch = simulate(stage, line, Watch(), 0, range(start, min(start + 10_000, n)))
+            for start in range(0, size, 10_000):
+                batch = simulate(stage, line, Watch(), 0, range(start, min(start + 10_000, size)))
                 turns += int(batch.lengths.sum())
             rate = turns / (time.process_time() - began)
-            limit = alone(sample, unique)
+            limit = alone(sample, each.bot)
             yield Figure(what, rate, "turns/s", "the bot alone", limit)
         began = time.perf_counter()
-        run = walla.run(
-            project("last"), n=max(n // 4, 1), out=scratch / "words", jobs=1, force=True
-        )
+        run = walla.run(project(last), n=max(n // 4, 1), out=scratch / "words", jobs=1, force=True)
         rate = run.summary.turns / (time.perf_counter() - began)
         yield Figure("text, stored and diagnosed", rate, "turns/s", "the bot alone", limit)
