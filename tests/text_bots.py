@@ -7,6 +7,7 @@ its slot, and {ref} a new booking number.
 import random
 import re
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import walla
@@ -44,7 +45,8 @@ def dialogues(tables, bot, n, batch=None):
     stage, size = Stage(walla.load_project(tables, bot=bot)), batch or n
     line = connect(stage.project, stage.book)
     parts = (range(start, start + size) for start in range(0, n, size))
-    return [dialogue for part in parts for dialogue in simulate(stage, line, Watch(), 0, part)]
+    with closing(line):
+        return [dialogue for part in parts for dialogue in simulate(stage, line, Watch(), 0, part)]
 
 
 def spots(pattern, text):

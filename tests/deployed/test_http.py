@@ -8,8 +8,11 @@ from aiohttp import web
 from form_bots import FormBot
 from form_bots import config as form_config
 from servers import config, hold, outcomes, said, serving, travel
+from text_bots import dialogues
 
 from walla import Act, WallaError
+from walla.bots import protocols
+from walla.config.bot import PROTOCOLS
 from walla.dialogue.paths import dig
 
 
@@ -109,6 +112,26 @@ def test_acts_over_http_give_the_same_dialogues_as_in_python():
     assert [[turn.acts for turn in d.turns] for d in remote] == [
         [turn.acts for turn in d.turns] for d in local
     ]
+
+
+def test_a_built_in_protocol_is_one_file_and_one_line(monkeypatch):
+    Path("echo.py").write_text(
+        "from walla.bots.connector import Connector\n"
+        "class Echo(Connector):\n"
+        "    async def respond(self, conversation, message):\n"
+        "        return (await self.post(conversation, {}, q=message))[self.config.reply]\n"
+        "CONNECTOR = Echo\n"
+    )
+    monkeypatch.setattr(protocols, "__path__", [*protocols.__path__, str(Path.cwd())])
+    monkeypatch.setitem(PROTOCOLS, "echo", ("reply",))
+
+    async def handle(request):
+        return web.json_response({"a": travel((await request.json())["q"])})
+
+    with serving(handle) as url:
+        assert outcomes(dialogues(config(url=url, protocol="echo", reply="a"), None, 4)) == {
+            "success"
+        }
 
 
 def test_a_teams_own_connector():

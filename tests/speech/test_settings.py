@@ -20,7 +20,7 @@ SPHINX = {"channel.recognizer": "pocketsphinx"}
     [
         (SPHINX | {"bot.level": "acts"}, 'level = "text"'),
         ({"channel.snr_db": 10}, "noise needs audio"),
-        (SPHINX | {"channel.snr_db": float("nan")}, "decibels"),
+        (SPHINX | {"channel.snr_db": 1000}, "decibels"),
         (SPHINX | {"channel.word_error_rate": 0.1}, "stands in for real speech"),
         ({"speech.voices": []}, "voices"),
         ({"speech.rates": [0]}, "rates"),

@@ -61,8 +61,6 @@ def _deployed_line(project: Project, secrets: Secrets) -> Switchboard:
     config = config.checked(project.source, project.config.hooks)
     if ":" in config.protocol:
         connector = project.load(config.protocol, ("bot", "protocol"))
-    elif (config.protocol, config.level) == ("http", "speech"):
-        connector = import_module("walla.bots.protocols.voice").VoiceEndpoint
     else:
         connector = import_module(f"walla.bots.protocols.{config.protocol}").CONNECTOR
     return DeployedLine(connector(project, Wire(config, secrets)))

@@ -39,7 +39,7 @@ class Doubts:
         blind = context.move and "affirm" in context.move.names and not reading.acts
         # This reply's own length is added afterwards, so that one long reply is still judged.
         if blind or guessed or len(lost) >= MOST_LOST or self._unread[row] > MOST_UNREAD:
-            log.fail(row, "not_understood", _reason(text))
+            log.fail(row, "not_understood", reason(text))
             log.record("bot", np.array([row]), log.book.encode("bot", [reading.acts]))
         if len(text) > HUGE:
             self._unread[row] += len(text)
@@ -54,8 +54,9 @@ class Doubts:
         """Take the blame for those of these ended dialogues that failed after a doubt."""
         for row in self.first.keys() & rows.tolist():
             if self.log.outcome[row] not in _NOT_OURS:
-                self.log.fail(row, "not_understood", _reason(self.first[row]))
+                self.log.fail(row, "not_understood", reason(self.first[row]))
 
 
-def _reason(text: str) -> str:
+def reason(text: str) -> str:
+    """Why a dialogue ends as `not_understood`."""
     return f"Walla did not understand {text[:200]!r}. Give its meaning under [language.bot]."

@@ -19,6 +19,7 @@ from walla.dialogue.texts import read_text
 from walla.errors import WallaError
 from walla.kernels import Ints
 from walla.language.alignment import WORD, aligned, distance, words
+from walla.language.tokens import REMEMBERED
 
 FORMAT = 1
 MAX_BYTES = 256 << 20
@@ -96,8 +97,8 @@ class WordErrors:
         for word, heard in seen.items():
             if shape := _shape(word):
                 self.codes[shape].update({shape if h == word else h: n for h, n in heard.items()})
-        self._slips = lru_cache(1 << 16)(self._slips_of)
-        self._plan = lru_cache(1 << 16)(self._plan_of)
+        self._slips = lru_cache(REMEMBERED)(self._slips_of)
+        self._plan = lru_cache(REMEMBERED)(self._plan_of)
 
     def __call__(self, log: Log, rows: Ints, texts: list[str]) -> list[str]:
         return self.garble(texts, streams(log.keys[rows], log.turn[rows], _ERRORS))

@@ -12,7 +12,7 @@ from walla.config.source import Source
 from walla.dialogue.domain import Section
 
 _SPEECH_KEYS = ("upload", "audio", "transcript")
-# Each is a module in `walla.bots.protocols`, with the keys that only it reads.
+# Each is a module in `walla.bots.protocols`, with the keys that it reads besides the common ones.
 PROTOCOLS = {
     "http": ("method", "reply", "buttons", *_SPEECH_KEYS),
     "rasa": ("tracker", "intents", "entities", "forms", "confirmations"),
@@ -101,9 +101,10 @@ class BotConfig(Section, frozen=True, kw_only=True):
             self._refuse(source, ("options",), "a Python bot")
         if ":" not in self.protocol:
             source.require(self.protocol, PROTOCOLS, "protocol", ("bot", "protocol"))
+            own = () if self.url is None else PROTOCOLS[self.protocol]
             for protocol, keys in PROTOCOLS.items():
-                if self.url is None or protocol != self.protocol:
-                    self._refuse(source, keys, f'a url with protocol = "{protocol}"')
+                others = tuple(key for key in keys if key not in own)
+                self._refuse(source, others, f'a url with protocol = "{protocol}"')
         if self.level != "speech":
             self._refuse(source, _SPEECH_KEYS, 'level = "speech"')
         if self.system and self.system_file:

@@ -10,6 +10,7 @@ from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.events import Stream
 from walla.bots.messages import BUTTON_KEYS, TEXT_KEYS, read_messages, streamed_text
+from walla.bots.protocols.voice import VoiceEndpoint
 from walla.bots.template import Given
 from walla.bots.wire import Misconfigured, Request, Wire
 from walla.config.project import Project
@@ -110,4 +111,8 @@ def _runs_out(data: Any, path: str) -> bool:
     return data is None or data == []
 
 
-CONNECTOR = Endpoint
+def _for_level(project: Project, wire: Wire) -> Connector:
+    return (VoiceEndpoint if wire.config.level == "speech" else Endpoint)(project, wire)
+
+
+CONNECTOR = _for_level

@@ -12,6 +12,7 @@ from walla.bots.line import Failure, Stopped
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
 from walla.bots.wire import Misconfigured, Request, Unavailable, Wire
+from walla.channels.doubts import reason
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
 from walla.dialogue.tools import Commit
@@ -109,8 +110,7 @@ class Rasa(Connector):
         if step.fell_back:
             return [Act("reprompt")]
         if not sure:
-            remedy = "Give its meaning under [language.bot]."
-            raise Failure("not_understood", f"Walla did not understand {reply.text!r}. {remedy}")
+            raise Failure("not_understood", reason(reply.text))
         acts = [act for act in worded if act.name != "done"]
         if "done" in names and not (step.task and self.project.domain.tasks[step.task].tool):
             return Commit(None, self.forms.held(step)).acts() + acts
