@@ -284,3 +284,13 @@ TRANSFER = (
 )
 def test_transfers_amounts_and_units(text, meaning):
     assert shown(BANK.bot(text, context_after(TRANSFER, "affirm", using=BANK))) == meaning
+
+
+def test_replies_of_one_outline_keep_their_own_values():
+    for adults, seat in ((1, "aisle"), (2, "window")):
+        context = context_after()
+        context.user_said([Act("inform", "adults", adults), Act("inform", "seat", "aisle")])
+        context.user_said([Act("inform", "insurance", True)])
+        text = f"So that is {adults} adults, {seat} seat, with insurance. Correct?"
+        found = {act.slot: str(act.value) for act in LISTENER.words(text, context).acts}
+        assert found == {"adults": str(adults), "seat": seat, "insurance": "True"}

@@ -78,6 +78,9 @@ def test_events_are_split_as_the_standard_says(text, events, end):
         ([{"text": "Hi."}, {"text": "Which city?"}], None, "Hi.\nWhich city?"),
         ([chunk(role="assistant"), chunk(content="H"), chunk(content="i")], None, "Hi"),
         ([{"id": 1}, {"a": {"b": "H"}}, {"a": {"b": "i"}, "text": "x"}], "a.b", "Hi"),
+        ([("status", "Looking"), ("status", "Found"), "Hi"], None, "Hi"),
+        ([{"type": "reasoning-delta", "delta": "Hm"}, {"delta": "Hi"}], None, "Hi"),
+        ([{"token": ""}], None, ""),
         ([{"id": 1}], None, None),
     ],
 )

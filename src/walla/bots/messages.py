@@ -1,5 +1,6 @@
 """Finding the words and buttons in a bot's JSON, under the names that bots commonly use."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,6 +16,7 @@ TEXT_KEYS = (
 )  # fmt: skip
 BUTTON_KEYS = ("buttons", "quick_replies")
 _PIECE_PATHS = ("delta", "token", "chunk", "delta.text", "choices.0.delta.content", *TEXT_KEYS)
+_ASIDE = re.compile("status|progress|think|reason|tool|function")  # In an event's name or type.
 _TITLE_KEYS, _PAYLOAD_KEYS = ("title", "label", "text"), ("payload", "value")
 
 
@@ -28,23 +30,25 @@ def read_messages(data: Any, buttons: Any = None) -> Reply:
 def streamed_text(stream: Stream, path: str | None) -> str | None:
     """The words that came in pieces, or None if no event has any.
 
-    Other events may tell of progress, so the pieces are those of the commonest name and path.
+    Other events hold text too, so the pieces are those of the commonest name and path.
     """
     found = defaultdict[tuple[str, str], list[str]](list)
     for name, data in stream:
-        for each in [path] if path else [""] if isinstance(data, str) else _PIECE_PATHS:
-            if texts := [text for text in dig(data, each) if isinstance(text, str)]:
-                found[name, each] += texts
-    if not found:
-        return None
-    pieces = [piece for piece in max(found.values(), key=len) if piece]
-    grows = all(after.startswith(before) for before, after in pairwise(pieces))
-    if len(pieces) > 2 and (
-        (grows and pieces[0] != pieces[-1]) or "".join(pieces[:-1]) == pieces[-1]
-    ):
-        return pieces[-1]  # Each event holds all of the text so far, or the last one does.
-    whole = all(piece.endswith((".", "?", "!")) and piece[0].isalnum() for piece in pieces)
-    return ("\n" if whole else "").join(pieces)
+        if not _ASIDE.search(f"{name} {dig(data, 'type')}"):
+            for each in [path] if path else [""] if isinstance(data, str) else _PIECE_PATHS:
+                found[name, each] += [text for text in dig(data, each) if isinstance(text, str)]
+    pieces = max(found.values(), key=len, default=[])
+    return _joined(list(filter(None, pieces))) if pieces else None
+
+
+def _joined(pieces: list[str]) -> str:
+    if len(pieces) > 2:
+        *earlier, last = pieces
+        grows = all(after.startswith(before) for before, after in pairwise(pieces))
+        if (grows and earlier[0] != last) or "".join(earlier) == last:
+            return last  # Each event holds all of the text so far, or the last one does.
+    sentences = all(piece[0].isalnum() and piece[-1] in ".?!" for piece in pieces)
+    return ("\n" if sentences else "").join(pieces)
 
 
 def _gather(data: Any, reply: Reply) -> None:
