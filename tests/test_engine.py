@@ -188,6 +188,13 @@ def test_nothing_is_overwritten_unasked():
     assert len(walla.run(config(), n=5, bot=FormBot, out="run", force=True).store) == 20
 
 
+def test_a_run_in_the_current_folder_can_fail_and_be_replaced():
+    with pytest.raises(WallaError, match="raised"):
+        walla.run(config(goals={"function": "math:sqrt"}), bot=FormBot, out=".")
+    for n in (2, 1):
+        assert len(walla.run(config(), n=n, bot=FormBot, out=".", force=True).store) == 4 * n
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes_to_the_same_dialogues(cli, stop):

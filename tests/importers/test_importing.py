@@ -89,6 +89,14 @@ def test_nothing_is_replaced_unasked_and_a_source_never(write):
         import_corpus("logs.jsonl", write("work/notes.txt", "mine").parent, force=True)
 
 
+def test_the_current_folder_is_not_replaced(write, monkeypatch):
+    source = write("logs.jsonl", LINES).resolve()
+    Path("empty").mkdir()
+    monkeypatch.chdir("empty")
+    with pytest.raises(WallaError, match="the current folder"):
+        import_corpus(source, ".")
+
+
 def test_many_parts_keep_their_order(write, monkeypatch):
     monkeypatch.setattr(corpus, "PART_UTTERANCES", 4)
     store = import_corpus(write("x.jsonl", [line(str(n)) for n in range(7)]), "corpus").store

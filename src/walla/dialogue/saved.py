@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from walla.dialogue.writing import replacing
 from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
@@ -44,14 +45,12 @@ def save(path: Path, kind: str, header: object, arrays: Mapping[str, NDArray[Any
     """Write a model whole or not at all. The same model always gives the same bytes."""
     envelope = _Envelope(FORMAT, kind, msgspec.Raw(msgspec.json.encode(header)))
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         with archive.open("walla.json", "w") as file:
             file.write(msgspec.json.encode(envelope))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as file:
                 np.save(file, array, allow_pickle=False)
-    draft.replace(path)
 
 
 def load(path: Path, kind: str, header: type[H]) -> tuple[H, Arrays]:

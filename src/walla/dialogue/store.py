@@ -6,7 +6,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +23,7 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.texts import opened
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
+from walla.dialogue.writing import empty, replacing
 from walla.errors import WallaError, in_the_way
 
 FORMAT = 1
@@ -75,7 +75,7 @@ class Store:
         """An empty store. `force` replaces an earlier store, and never anything else."""
         path = Path(path)
         if cls.check_free(path, force=force):
-            shutil.rmtree(path)
+            empty(path)
         for folder in ("turns", "dialogues"):
             (path / folder).mkdir(parents=True)
         (path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
@@ -184,14 +184,12 @@ def write_part(store: Path, batch: Batch) -> None:
     dialogues = batch.dialogues.append_column("turns", [batch.lengths])
     dialogues = dialogues.append_column("goal", _to_arrow(batch.book, batch.goal))
     for folder, table in (("turns", turns), ("dialogues", dialogues)):
-        file = _file(store, folder, part)
-        draft = file.with_name(f".{file.name}.{os.getpid()}")
-        pq.write_table(
-            table, draft, compression="zstd", write_statistics=False, store_schema=False,
-            use_dictionary=_LABELS[folder],
-            column_encoding={"dialogue": "DELTA_BINARY_PACKED"}, write_page_checksum=True,
-        )  # fmt: skip
-        draft.replace(file)
+        with replacing(_file(store, folder, part)) as draft:
+            pq.write_table(
+                table, draft, compression="zstd", write_statistics=False, store_schema=False,
+                use_dictionary=_LABELS[folder],
+                column_encoding={"dialogue": "DELTA_BINARY_PACKED"}, write_page_checksum=True,
+            )  # fmt: skip
 
 
 def _file(store: Path, folder: str, part: range) -> Path:

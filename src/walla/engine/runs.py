@@ -1,8 +1,8 @@
 """A run: many dialogues, held in parts by workers, and stored."""
 
-import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import MANIFEST, Manifest, Store
+from walla.dialogue.writing import empty
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
@@ -77,7 +78,9 @@ def hold_run(
         _complete(supervisor, store, Reviews(_pass_over) if reviews is None else reviews)
     except (WallaError, OSError) as error:
         if not len(store):  # So that the corrected command needs no --force.
-            shutil.rmtree(path)
+            empty(path)
+            with suppress(OSError):
+                path.rmdir()
             raise
         raise WallaError(
             f"{error}\nThe {len(store):,} dialogues that were finished are in {path}. "

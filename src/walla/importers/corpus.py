@@ -59,9 +59,8 @@ def import_corpus(
     """
     paths = [Path(path) for path in ([sources] if isinstance(sources, str | Path) else sources)]
     target = Path(out).resolve()
-    if Store.check_free(Path(out), force=force) and any(
-        path.resolve().is_relative_to(target) for path in [*paths, Path.cwd()]
-    ):
+    Store.check_free(Path(out), force=force)
+    if any(path.resolve().is_relative_to(target) for path in [*paths, Path.cwd()]):
         raise WallaError(f"{out} holds a source or the current folder. Choose another --out.")
     reading, project = Reading(split, service), None if config is None else load_project(config)
     if project:

@@ -15,6 +15,7 @@ import msgspec
 from walla.dialogue.acts import Act
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
+from walla.dialogue.writing import replacing
 from walla.errors import WallaError, in_the_way
 from walla.importers.formats.jsonl import About
 
@@ -55,13 +56,8 @@ def export(
     if out.exists() and not force:
         raise in_the_way(out)
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f".{out.name}.draft")
-    try:
-        with draft.open("wb") as stream:
-            write(store, _counted(store, counts), stream)
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(out) as draft, draft.open("wb") as stream:
+        write(store, _counted(store, counts), stream)
     return counts
 
 

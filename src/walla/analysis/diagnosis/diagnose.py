@@ -16,6 +16,7 @@ from walla.bots.line import Stopped
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.codes import DONE, role_of
 from walla.dialogue.store import Store
+from walla.dialogue.writing import replacing
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
@@ -77,9 +78,8 @@ def diagnose(
     overall = [each for each in overall if not checker.ignores(each.kind, each.key)]
     findings = sorted([draft.finding for draft in found] + overall, key=_rank)
     if supervisor:
-        draft = store.path / f".{SAVED}"
-        draft.write_bytes(msgspec.json.encode(_Saved(survey.dialogues, findings)))
-        draft.replace(store.path / SAVED)
+        with replacing(store.path / SAVED) as file:
+            file.write_bytes(msgspec.json.encode(_Saved(survey.dialogues, findings)))
     return findings
 
 
