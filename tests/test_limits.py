@@ -50,6 +50,14 @@ def test_a_conversation_without_end_costs_only_itself():
     assert "conversation 1: over the limit of 25,000" in result.skipped[0].places[0]
 
 
+@pytest.mark.parametrize("after", ['"id": "a"', '"speaker": "user"'])
+def test_notes_that_could_not_be_read_back_are_not_stored(after):
+    notes = [f'{after}, "notes": ' + '{"x": ' * depth + "1" + "}" * depth for depth in (100, 101)]
+    result = imported("a.jsonl", "".join(LINE.replace(after, each) for each in notes))
+    assert walla.export(result.store, "b.jsonl").dialogues == 1
+    assert "dialogue a: its notes are over the limit of 100" in result.skipped[0].places[0]
+
+
 def test_too_many_columns():
     Path("a.csv").write_text("name" + "," * 20_000 + "\nA\n")
     project = walla.load_project({"entities": {"file": "a.csv"}, "slots": {"name": {}}})

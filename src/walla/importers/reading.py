@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -15,7 +16,9 @@ from walla.errors import WallaError
 
 BROKEN = "broken records"
 MAX_MESSAGES = 25_000  # Or events, in one dialogue. The longest run has 20,001.
+MAX_DEPTH = 100  # Of notes. Near Python's own limit, they could be stored but not read back.
 MAX_PLACES = 100  # Named for each reason. The rest are counted.
+_NESTING = frozenset((dict, list))
 
 
 class Skipped(msgspec.Struct):
@@ -35,6 +38,19 @@ def check_length(messages: Sized) -> None:
         raise BrokenRecord(
             f"over the limit of {MAX_MESSAGES:,} messages. Give each conversation its own id"
         )
+
+
+def check_depth(notes: list[Any]) -> None:
+    for _ in range(MAX_DEPTH + 1):
+        if not notes:
+            return
+        notes = [
+            item
+            for each in notes
+            for item in (each.values() if type(each) is dict else each)
+            if type(item) in _NESTING
+        ]
+    raise BrokenRecord(f"its notes are over the limit of {MAX_DEPTH} levels. Flatten them")
 
 
 @dataclass

@@ -4,6 +4,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 
 from walla.dialogue.store import MANIFEST
@@ -11,7 +12,9 @@ from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
 from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
 from walla.importers.formats import FORMATS, Format
-from walla.importers.reading import MAX_MESSAGES, Reading, check_length
+from walla.importers.reading import BROKEN, BrokenRecord, Reading, check_depth, check_length
+
+_NOTES = attrgetter("notes")
 
 
 def recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[Format, list[File]]:
@@ -48,9 +51,12 @@ def read(
     for format, files in found.items():
         _check_filters(format, reading)
         for dialogue in format.read(files, reading):
-            if len(dialogue.turns) > MAX_MESSAGES:
-                with reading.record(f"dialogue {dialogue.id}"):
-                    check_length(dialogue.turns)
+            try:
+                check_length(dialogue.turns)
+                if dialogue.notes or any(map(_NOTES, dialogue.turns)):
+                    check_depth([dialogue.notes, *filter(None, map(_NOTES, dialogue.turns))])
+            except BrokenRecord as error:
+                reading.skip(BROKEN, f"dialogue {dialogue.id}: {error}")
                 continue
             formats[format.NAME] += 1
             yield dialogue
