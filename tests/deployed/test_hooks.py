@@ -31,6 +31,7 @@ def saved(conversation):
     return conversation.bot.saved
 
 def unsure(conversation):
+    conversation.notes["seen"] = range(2)
     return NotImplemented
 
 def broken(conversation):
@@ -113,6 +114,7 @@ def test_the_back_end_settles_words_that_walla_cannot_read():
 
 def test_a_hook_may_leave_the_bots_word_standing():
     dialogues = hold(config({"hooks": {"result": "team:unsure"}}), bot=booker(str))
+    assert {dialogue.notes["seen"] for dialogue in dialogues} == {"range(0, 2)"}
     assert outcomes(dialogues) == {"success"}
 
 

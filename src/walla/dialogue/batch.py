@@ -181,13 +181,14 @@ class Batch:
 
 
 def write_notes(notes: Mapping[str, Any]) -> str | None:
-    return msgspec.json.encode(notes).decode() if notes else None
+    return _encode_notes(notes).decode() if notes else None
 
 
 def read_notes(text: str | None) -> dict[str, Any]:
     return _decode_notes(text) if text else {}
 
 
+_encode_notes = msgspec.json.Encoder(enc_hook=str).encode  # A hook may note any object.
 _decode_notes = msgspec.json.Decoder(dict[str, Any]).decode
 _NOTHING = Utterance("user")
 _TEXTS = [column.name for column in TURN_COLUMNS if column.type == pa.string()]
