@@ -58,6 +58,11 @@ def test_a_run_whose_project_has_moved_asks_for_a_configuration(project, monkeyp
     assert not walla.replay_stored("run", 0, "new").changed
 
 
+def test_a_logged_dialogue_with_a_long_number_for_its_id_replays(corpus):
+    logs = corpus([walla.Dialogue("9" * 20, [walla.Utterance("user", [Act("help")])])])
+    assert walla.replay_stored(logs, 0, config(), bot=FormBot).dialogue.turns[-1].speaker == "bot"
+
+
 class Swaps(FormBot):
     """Makes every order with ham large."""
 

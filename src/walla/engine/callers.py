@@ -1,5 +1,6 @@
 """The users' side of a batch of dialogues: simulated, or replayed from transcripts."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,8 @@ from walla.state.minds import Minds
 from walla.state.outcomes import judge
 from walla.state.tracker import Tracker
 from walla.users.crowd import HABIT
+
+_NUMBER = re.compile(r"\d{1,18}")  # A log's id may be too long for an integer.
 
 
 class Callers:
@@ -102,7 +105,7 @@ class Scripted(Callers):
     def log(self, seed: int) -> Log:
         """A dialogue whose id is its number in a run with this seed gets its chance back."""
         book, crowd = self.stage.book, self.stage.crowd
-        numbers = np.array([int(d.id) if d.id.isdecimal() else 0 for d in self.dialogues])
+        numbers = np.array([int(d.id) if _NUMBER.fullmatch(d.id) else 0 for d in self.dialogues])
         keys = crowd.keys(crowd.seeds(seed), numbers)
         goals = book.encode("goal", [d.goal.acts() if d.goal else [] for d in self.dialogues])
         self.minds.begin(np.arange(len(numbers)), keys, goals)
