@@ -15,7 +15,7 @@ from sound_bots import Summary
 
 import walla
 from walla import Act, WallaError
-from walla.analysis.diagnosis import survey
+from walla.analysis import sampling
 from walla.analysis.diagnosis.diagnose import diagnose, findings_of
 from walla.analysis.diagnosis.kept import keep, replay
 from walla.analysis.diagnosis.patterns.evidence import evidence
@@ -199,7 +199,7 @@ def test_shrinking_keeps_to_its_budget(budget):
 
 
 def test_workers_that_share_the_parts_find_the_same(monkeypatch):
-    monkeypatch.setattr(survey, "SAMPLE_DIALOGUES", 100)
+    monkeypatch.setattr(sampling, "FIRST_DIALOGUES", 100)
     bot = triggered(Summary, "commit wrongly", TRIGGER)
     alone, shared = (run(bot, n=500, jobs=jobs).findings for jobs in (1, 2))
     assert bugs(alone)[0].dialogues > 20

@@ -1,7 +1,7 @@
-"""A few dialogues to read, picked so that rare kinds are among them."""
+"""Part of a store: the first dialogues for statistics, and a varied few to read."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -16,16 +16,18 @@ FIRST_DIALOGUES, FIRST_TURNS = 50_000, 600_000
 _OF_EACH_FINDING = 3
 
 
-def first_batches(store: Store) -> list[Batch]:
-    """A store's first dialogues. A run's users are drawn at random, so they stand for the rest."""
-    batches, dialogues, turns = list[Batch](), FIRST_DIALOGUES, FIRST_TURNS
-    for batch in store.batches():
+def first_parts(store: Store) -> Iterator[tuple[range, Batch, Batch]]:
+    """A store's first dialogues. A run's users are drawn at random, so they stand for the rest.
+
+    Yields each part that has some: its numbers, all its dialogues, and those among the first.
+    """
+    dialogues, turns = FIRST_DIALOGUES, FIRST_TURNS
+    for part, batch in zip(store.parts(), store.batches(), strict=True):
         fitting = min(dialogues, int(np.searchsorted(np.cumsum(batch.lengths), turns, "right")))
-        if fitting < len(batch):
-            return [*batches, batch.take(np.arange(fitting))]
-        batches.append(batch)
+        yield part, batch, batch if fitting >= len(batch) else batch.take(np.arange(fitting))
         dialogues, turns = dialogues - len(batch), turns - int(batch.lengths.sum())
-    return batches
+        if min(dialogues, turns) <= 0:
+            return
 
 
 def pick_dialogues(

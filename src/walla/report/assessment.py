@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
-from walla.analysis.sampling import first_batches, pick_dialogues
+from walla.analysis.sampling import first_parts, pick_dialogues
 from walla.analysis.summary import Summary
 from walla.channels.speech.playback import recordings
 from walla.report import blocks as b
@@ -139,7 +139,7 @@ def _map(flow: Flow, total: int) -> Iterator[b.Block]:
 def assessment_html(assessment: Assessment) -> str:
     """Under `MOST_BYTES`: it shows fewer dialogues and findings until it fits."""
     store, summary = assessment.store, assessment.summary
-    first = first_batches(store)
+    first = [batch for *_, batch in first_parts(store)]
     middle = [
         *gate_table(assessment),
         *_figures(summary),

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from walla.analysis import sampling
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT
 from walla.analysis.rules.checker import Checker, Fault
 from walla.bots.line import Line, Watch
@@ -20,8 +21,6 @@ from walla.engine.supervisor import Supervisor
 from walla.kernels import Bools, Ints
 from walla.progress import progress
 
-# Statistics use the first dialogues, up to either limit. Rules see them all.
-SAMPLE_DIALOGUES, SAMPLE_TURNS = 50_000, 600_000
 MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill the memory.
 
 
@@ -69,7 +68,7 @@ class Checked(NamedTuple):
 
 def check_held(stage: Stage, batch: Batch) -> Checked | None:
     """A worker's review of a part that it has just held. The sample's are read again anyway."""
-    if batch.numbers[0] < SAMPLE_DIALOGUES:
+    if batch.numbers[0] < sampling.FIRST_DIALOGUES:
         return None
     return Checked.of(batch, _checker(stage), sampled=False)
 
@@ -108,7 +107,8 @@ class Survey:
             self.sample = self._take_sample(store, checked)
             rest = [part for part in store.parts() if part not in checked]
             done = sum(map(len, checked))
-            for part, checked[part] in self._check(store, rest, supervisor):
+            for part, found in self._check(store, rest, supervisor):
+                checked[part] = found
                 show(done := done + len(part))
         for part in store.parts():
             self.turns += checked[part].turns
@@ -121,16 +121,12 @@ class Survey:
         return np.isin(self.sample.numbers, np.concatenate([[-1], *numbers]))
 
     def _take_sample(self, store: Store, checked: dict[range, Checked]) -> Batch:
-        sample, dialogues, turns = list[Batch](), SAMPLE_DIALOGUES, SAMPLE_TURNS
-        for part, batch in zip(store.parts(), store.batches(), strict=True):
+        sample = list[Batch]()
+        for part, batch, first in sampling.first_parts(store):
             if sample and batch.book is not sample[0].book:
                 break
             checked[part] = Checked.of(batch, self.checker, sampled=True)
-            fitting = min(dialogues, int(np.searchsorted(np.cumsum(batch.lengths), turns, "right")))
-            sample.append(batch if fitting >= len(batch) else batch.take(np.arange(fitting)))
-            dialogues, turns = dialogues - len(batch), turns - checked[part].turns
-            if min(dialogues, turns) <= 0:
-                break
+            sample.append(first)
         return Batch.join(sample or [Batch.of(Codebook(Domain()), [])])
 
     def _check(
