@@ -16,6 +16,11 @@ def in_the_way(path: object) -> WallaError:
     return WallaError(f"{path} exists. Choose another --out, or add --force to replace it.")
 
 
+def too_new(place: object) -> WallaError:
+    """For a file whose format is past the latest that this Walla knows."""
+    return WallaError(f"{place}: written by a later Walla. Upgrade to open it.")
+
+
 def quoted(path: object) -> str:
     """A path as one word of a command that the user is to paste into their shell."""
     word = shlex.quote(str(path))

@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import traceback
 from collections.abc import Awaitable, Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -132,10 +131,7 @@ class HookedLine:
         return results
 
     def _describe(self, error: BaseException) -> str:
-        """The error, with the last place in the team's own code that it passed."""
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [f for f in frames if Path(f.filename).is_relative_to(self.project.folder)]
-        place = f" at {own[-1].filename}:{own[-1].lineno}" if own else ""
+        place = self.project.place_of(error)
         slow = " A hook must finish within bot.timeout." * isinstance(error, TimeoutError)
         return f"{traceback.format_exception_only(error)[-1].strip()}{place}.{slow}"
 

@@ -13,6 +13,7 @@ from walla.kernels import Ints
 IDLE = -1
 CALL, BEAT, FINISHED, SPENT, HALT = range(5)
 TURN_BITS = 16  # A call is named by its row, then this many bits for its turn.
+TIMED_OUT = "The bot did not answer within"  # How the error of every hang starts.
 
 
 class Failure(Exception):

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.bots.line import CALL, IDLE, TURN_BITS, Failure, Patience, Watch
+from walla.bots.line import CALL, IDLE, TIMED_OUT, TURN_BITS, Failure, Patience, Watch
 from walla.bots.room import FEW, Room
 from walla.bots.switchboard import Switchboard
 from walla.dialogue.log import Log
@@ -122,8 +122,7 @@ def _casualty(message: Any) -> None:
 
 
 def hung(seconds: float) -> str:
-    """How the error of every dialogue that ends in a time-out starts."""
-    return f"The bot did not answer within {seconds:g} s. If it is just slow, raise bot.timeout."
+    return f"{TIMED_OUT} {seconds:g} s. If it is just slow, raise bot.timeout."
 
 
 def describe(error: BaseException) -> str:

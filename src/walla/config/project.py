@@ -6,7 +6,7 @@ import math
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from difflib import get_close_matches
@@ -119,16 +119,22 @@ class Project:
             cause = traceback.format_exception_only(error)[-1].strip()
             if isinstance(error, AttributeError) and isinstance(error.obj, type(sys)):
                 cause += ". " + suggest(error.name, vars(error.obj)).removesuffix(".")
-            elif frames := [
-                frame
-                for frame in traceback.extract_tb(error.__traceback__)
-                if Path(frame.filename).is_relative_to(self.folder)
-            ]:
-                cause += f" at {frames[-1].filename}:{frames[-1].lineno}"
+            else:
+                cause += self.place_of(error)
             remedy = f'Name it as "module:name", with the module in {self.folder}.'
             raise self.source.error(
                 keys, f"cannot load {reference!r}: {cause}. {remedy}"
             ) from error
+
+    def place_of(self, error: BaseException) -> str:
+        """The last line of the team's own code that an error passed, as " at file:line"."""
+        places = [
+            f" at {frame.filename}:{frame.lineno}"
+            for frame in traceback.extract_tb(error.__traceback__)
+            if Path(frame.filename).is_relative_to(self.folder)
+            and "site-packages" not in frame.filename  # The folder often holds a .venv.
+        ]
+        return places[-1] if places else ""
 
     @cached_property
     def domain(self) -> Domain:
@@ -178,6 +184,14 @@ def load_project(
         raise WallaError(f"{path}: no such file. Write one, or draft it with `walla init`.")
     source = Source(str(path), read_text(path, MAX_CONFIG_BYTES))
     return Project(_changed(source.parse(), changes or {}), path.resolve().parent, source, bot)
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """The sections, as "[channel]", and the files in which two runs' records differ."""
+    for part, form in (("config", "[{}]"), ("files", "{}")):
+        for name in old[part] | new[part]:
+            if old[part].get(name) != new[part].get(name):
+                yield form.format(name)
 
 
 def _changed(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -13,14 +12,14 @@ from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch, read_notes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.kinds import fold
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.errors import WallaError, suggest
 from walla.kernels import Bools, Ints
 
 MOST_DIALOGUES = 50_000  # Past this, a sample is taken, so that memory stays bounded.
 
 Goals: TypeAlias = Literal["assigned", "inferred", "none"]
-Stores: TypeAlias = str | PathLike[str] | Store | Sequence[str | PathLike[str] | Store]
+Stores: TypeAlias = StorePath | Sequence[StorePath]
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ def gather(
     sources: Stores, where: Mapping[str, str] | None = None, *, most: int = MOST_DIALOGUES
 ) -> Sample:
     """`where` keeps the dialogues whose notes have these values, as in `{"manager": "0"}`."""
-    listed = [sources] if isinstance(sources, str | PathLike | Store) else sources
-    stores = [Store(each.path if isinstance(each, Store) else Path(each)) for each in listed]
+    listed = [sources] if isinstance(sources, str | PathLike) else sources
+    stores = list(map(Store, listed))
     book = _joint_book(stores)
     rng, kept, ranks, available = np.random.default_rng(0), Batch.of(book, []), np.empty(0), 0
     keys: set[str] = set()

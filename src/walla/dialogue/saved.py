@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla.dialogue.writing import replacing
-from walla.errors import WallaError, in_the_way
+from walla.errors import WallaError, in_the_way, too_new
 
 FORMAT = 1
 MAX_BYTES = 2 << 30  # Once unpacked.
@@ -63,7 +63,7 @@ def load(path: Path, kind: str, header: type[H]) -> tuple[H, Arrays]:
                 raise WallaError(f"{path}: unpacks to over {MAX_BYTES >> 30} GB; no model does.")
             envelope = msgspec.json.decode(archive.read("walla.json"), type=_Envelope)
             if envelope.format > FORMAT:
-                raise WallaError(f"{path}: written by a later Walla. Upgrade to open it.")
+                raise too_new(path)
             if envelope.kind != kind:
                 raise WallaError(f"{path} holds a {envelope.kind}. A {kind} is needed here.")
             arrays = {

@@ -24,7 +24,7 @@ from walla.dialogue.texts import opened
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
 from walla.dialogue.writing import empty, replacing
-from walla.errors import WallaError, in_the_way
+from walla.errors import WallaError, in_the_way, too_new
 
 FORMAT = 1
 MANIFEST = "walla.json"
@@ -62,7 +62,7 @@ class Store:
             with opened(self.path / MANIFEST) as stream:
                 data = stream.read()
             if msgspec.json.decode(data, type=_Version).format > FORMAT:
-                raise WallaError(f"{self.path}: written by a later Walla. Upgrade to open it.")
+                raise too_new(self.path)
             self.manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _damaged(self.path / MANIFEST, error) from error

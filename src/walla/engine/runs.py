@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from walla.config.project import differences
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.batch import Batch
@@ -98,9 +99,7 @@ def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> 
         for name, given in (("n", n), ("seed", seed))
         if given not in (None, before[name])
     ]
-    for part, form in (("config", "[{}] has changed"), ("files", "{} has changed")):
-        names = dict.fromkeys([*before[part], *now[part]])
-        changes += [form.format(k) for k in names if before[part].get(k) != now[part].get(k)]
+    changes += [f"{name} has changed" for name in differences(before, now)]
     if changes:
         raise WallaError(
             f"{store.path} cannot be resumed: {'; '.join(changes)}. Undo that, or start a new run."

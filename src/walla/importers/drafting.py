@@ -1,6 +1,5 @@
 """A first `walla.toml`, from whatever a team already has."""
 
-import os
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from walla.config.bot import host_of, is_local
 from walla.dialogue.store import MANIFEST, Store
-from walla.errors import in_the_way
+from walla.errors import in_the_way, relative
 from walla.importers.corpus import import_corpus
 from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools
 from walla.importers.drafts.draft import Draft
@@ -65,7 +64,7 @@ def _draft(source: Path, home: Path) -> Draft:
             return rasa.draft(rasa_project.RasaProject(found))
         file = next(list_files(source, stack), None)
         if file and file.on_disk == source and tools.recognises(file.head()):
-            return tools.draft(file, Path(os.path.relpath(source.resolve(), home)).as_posix())
+            return tools.draft(file, relative(source, home))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         imported = import_corpus(source, scratch / "corpus")
         made = corpus.draft(imported.store)

@@ -6,14 +6,13 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import IO, Literal
 
 import msgspec
 
 from walla.dialogue.acts import Act
-from walla.dialogue.store import Store
+from walla.dialogue.store import Store, StorePath
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.writing import replacing
 from walla.errors import WallaError, in_the_way
@@ -32,7 +31,7 @@ class Exported:
 
 
 def export(
-    store: str | PathLike[str] | Store,
+    store: StorePath,
     out: str | Path | None = None,
     *,
     format: Literal["jsonl", "csv"] | None = None,
@@ -42,7 +41,7 @@ def export(
 
     The format is CSV for a name that ends in `.csv`, and otherwise JSON Lines.
     """
-    store = store if isinstance(store, Store) else Store(Path(store))
+    store = Store(store)
     as_csv = format == "csv" or (format is None and str(out).lower().endswith(".csv"))
     write, counts = _write_csv if as_csv else _write_lines, Exported()
     if out is None:

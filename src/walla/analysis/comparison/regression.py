@@ -11,6 +11,7 @@ import numpy as np
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
 from walla.analysis.diagnosis.findings import Finding
+from walla.config.project import differences
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
@@ -21,7 +22,7 @@ ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001,
 WORTH_CATCHING = 0.02  # Runs that could miss a drop of this size are too small to tell.
 POWER = 0.8  # How surely a drop must be caught, to count as detectable.
 _GOALS_CHECKED = 64
-_SHAPE_NO_USER = ("bot", "gates", "diagnosis", "hooks")
+_SHAPE_NO_USER = ("[bot]", "[gates]", "[diagnosis]", "[hooks]")
 
 
 class Changes(msgspec.Struct):
@@ -69,16 +70,17 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
         name: _changes(counted, place, ALARM_POPULATIONS / len(names))
         for place, name in enumerate(names)
     }
-    differences = list(_differences(before.store, after.store))
-    same_users = not obstacle and not differences and len(before.store) == len(after.store)
+    runs = before.store.manifest.kind == after.store.manifest.kind == "run"
+    unlike = [name for name in differences(old, new) if name not in _SHAPE_NO_USER] if runs else []
+    same_users = not obstacle and not unlike and len(before.store) == len(after.store)
     drops = list(_drops(overall, populations, after.limits.max_success_drop))
     doubts = [f"{each.store.path}: {why}" for each in (before, after) if (why := each.unjudged)]
     doubts = doubts or list(_explained_away(before, after) if drops else ())
     reasons = [*drops, *_longer(overall, after), *_bugs(before, after, same_users=same_users)]
 
     notes = [f"These cannot be paired: {obstacle}"] if obstacle else []
-    if differences:
-        notes.append(f"The runs also differ in {', '.join(differences)}, which may be the cause.")
+    if unlike:
+        notes.append(f"The runs also differ in {', '.join(unlike)}, which may be the cause.")
     if (used := overall.dialogues) != (len(before.store), len(after.store)):
         notes.append(
             f"Only what both runs hold is compared: {used[0]:,} and {used[1]:,} dialogues."
@@ -121,16 +123,6 @@ def _first_goals(store: Store, population: str) -> list[Goal | None]:
     part = store.parts()[0]
     first = store.read(part).take(np.arange(min(len(part), _GOALS_CHECKED)))
     return [each.goal for each in first if each.population == population and part.start == 0]
-
-
-def _differences(before: Store, after: Store) -> Iterator[str]:
-    """The sections and files, other than the bot's, in which two runs differ."""
-    if before.manifest.kind == after.manifest.kind == "run":
-        for part, form in (("config", "[{}]"), ("files", "{}")):
-            old, new = before.manifest.about[part], after.manifest.about[part]
-            for name in old | new:
-                if name not in _SHAPE_NO_USER and old.get(name) != new.get(name):
-                    yield form.format(name)
 
 
 def _changes(counted: Tally, population: int | None, alarm: float) -> Changes:

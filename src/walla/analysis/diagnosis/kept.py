@@ -21,7 +21,7 @@ from walla.dialogue.texts import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.errors import WallaError, relative, suggest
+from walla.errors import WallaError, relative, suggest, too_new
 
 FORMAT = 1
 MAX_BYTES = 16 << 20
@@ -79,7 +79,7 @@ def replay(
             f"{path}: not a kept finding ({error}). Make one with `walla diagnose --keep`."
         ) from error
     if kept.format > FORMAT:
-        raise WallaError(f"{path}: written by a later Walla. Upgrade to open it.")
+        raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
     turns = [Utterance(turn.speaker, turn.acts, turn.text) for turn in kept.example]
     found = _against(load_project(config, bot=bot), Dialogue("0", turns, kept.goal), 0, kept.kind)

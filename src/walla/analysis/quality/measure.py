@@ -18,8 +18,7 @@ from walla.dialogue.store import Store, StorePath
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Bools, Floats, Ints
-from walla.state.catalog import Catalog
-from walla.state.minds import Minds
+from walla.state.observer import minds_of
 from walla.state.outcomes import SUCCESS, UNVERIFIED, judge
 from walla.state.walk import walk
 
@@ -101,8 +100,7 @@ def _fingerprints(turns: Turns) -> Ints:
 
 def _judged(batch: Batch) -> Ints:
     """The outcomes that a run would have given these dialogues."""
-    minds = Minds(len(batch), batch.book, Catalog.of(batch.book))
-    minds.begin(np.arange(len(batch)), np.zeros(len(batch), np.int64), batch.goal)
+    minds = minds_of(batch)
     minds.minds["patience"] = batch.lengths
     outcomes = np.full(len(batch), -1)
     for step in walk(batch):

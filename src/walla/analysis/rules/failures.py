@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
+from walla.bots.line import TIMED_OUT
+
 _FRAME = re.compile(r'^ *File "(?:.*[/\\])?([^/\\]*)", line (\d+),? in (\S+)', re.MULTILINE)
 _EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?=:|$)", re.MULTILINE)
-_TIMED_OUT = "The bot did not answer within"
 
 
 class Failure(NamedTuple):
@@ -19,7 +20,7 @@ def read_failure(error: str) -> Failure:
     frames = list(_FRAME.finditer(error))
     function = frames[-1][3] if frames else ""
     where = f" in {function} ({frames[-1][1]}:{frames[-1][2]})" if frames else ""
-    if error.startswith(_TIMED_OUT):
+    if error.startswith(TIMED_OUT):
         return Failure("hang", "", "Hangs")
     if error.startswith("Traceback") and frames:
         raised = _EXCEPTION.search(error, frames[-1].end())

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from walla.cli.app import Force, Json, app, print_json
+from walla.cli.app import Force, Json, Stored, app, print_json
 from walla.errors import WallaError, quoted
 
 _PLACES_SHOWN = 10
@@ -55,7 +55,7 @@ def import_(
 
 @app.command()
 def export(
-    store: Annotated[Path, typer.Argument(help="A run or a corpus.")],
+    store: Stored,
     out: Annotated[Path | None, typer.Option(help="A file. By default, standard output.")] = None,
     format: Annotated[
         Literal["jsonl", "csv"] | None, typer.Option(help="By default, by the name of --out.")

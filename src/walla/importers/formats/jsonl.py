@@ -14,7 +14,7 @@ from walla.dialogue.json_records import decode
 from walla.dialogue.store import FORMAT
 from walla.dialogue.tables import misspelt
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.errors import WallaError
+from walla.errors import too_new
 from walla.importers.conversation import AUTOMATIC, PENDING, speaker_of
 from walla.importers.files import File
 from walla.importers.reading import BrokenRecord, Reading
@@ -98,7 +98,7 @@ def _move_to_notes(given: dict[str, Any], fields: tuple[str, ...]) -> None:
 
 def _adopt(about: About, place: str, reading: Reading) -> None:
     if about.format > FORMAT:
-        raise WallaError(f"{place}: written by a later Walla. Upgrade to import it.")
+        raise too_new(place)
     reading.name_roles(about.roles.user, about.roles.bot)
     if about.domain:
         reading.declare(about.domain)
