@@ -13,7 +13,7 @@ from walla.analysis.models.scores import score_batches
 from walla.demo import FLIGHTS
 from walla.dialogue.gather import gather
 from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Lexicon
+from walla.state.vocabulary import Numbering
 from walla.users.training import fit_model
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 50_000}
@@ -43,7 +43,7 @@ def measure(scale, scratch):
     train, test = (len((scratch / f"{name}.txt").read_text().split()) for name in samples)
     model, batch = fit_model(samples["train"], "ngram-5"), samples["test"].batch
     observer = model.observer(model.card)(
-        Lexicon.of(model.card.vocabulary, batch.book), minds_of(batch)
+        Numbering.of(model.card.vocabulary, batch.book), minds_of(batch)
     )
     contexts = np.concatenate([seen for *_, seen in before_user_turns(batch, observer, batch.said)])
     actions = np.random.default_rng(0).integers(

@@ -97,7 +97,7 @@ def test_a_model_meets_the_same_features_live_as_in_the_stored_run(learned, monk
     for number in range(20):
         live.clear()
         held = simulate(stage, stage.line(), Watch(), 0, range(number, number + 1))
-        observer = model.observer(model.card)(stage.model.lexicon, minds_of(held))
+        observer = model.observer(model.card)(stage.model.numbering, minds_of(held))
         stored = [seen for *_, seen in before_user_turns(held, observer, held.said)]
         assert np.array_equal(live, stored)
 

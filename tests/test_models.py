@@ -21,7 +21,7 @@ from walla.dialogue.domain import Domain, Slot, only_task
 from walla.dialogue.gather import Sample
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Lexicon
+from walla.state.vocabulary import Numbering
 from walla.users.models import MODELS
 from walla.users.training import fit_model, load_model, save_model
 
@@ -55,7 +55,7 @@ def forecasts(model, dialogue):
     """The probabilities before each user turn."""
     one = batch([dialogue])
     observer = model.observer(model.card)(
-        Lexicon.of(model.card.vocabulary, one.book), minds_of(one)
+        Numbering.of(model.card.vocabulary, one.book), minds_of(one)
     )
     found = (model.forecast(seen) for *_, seen in before_user_turns(one, observer, one.said))
     return np.array([table[which[0]].copy() for table, which in found])

@@ -1,4 +1,4 @@
-"""A dictionary of numbers that kernels can read, and that takes many keys at a time."""
+"""Finding numbers from within kernels: in a dictionary, or in a sorted array."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,8 @@ ABSENT = -1  # Keys and values are not negative.
 
 
 class Lookup:
+    """A dictionary of numbers that takes many keys at a time."""
+
     def __init__(self) -> None:
         self.buckets = np.full((64, 2), ABSENT)  # Key and value, in open addressing.
         self.size = 0
@@ -60,3 +62,20 @@ def _get_known(buckets: Ints, keys: Ints, first: int, values: Ints) -> int:
         if values[place] == ABSENT:
             return place
     return len(keys)
+
+
+@shared
+def rank(ordered: Ints, key: int) -> int:
+    """How many items of a sorted array are less than `key`."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < key else (low, middle)
+    return low
+
+
+@shared
+def find(ordered: Ints, key: int) -> int:
+    """The place of `key` in a sorted array, or -1."""
+    at = rank(ordered, key)
+    return at if at < len(ordered) and ordered[at] == key else -1

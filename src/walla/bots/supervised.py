@@ -28,7 +28,7 @@ from walla.state.minds import Minds
 from walla.state.observer import minds_of
 from walla.state.search import MANY, Search
 from walla.state.table import Table
-from walla.state.vocabulary import Lexicon, Vocabulary, pair_of, plain
+from walla.state.vocabulary import Numbering, Vocabulary, pair_of, plain
 from walla.state.walk import walk
 
 RELEASE_TURN, END_DIALOGUE = -2, -1  # The last two outputs.
@@ -61,8 +61,8 @@ class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
 class View(Features):
     """The information state as the bot has it, then how its search stands."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds, table: Table) -> None:
-        super().__init__(lexicon, minds)
+    def __init__(self, numbering: Numbering, minds: Minds, table: Table) -> None:
+        super().__init__(numbering, minds)
         self.search = Search(len(minds.minds), table, np.arange(minds.book.width))
         self.first, self.width = self.width, self.width + MANY + 2
 
@@ -89,15 +89,15 @@ def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
             "No bot turn has acts, so there is nothing to learn. Choose another corpus."
         )
     book, entities = batch.book, batch.book.domain.entities or infer_entities(batch)
-    lexicon, pairs = Lexicon.of(vocabulary, book), len(vocabulary.bot)
-    view = View(lexicon, minds_of(batch), Table.of(book, entities))
+    numbering, pairs = Numbering.of(vocabulary, book), len(vocabulary.bot)
+    view = View(numbering, minds_of(batch), Table.of(book, entities))
     replied, uses, turns_used = batch.flags("replied"), np.zeros(pairs), np.zeros(pairs)
     inputs, targets, groups = [], [], []
     for step in walk(batch):
         if step.turn:
             turns = heard.take(step.places)
             view.user(step.rows, turns, turns)
-        places = lexicon.bot[c.name_of(step.bot.codes), slot_of(pair_of(step.bot.codes))]
+        places = numbering.bot[c.name_of(step.bot.codes), slot_of(pair_of(step.bot.codes))]
         owners, choices, done = [], [], []
         for i, own in enumerate(Turns(step.bot.start, places).lists()):
             if not (step.turn or replied[step.places[i]]):
@@ -130,13 +130,13 @@ class SupervisedBots:
         renamed: dict[str, str],
     ) -> None:  # fmt: skip
         self.header, self.book, self.catalog = header, book, catalog
-        self.lexicon = Lexicon.of(header.vocabulary, book, renamed)
+        self.numbering = Numbering.of(header.vocabulary, book, renamed)
         self.table = table = catalog.table
         if not table.key:
             self.table = table = Table.of(book, header.entities, renamed)
         self.doubled = np.array(header.doubled)
         # Pairs that would go against its own table: first with nothing found, then with something.
-        roles, slots = role_of(self.lexicon.bot_codes), slot_of(self.lexicon.bot_codes)
+        roles, slots = role_of(self.numbering.bot_codes), slot_of(self.numbering.bot_codes)
         offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == table.key))
         untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table.key)
         barred = np.hstack([untrue, [[True, False]] * 2])  # Nor may a turn be released empty.
@@ -153,7 +153,7 @@ class SupervisedBots:
 
     def begin(self, keys: Ints) -> None:
         self.keys = keys
-        self.view = View(self.lexicon, Minds(len(keys), self.book, self.catalog), self.table)
+        self.view = View(self.numbering, Minds(len(keys), self.book, self.catalog), self.table)
 
     def respond(self, rows: Ints, heard: Turns | None) -> Turns:
         """`heard` is None at the opening."""
@@ -170,7 +170,7 @@ class SupervisedBots:
         )  # fmt: skip
         turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
         _fill(
-            *chosen, self.lexicon.bot_codes, self.doubled, view.tracker.slots, view.search.found,
+            *chosen, self.numbering.bot_codes, self.doubled, view.tracker.slots, view.search.found,
             self.table.rows, self.catalog.values, rows, *turns,
         )  # fmt: skip
         view.bot(rows, turns)

@@ -21,10 +21,10 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, role_of, slot_of, value_of
 from walla.dialogue.turns import Turns, offsets
 from walla.kernels import Floats, Ints, Records, kernel, shared
+from walla.lookup import find
 from walla.state.catalog import other_value
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker
-from walla.state.vocabulary import find
 
 KIND = "channel"
 LOST, SWAPPED = Act("lost"), Act("swapped")  # What an act may become, besides another act.

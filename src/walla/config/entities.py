@@ -8,7 +8,7 @@ from walla.config.source import Source
 from walla.dialogue.cells import read_column
 from walla.dialogue.domain import Entities, Section, Slot
 from walla.dialogue.kinds import ORDERED
-from walla.dialogue.tables import Table, refuse_misspelt
+from walla.dialogue.tables import TableReader, refuse_misspelt
 from walla.dialogue.texts import opened
 from walla.errors import WallaError, suggest
 
@@ -23,7 +23,7 @@ def read_entities(
 ) -> Entities:
     slots = {key: Slot(), **slots}
     with opened(path) as stream:
-        table = Table(stream, str(path), list(slots))
+        table = TableReader(stream, str(path), list(slots))
         places, cells = table.columns()
     if not places:
         raise WallaError(f"{path}: no rows. Add an entity, or remove [entities].")

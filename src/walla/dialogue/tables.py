@@ -30,7 +30,7 @@ def heading(name: str) -> str:
     return re.sub(r"[\s_-]", "", fold(name))
 
 
-class Table:
+class TableReader:
     """A table to be read once, under the `expected` spelling of each column that has one."""
 
     def __init__(self, stream: IO[bytes], name: str, expected: Sequence[str]) -> None:
@@ -169,7 +169,7 @@ def _reader(text: Iterable[str], separator: str, *, strict: bool = False) -> Any
 
 def read_table(path: Path, expected: Sequence[str]) -> list[Row]:
     with opened(path) as stream:
-        return list(Table(stream, str(path), expected))
+        return list(TableReader(stream, str(path), expected))
 
 
 @lru_cache(4096)

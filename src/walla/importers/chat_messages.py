@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from walla.dialogue.kinds import fold
-from walla.importers.conversation import speaker_of
+from walla.importers.talk import speaker_of
 
 # What teams call the two keys of a message.
 ROLES = ("role", "speaker", "sender", "author", "from")

@@ -4,8 +4,8 @@ import msgspec
 
 from walla.dialogue.acts import Act, Roles
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.importers.conversation import AUTOMATIC, PENDING
 from walla.importers.inferred_goals import infer_goal
+from walla.importers.talk import AUTOMATIC, PENDING
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Reply

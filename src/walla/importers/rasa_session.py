@@ -11,9 +11,9 @@ from walla.dialogue.domain import Task
 from walla.dialogue.kinds import fold
 from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
 from walla.dialogue.transcript import Utterance
-from walla.importers.conversation import Conversation
 from walla.importers.names import words
 from walla.importers.reading import Reading
+from walla.importers.talk import Talk
 from walla.language.reply import Button, Reply
 
 INTENTS = {
@@ -66,7 +66,7 @@ class Session:
         self.domain, self.bot = reading.domain, reading.config.bot
         self.confirmations = confirmations  # Slots that hold a yes or a no, and not data.
         self.roles = INTENTS | {i: act for act, i in self.bot.intents.items() if act in INTENTS}
-        self.talk = Conversation()
+        self.talk = Talk()
         self.tasks = self.domain.tasks if self.domain else {}
         self.turn = Turn()  # The latest whose reply has been read.
         self.given: dict[str, None] = {}  # The slots that the user has filled for this task.

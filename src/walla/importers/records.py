@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from walla.dialogue.json_records import Malformed, Record, is_json, json_records, json_values
-from walla.dialogue.tables import Row, Table, heading
+from walla.dialogue.tables import Row, TableReader, heading
 from walla.errors import WallaError
 from walla.importers.files import File
 from walla.importers.reading import Reading
@@ -36,7 +36,9 @@ def columns_of(head: bytes, expected: Sequence[str]) -> set[str]:
         keys = set(map(heading, re.findall(r'"([^"]{1,40})"\s*:(?!\s*[\[{])', text)))
         return {column for column in expected if heading(column) in keys}
     with suppress(WallaError):
-        return set(Table(io.BytesIO(text.encode()), "", expected).header or ()) & set(expected)
+        return set(TableReader(io.BytesIO(text.encode()), "", expected).header or ()) & set(
+            expected
+        )
     return set()
 
 
@@ -55,7 +57,7 @@ def records(file: File, reading: Reading) -> Iterator[tuple[str, Record]]:
 
 def table_rows(file: File, expected: Sequence[str]) -> Iterator[Row]:
     with file.open() as stream:
-        yield from Table(stream, file.name, expected)
+        yield from TableReader(stream, file.name, expected)
 
 
 def id_of(given: object) -> str:

@@ -12,7 +12,7 @@ from walla.state.observer import Observer
 from walla.state.outcomes import satisfied
 from walla.state.prompts import PROMPTS
 from walla.state.tracker import clear, gives
-from walla.state.vocabulary import Lexicon, place_of
+from walla.state.vocabulary import Numbering, place_of
 
 LAST, BEFORE, EVER = range(3)  # For each pair: in the last turn, in the one before, and how often.
 _NO_RANK = 1 << 15
@@ -39,15 +39,15 @@ SIDE = np.dtype(
 class Features(Observer):
     """The dialogue, task, low and history levels of the 2006 paper."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds) -> None:
-        super().__init__(lexicon, minds)
+    def __init__(self, numbering: Numbering, minds: Minds) -> None:
+        super().__init__(numbering, minds)
         size = len(minds.minds)
-        self.bot_pairs = np.zeros((size, 3, len(lexicon.bot_codes)), np.float32)
-        self.user_pairs = np.zeros((size, 3, len(lexicon.user_codes)), np.float32)
+        self.bot_pairs = np.zeros((size, 3, len(numbering.bot_codes)), np.float32)
+        self.user_pairs = np.zeros((size, 3, len(numbering.user_codes)), np.float32)
         self.sides = np.zeros((size, 2), SIDE)
         self.differs = np.zeros(minds.wishes.shape, np.bool_)  # The bot just stated another value.
-        pairs = len(lexicon.bot_codes) + len(lexicon.user_codes)
-        self.width = 3 * pairs + _PER_SLOT * len(lexicon.columns) + _OVERALL
+        pairs = len(numbering.bot_codes) + len(numbering.user_codes)
+        self.width = 3 * pairs + _PER_SLOT * len(numbering.columns) + _OVERALL
 
     def reset(self, rows: Ints) -> None:
         super().reset(rows)
@@ -56,11 +56,11 @@ class Features(Observer):
 
     def bot(self, rows: Ints, turns: Turns) -> None:
         super().bot(rows, turns)
-        _follow(self.bot_pairs, self.sides, 0, self.lexicon.bot, rows, *turns)
+        _follow(self.bot_pairs, self.sides, 0, self.numbering.bot, rows, *turns)
         _compare(self.differs, self.tracker.slots, rows, *turns)
 
     def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
-        _follow(self.user_pairs, self.sides, 1, self.lexicon.user, rows, *turns)
+        _follow(self.user_pairs, self.sides, 1, self.numbering.user, rows, *turns)
         _note_habits(self.sides, self.tracker.slots, rows, *turns, *heard)
         super().user(rows, turns, heard)
 
@@ -68,22 +68,22 @@ class Features(Observer):
         out = np.empty((len(rows), self.width), np.float32)
         bot, user = (each.reshape(len(each), -1) for each in (self.bot_pairs, self.user_pairs))
         state = bot, user, self.sides, self.tracker.talk, self.tracker.slots
-        _state_features(*state, self.differs, self.lexicon.columns, rows, out)
+        _state_features(*state, self.differs, self.numbering.columns, rows, out)
         return out
 
 
 class GoalFeatures(Features):
     """Those, then how the dialogue stands against the goal, and the user's habits so far."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds) -> None:
-        super().__init__(lexicon, minds)
+    def __init__(self, numbering: Numbering, minds: Minds) -> None:
+        super().__init__(numbering, minds)
         self.first = self.width
-        self.width += _PER_WISH * len(lexicon.columns) + _GOAL_OVERALL
+        self.width += _PER_WISH * len(numbering.columns) + _GOAL_OVERALL
 
     def observe(self, rows: Ints) -> Floats:
         out = super().observe(rows)
         state = self.minds.minds, self.minds.wishes, self.sides
-        _goal_features(*state, self.lexicon.columns, rows, self.first, out)
+        _goal_features(*state, self.numbering.columns, rows, self.first, out)
         return out
 
 

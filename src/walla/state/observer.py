@@ -12,15 +12,15 @@ from walla.kernels import Ints
 from walla.state.catalog import Catalog
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker
-from walla.state.vocabulary import Lexicon
+from walla.state.vocabulary import Numbering
 from walla.state.walk import walk
 
 
 class Observer:
     """Follows dialogues turn by turn. Whoever feeds it also feeds `minds`."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds) -> None:
-        self.lexicon, self.minds = lexicon, minds
+    def __init__(self, numbering: Numbering, minds: Minds) -> None:
+        self.numbering, self.minds = numbering, minds
         self.tracker = Tracker(*minds.wishes.shape)
 
     def reset(self, rows: Ints) -> None:

@@ -10,6 +10,7 @@ from walla.dialogue.codes import NO_SLOT, NO_VALUE, is_specific, meaning, same, 
 from walla.dialogue.domain import Entities
 from walla.errors import WallaError
 from walla.kernels import Ints, shared
+from walla.lookup import rank
 
 NO_ENTITY = 0  # Entities are numbered from 1.
 
@@ -88,13 +89,3 @@ def matches(table: Table, limits: Ints, first: int, most: int) -> tuple[int, int
         if count == most:
             break
     return count, found
-
-
-@shared
-def rank(ordered: Ints, key: int) -> int:
-    """How many items of a sorted array are less than `key`."""
-    low, high = 0, len(ordered)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ordered[middle] < key else (low, middle)
-    return low

@@ -9,7 +9,7 @@ from walla.dialogue.turns import Turns
 from walla.kernels import Ints, Records, kernel, shared
 from walla.state.minds import Minds
 from walla.state.observer import Observer
-from walla.state.vocabulary import Lexicon, action_of, place_of
+from walla.state.vocabulary import Numbering, action_of, place_of
 
 MEMORY = 4
 NOTHING, START, UNKNOWN = -1, 0, 1  # Nothing comes before the start.
@@ -18,8 +18,8 @@ NOTHING, START, UNKNOWN = -1, 0, 1  # Nothing comes before the start.
 class Tokens(Observer):
     """The latest tokens, newest first. The lowest bit of each is the advanced n-grams' flag."""
 
-    def __init__(self, lexicon: Lexicon, minds: Minds) -> None:
-        super().__init__(lexicon, minds)
+    def __init__(self, numbering: Numbering, minds: Minds) -> None:
+        super().__init__(numbering, minds)
         self.recent = np.zeros((len(minds.minds), MEMORY), np.int32)
 
     def reset(self, rows: Ints) -> None:
@@ -28,10 +28,10 @@ class Tokens(Observer):
 
     def bot(self, rows: Ints, turns: Turns) -> None:
         super().bot(rows, turns)
-        _bot(self.recent, self.tracker.slots, self.lexicon.bot, rows, *turns)
+        _bot(self.recent, self.tracker.slots, self.numbering.bot, rows, *turns)
 
     def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
-        _user(self.recent, self.tracker.slots, self.lexicon, rows, *turns)
+        _user(self.recent, self.tracker.slots, self.numbering, rows, *turns)
         super().user(rows, turns, heard)
 
     def observe(self, rows: Ints) -> NDArray[np.int32]:
@@ -74,11 +74,11 @@ def _bot(
 
 @kernel
 def _user(
-    recent: NDArray[np.int32], slots: Records, lexicon: Lexicon, rows: Ints, start: Ints,
+    recent: NDArray[np.int32], slots: Records, numbering: Numbering, rows: Ints, start: Ints,
     codes: Ints,
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         turn = codes[start[i] : start[i + 1]]
-        action = action_of(lexicon, turn)
+        action = action_of(numbering, turn)
         token = UNKNOWN if action < 0 else 3 + 2 * action
         _push(recent[row], token, _settled(slots[row], turn, -1))

@@ -18,7 +18,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import name_of, role_of, slot_of
 from walla.dialogue.turns import Turns, offsets
 from walla.kernels import Ints, N, kernel, shared
-from walla.state.table import rank
+from walla.lookup import find
 
 Pair: TypeAlias = tuple[str, str | None]
 Action: TypeAlias = tuple[Pair, ...]
@@ -56,7 +56,7 @@ class Vocabulary(msgspec.Struct, frozen=True):
         return Turns(offsets([len(action) for action in self.actions]), np.array(flat, np.int64))
 
 
-class Lexicon(NamedTuple):
+class Numbering(NamedTuple):
     """A vocabulary bound to a codebook. Unknown pairs and actions are -1."""
 
     bot: Ints  # By the codebook's name and slot: the pair's place in the vocabulary.
@@ -70,7 +70,7 @@ class Lexicon(NamedTuple):
     @classmethod
     def of(
         cls, vocabulary: Vocabulary, book: Codebook, renamed: Mapping[str, str] | None = None
-    ) -> "Lexicon":
+    ) -> "Numbering":
         """`renamed` leads from the vocabulary's slot names to the domain's."""
         renamed = renamed or {}
 
@@ -116,24 +116,17 @@ def place_of(table: Ints, code: int) -> int:
 
 
 @shared
-def action_of(lexicon: Lexicon, turn: Ints) -> int:
+def action_of(numbering: Numbering, turn: Ints) -> int:
     signature = 0
     for k, code in enumerate(turn):
-        place, new = place_of(lexicon.user, code), True
+        place, new = place_of(numbering.user, code), True
         if place < 0:
             return -1
         for earlier in range(k):
-            new &= place_of(lexicon.user, turn[earlier]) != place
+            new &= place_of(numbering.user, turn[earlier]) != place
         signature ^= branch(place, 0) if new else 0
-    at = find(lexicon.signatures, signature)
-    return -1 if at < 0 else int(lexicon.actions[at])
-
-
-@shared
-def find(ordered: Ints, key: int) -> int:
-    """The place of `key` in a sorted array, or -1."""
-    at = rank(ordered, key)
-    return at if at < len(ordered) and ordered[at] == key else -1
+    at = find(numbering.signatures, signature)
+    return -1 if at < 0 else int(numbering.actions[at])
 
 
 def distinct_actions(book: Codebook, turns: Turns) -> tuple[list[Action], Ints]:

@@ -10,7 +10,7 @@ from walla.dialogue.cells import is_readable, read_column
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.goals import ENDINGS, Goal
 from walla.dialogue.kinds import ORDERED
-from walla.dialogue.tables import Table, heading, refuse_misspelt
+from walla.dialogue.tables import TableReader, heading, refuse_misspelt
 from walla.dialogue.texts import opened
 from walla.errors import WallaError, suggest
 
@@ -21,7 +21,7 @@ _SERVED = (None, "done", "offer")
 def read_goals(path: Path, domain: Domain) -> list[Goal]:
     columns = [*domain.slots, *Goal.__struct_fields__, *(f"fallback {s}" for s in domain.slots)]
     with opened(path) as stream:
-        rows = list(table := Table(stream, str(path), columns))
+        rows = list(table := TableReader(stream, str(path), columns))
     if not rows:
         raise WallaError(f"{path}: no goals. Add a row for each.")
     given = dict.fromkeys(column for _, row in rows for column in row)

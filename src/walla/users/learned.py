@@ -7,7 +7,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.turns import Turns
 from walla.kernels import Ints, Records
 from walla.state.minds import Minds
-from walla.state.vocabulary import Lexicon, plain
+from walla.state.vocabulary import Numbering, plain
 from walla.users.crowd import Crowd
 from walla.users.eckert import Eckert
 from walla.users.grounding import ground, is_aside
@@ -23,9 +23,9 @@ class BoundModel:
         name = str(project.config.users.model)
         self.model: Model = load_model(project.path(name))
         vocabulary = self.model.card.vocabulary
-        self.lexicon = Lexicon.of(vocabulary, book, project.slot_names(vocabulary.slots, name))
+        self.numbering = Numbering.of(vocabulary, book, project.slot_names(vocabulary.slots, name))
         members = vocabulary.members()
-        self.actions = Turns(members.start, self.lexicon.user_codes[members.codes])
+        self.actions = Turns(members.start, self.numbering.user_codes[members.codes])
         actions = enumerate(np.array(pairs, np.int64) for pairs in self.actions.lists())
         asides = [k for k, pairs in actions if is_aside(pairs) and len(pairs) < 2]
         self.asides = np.array(asides, np.int64)
@@ -45,7 +45,7 @@ class Learned:
 
     def __init__(self, bound: BoundModel, minds: Minds, habits: Records) -> None:
         self.bound, self.minds, self.habits = bound, minds, habits
-        self.observer = bound.model.observer(bound.model.card)(bound.lexicon, minds)
+        self.observer = bound.model.observer(bound.model.card)(bound.numbering, minds)
         self.understudy = Eckert(minds, habits, bound.replies)
         self.scratch = np.empty(len(bound.actions.sizes))
         self.longest = int(bound.actions.sizes.max())

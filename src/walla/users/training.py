@@ -8,7 +8,7 @@ from walla.dialogue import saved
 from walla.dialogue.gather import Sample
 from walla.errors import WallaError, suggest
 from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Lexicon, Vocabulary, distinct_actions
+from walla.state.vocabulary import Numbering, Vocabulary, distinct_actions
 from walla.users.models import MODELS
 from walla.users.models.base import Card, Examples, Model
 
@@ -30,7 +30,7 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
     goals = sample.goals if kind.uses_goals else "none"
     turns = int(batch.lengths.sum())
     card = Card(name, vocabulary, heard, goals, len(batch), turns)
-    observer = kind.observer(card)(Lexicon.of(vocabulary, batch.book), minds_of(batch))
+    observer = kind.observer(card)(Numbering.of(vocabulary, batch.book), minds_of(batch))
     shape = observer.observe(np.arange(1))
     if (share := MOST_BYTES / (shape.nbytes * turns)) < 1:
         picks = np.random.default_rng(0).permutation(len(batch))[: int(0.9 * share * len(batch))]

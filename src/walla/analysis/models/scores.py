@@ -13,7 +13,7 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.gather import Sample
 from walla.kernels import Floats, Ints
 from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Action, Lexicon, distinct_actions
+from walla.state.vocabulary import Action, Numbering, distinct_actions
 from walla.users.models.base import Forecast, Model
 from walla.users.training import fit_model
 
@@ -63,7 +63,7 @@ class Tally:
         actions, which = distinct_actions(batch.book, users)
         targets = card.vocabulary.places(actions)
         precision, recall = _overlaps(actions, card.vocabulary.actions)
-        observer = model.observer(card)(Lexicon.of(card.vocabulary, batch.book), minds_of(batch))
+        observer = model.observer(card)(Numbering.of(card.vocabulary, batch.book), minds_of(batch))
         sums = np.zeros((len(batch), _TURNS + 1))
         for rows, places, seen in before_user_turns(batch, observer, users):
             real = which[places]

@@ -13,12 +13,12 @@ from walla.dialogue.json_records import decode
 from walla.dialogue.tools import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
-from walla.importers.conversation import Conversation
 from walla.importers.files import File
 from walla.importers.names import commits, hands_off, words
 from walla.importers.reading import BrokenRecord, Reading, check_length
 from walla.importers.records import has_keys, id_of, records, short
 from walla.importers.shelf import Shelved, by_conversation, held
+from walla.importers.talk import Talk
 
 NAME = "OpenAI-style chats"
 FILTERS: Sequence[str] = ()
@@ -90,7 +90,7 @@ def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
 
 
 def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
-    talk = Conversation()
+    talk = Talk()
     waiting: list[Call] = []
     for number, message in enumerate(messages, 1):
         if message.role == "user":
@@ -119,7 +119,7 @@ def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
     return talk.turns
 
 
-def _note_success(call: Function, talk: Conversation, reading: Reading) -> None:
+def _note_success(call: Function, talk: Talk, reading: Reading) -> None:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     if isinstance(call.arguments, str):
         with suppress(msgspec.DecodeError):  # A model may write anything.
@@ -144,7 +144,7 @@ def _note_success(call: Function, talk: Conversation, reading: Reading) -> None:
             _trace(slot, value, talk)
 
 
-def _trace(slot: str, code: str, talk: Conversation) -> None:
+def _trace(slot: str, code: str, talk: Talk) -> None:
     """A code that a tool took, such as a booking's, was given wherever the user spelled it."""
     given = Act("inform", slot, code)
     for turn in talk.turns:

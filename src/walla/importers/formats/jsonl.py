@@ -15,10 +15,10 @@ from walla.dialogue.store import FORMAT
 from walla.dialogue.tables import misspelt
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import too_new
-from walla.importers.conversation import AUTOMATIC, PENDING, speaker_of
 from walla.importers.files import File
 from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import has_keys, id_of, records, short
+from walla.importers.talk import AUTOMATIC, PENDING, speaker_of
 
 NAME = "Walla JSON Lines"
 FILTERS: Sequence[str] = ()

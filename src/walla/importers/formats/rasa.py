@@ -10,12 +10,12 @@ import msgspec
 from walla.dialogue.json_records import decode
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
-from walla.importers.conversation import NO_USER
 from walla.importers.files import File
 from walla.importers.rasa_session import Logged, Session
 from walla.importers.reading import MAX_MESSAGES, BrokenRecord, Reading, check_length
 from walla.importers.records import columns_of, has_keys, id_of, records, short, table_rows
 from walla.importers.shelf import Shelved, by_conversation
+from walla.importers.talk import NO_USER
 
 NAME = "Rasa events"
 FILTERS: Sequence[str] = ()

@@ -8,12 +8,12 @@ from walla.dialogue.acts import Speaker
 from walla.dialogue.cells import SPOILT
 from walla.dialogue.tables import heading
 from walla.dialogue.transcript import Dialogue
-from walla.importers.conversation import BOTS, NO_USER, USERS, Conversation, speaker_of
 from walla.importers.files import File
 from walla.importers.ordering import in_order
 from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import columns_of, id_of, short, table_rows
 from walla.importers.shelf import Shelved, by_conversation, held
+from walla.importers.talk import BOTS, NO_USER, USERS, Talk, speaker_of
 
 NAME = "CSV transcripts"
 FILTERS: Sequence[str] = ()
@@ -99,10 +99,10 @@ def _sorted(rows: list[tuple[str, Any]], reading: Reading) -> list[tuple[str, An
     return [rows[number] for number in order]
 
 
-def _conversation(rows: list[tuple[str, Any]], reading: Reading) -> Conversation:
+def _conversation(rows: list[tuple[str, Any]], reading: Reading) -> Talk:
     roles = [heading(row.get("speaker", "")) for _, row in rows]
     has_bot = any(speaker_of(role) == "bot" for role in {*roles} - {*_ASIDES})
-    talk = Conversation()
+    talk = Talk()
     for role, (place, row) in zip(roles, rows, strict=True):
         said: dict[Speaker, str | None] = {who: row[who] for who in ("user", "bot") if who in row}
         if has_bot and role in _ASIDES:

@@ -32,7 +32,7 @@ class Parents(Observer):
     """The parents' values: prompt, progress, previous intent, then each slot's standing."""
 
     def observe(self, rows: Ints) -> Ints:
-        minds, wishes = self.minds.minds[rows], self.minds.wishes[rows][:, self.lexicon.columns]
+        minds, wishes = self.minds.minds[rows], self.minds.wishes[rows][:, self.numbering.columns]
         specific = c.meaning(wishes["value"]) > c.meaning(c.ANY)
         untold, pending = specific & ~wishes["told"], wishes["curious"] & ~wishes["answered"]
         second = wishes["fallback"] != c.NO_VALUE

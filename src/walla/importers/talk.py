@@ -22,7 +22,7 @@ def speaker_of(name: object) -> Speaker | None:
     return _SPEAKERS.get(heading(str(name)).rstrip(":."))
 
 
-class Conversation:
+class Talk:
     """Utterances to be labelled. Acts put in them beforehand are taken as certain."""
 
     def __init__(self) -> None:
