@@ -6,6 +6,7 @@ counting, which otherwise costs more than the work in a dialogue turn.
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -32,7 +33,8 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 def kernel(function: F) -> F:
     """Compile a loop that Python calls, and cache it on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    with suppress(RuntimeError):  # No folder can be written, as in some containers.
+        compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
 
@@ -41,9 +43,10 @@ def shared(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def is_compiled(function: Any) -> bool:
-    """Whether a kernel is on disk already."""
-    return any(Path(function._cache.cache_path).glob(f"{function._cache.name()}-*.nbc"))
+def awaits_caching(function: Any) -> bool:
+    """Whether a kernel can be kept on disk, and is not there yet."""
+    cache = function._cache
+    return bool(cache.cache_path) and not any(Path(cache.cache_path).glob(f"{cache.name()}-*.nbc"))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -52,9 +55,12 @@ class _Notice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("walla."):
+        compiled = started.data["dispatcher"]
+        if not self.given and compiled.py_func.__module__.startswith("walla."):
             self.given = True
-            print("Compiling for this machine. Later runs skip this.", file=sys.stderr, flush=True)
+            unless = "" if compiled._cache.cache_path else " if NUMBA_CACHE_DIR can be written"
+            notice = f"Compiling for this machine. Later runs skip this{unless}."
+            print(notice, file=sys.stderr, flush=True)
 
     def on_end(self, ended: Any) -> None:
         pass

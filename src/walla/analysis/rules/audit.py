@@ -29,7 +29,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import has, role_of, slot_of
 from walla.dialogue.domain import Domain
 from walla.dialogue.turns import Turns
-from walla.kernels import Floats, Ints, Record, Records, is_compiled, kernel, shared
+from walla.kernels import Floats, Ints, Record, Records, awaits_caching, kernel, shared
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
 from walla.state.table import NO_ENTITY, Table, entity_named
 from walla.state.tracker import SLOT_STATE, TALK, roles_in, stalls, track_bot, track_user
@@ -83,8 +83,8 @@ class Auditor:
 
 @contextmanager
 def compiling_rules() -> Iterator[None]:
-    """On a first run, compile the rules on another core while the block holds the dialogues."""
-    if is_compiled(_audit):
+    """On a first run, compile the rules on another core while the block compiles the rest."""
+    if not awaits_caching(_audit):
         yield
         return
     command = [sys.executable, "-P", "-c", f"from {__name__} import _compile; _compile()"]
