@@ -36,9 +36,8 @@ def columns_of(head: bytes, expected: Sequence[str]) -> set[str]:
         keys = set(map(heading, re.findall(r'"([^"]{1,40})"\s*:(?!\s*[\[{])', text)))
         return {column for column in expected if heading(column) in keys}
     with suppress(WallaError):
-        return set(TableReader(io.BytesIO(text.encode()), "", expected).header or ()) & set(
-            expected
-        )
+        header = TableReader(io.BytesIO(text.encode()), "", expected).header
+        return set(header or ()) & set(expected)
     return set()
 
 
