@@ -16,12 +16,13 @@ from walla.demo.restaurants import RestaurantBot
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
 HERE = Path(__file__).parent
+BOT = 'python = "light_bot:LightBot"'
 
 
 def light(folder):
     slots = "".join(f"[slots.{s}]\nvalues = {[f'{s} {k}' for k in range(12)]}\n" for s in SLOTS)
     (folder / "light_bot.py").write_bytes((HERE / "light_bot.py").read_bytes())
-    (folder / "walla.toml").write_text(f'[bot]\npython = "light_bot:LightBot"\n{slots}')
+    (folder / "walla.toml").write_text(f"[bot]\n{BOT}\n{slots}")
     return folder / "walla.toml"
 
 
@@ -42,16 +43,13 @@ def alone(store, factory):
 
 
 def rate(config, n, jobs=1, repeats=3):
-    def run():
-        return walla.run(config, n=n, jobs=jobs, out="run", force=True)
-
-    return run().summary.turns / seconds(run, repeats) if n < 100_000 else _once(run)
+    taken = seconds(lambda: walla.run(config, n=n, jobs=jobs, out="run", force=True), repeats)
+    return walla.summarize("run").turns / taken
 
 
-def _once(run):
-    results = []
-    taken = seconds(lambda: results.append(run()), 1)
-    return results[0].summary.turns / taken
+def typed_rate(config, n):
+    taken = seconds(lambda: command("run", config, "-n", n, "-j", 1, "--out", "run", "--force"), 2)
+    return walla.summarize("run").turns / taken
 
 
 def peak_megabytes(*arguments):
@@ -70,12 +68,10 @@ def measure(scale, scratch):
     n, config = DIALOGUES[scale] // 4, light(scratch)
     walla.run(config, n=25, out="run")
     with one_core():
-        single = rate(config, n)
-        store = walla.Store("run")
-        limit, turns = alone(store, LightBot), walla.summarize(store).turns
-        typed = seconds(lambda: command("run", "-n", n, "-j", 1, "--out", "run", "--force"), 2)
+        single, typed = rate(config, n), typed_rate(config, n)
+        limit = alone(walla.Store("run"), LightBot)
     yield Figure("Light bot, one core, Python", single, "turns/s", "the bot alone", limit)
-    yield Figure("Light bot, one core, command", turns / typed, "turns/s", "the bot alone", limit)
+    yield Figure("Light bot, one core, command", typed, "turns/s", "the bot alone", limit)
     yield Figure("Light bot, two cores, Python", rate(config, n, 2), "turns/s", "one core", single)
     if scale == "small":
         yield from _starting(scratch)
@@ -103,15 +99,22 @@ def _starting(scratch):
 
 def _learned(config, n, baseline):
     walla.run(config, n=500, seed=1, out="logs")
-    for name in ("ngram-3", "advanced-3", "linear", "bayes", "neural", "policy"):
+    for name in ("ngram-3", "advanced-3", "linear", "bayes", "neural"):
         walla.train("logs", name, model=name)
-        changes = {"bot": {"policy": name}} if name == "policy" else {"users.model": name}
-        project = walla.load_project(config, changes)
+        project = walla.load_project(config, {"users.model": name})
         walla.run(project, n=25, out="run", force=True)
         with one_core():
-            found = rate(project, n if name == "policy" else min(n, 25_000), repeats=2)
-        what = "Linear policy as the bot" if name == "policy" else f"{name} users"
-        yield Figure(f"{what}, one core", found, "turns/s", "1997 users, light bot", baseline)
+            found = rate(project, min(n, 25_000), repeats=2)
+        yield Figure(f"{name} users, one core", found, "turns/s", "1997 users", baseline)
+
+    walla.train("logs", "policy", model="policy")
+    policy = config.with_name("policy.toml")
+    policy.write_text(config.read_text().replace(BOT, 'policy = "policy"'))
+    walla.run(policy, n=25, out="run", force=True)
+    with one_core():
+        rates = {"Python": rate(policy, n), "command": typed_rate(policy, n)}
+    for way, found in rates.items():
+        yield Figure(f"Linear policy, one core, {way}", found, "turns/s", "the target", 1e6)
 
 
 def _wide(scratch):
@@ -129,7 +132,7 @@ def _wide(scratch):
     }
     with one_core():
         start = seconds(lambda: walla.run(config, n=1, out="run", force=True), 1)
-        found = _once(lambda: walla.run(config, n=25_000, jobs=1, out="run", force=True))
+        found = rate(config, 25_000, repeats=1)
         loading = seconds(lambda: RestaurantBot(**options), 1)
         limit = alone(walla.Store("run"), lambda: RestaurantBot(**options))
     yield Figure("Wide domain, a run of 4", start, "s", "the bot loading its table", loading)
