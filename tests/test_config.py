@@ -91,3 +91,11 @@ def test_modules_and_paths_are_found_from_the_file_s_folder():
 def test_unquoted_dates_and_numbers_are_values():
     Path("walla.toml").write_text(GOOD + "[slots.when]\nvalues = [2027-03-01, 09:30:00, 4]")
     assert walla.load_project().domain.values("when") == ["2027-03-01", "09:30", 4]
+
+
+def test_a_run_keeps_no_login_from_a_language_model_s_address():
+    model = {"url": "http://kim:hunter22@localhost:8080/v1", "name": "small"}
+    project = walla.load_project({"language": {"model": model}})
+    kept = project.record()["config"]["language"]["model"]
+    assert kept == {"url": "http://[redacted]@localhost:8080/v1", "name": "small"}
+    assert project.data["language"]["model"] == model

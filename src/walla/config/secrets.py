@@ -32,7 +32,10 @@ def redacted(data: Mapping[str, Any]) -> dict[str, Any]:
         named = all(_NOT_LITERAL.fullmatch(part) for part in secret.split(":"))
         return secret if named else REDACTED
 
-    return {key: _hidden(item, hide) if key == "bot" else item for key, item in data.items()}
+    kept = {key: _hidden(item, hide) if key == "bot" else item for key, item in data.items()}
+    if model := data.get("language", {}).get("model"):
+        kept["language"] = data["language"] | {"model": _hidden(model, hide)}
+    return kept
 
 
 class Secrets:
