@@ -195,3 +195,8 @@ def test_an_unmodified_outside_trainer_learns():
     before = earned()
     model.learn(4096)
     assert earned() > before + 3
+
+
+def test_a_domain_in_which_users_give_nothing_is_refused():
+    with pytest.raises(WallaError, match="nothing to learn"):
+        walla.train_policy({"slots": {"price": {"requestable": True}}}, "policy.walla")

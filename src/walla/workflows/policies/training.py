@@ -98,7 +98,10 @@ def stage_with(
     changes: dict[str, object] = {"bot": {"policy": str(Path(policy).absolute())}} if policy else {}
     if users is not None:
         changes["users.model"] = None if users == BUILT_IN else str(Path(users).absolute())
-    return stage_for(config, changes)
+    stage = stage_for(config, changes)
+    if not Reinforced.of(stage.book, stage.catalog).slots:
+        raise WallaError("Users have nothing to tell, so a policy has nothing to learn. Add slots.")
+    return stage
 
 
 def check_budget(steps: int, n: int, minutes: float = MINUTES) -> None:
