@@ -58,3 +58,10 @@ class FormBot:
 
     def about(self, name, slots):
         return [Act(name, slot, self.values[slot]) for slot in slots]
+
+
+class Crashes(FormBot):
+    def respond(self, turn):
+        if Act("inform", "topping", "ham") in turn:
+            raise KeyError("ham")
+        return super().respond(turn)

@@ -4,17 +4,10 @@ from pathlib import Path
 
 import pytest
 import servers
-from form_bots import FormBot, config
+from form_bots import Crashes, FormBot, config
 
 import walla
 from walla import Act, WallaError
-
-
-class Crashes(FormBot):
-    def respond(self, turn):
-        if Act("inform", "topping", "ham") in turn:
-            raise KeyError("ham")
-        return super().respond(turn)
 
 
 def test_diagnosis_agrees_with_the_run_and_never_passes_an_empty_store(corpus):

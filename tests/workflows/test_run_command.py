@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from form_bots import FormBot, config
+from form_bots import Crashes, FormBot, config
 
 import walla
 from walla import Act, WallaError
@@ -59,13 +59,6 @@ def test_one_dialogue_a_population_is_printed_in_full(cli, project):
     assert done.returncode == 0
     assert done.stdout.count("done(city=") == 4
     assert "Passed: no bugs" in done.stdout
-
-
-class Crashes(FormBot):
-    def respond(self, turn):
-        if Act("inform", "topping", "ham") in turn:
-            raise KeyError("ham")
-        return super().respond(turn)
 
 
 class Vague(FormBot):
