@@ -15,6 +15,7 @@ from form_bots import SLOTS, FormBot, config
 
 import walla
 from walla import Act, WallaError
+from walla.dialogue.writing import claim
 
 TOML = '[bot]\npython = "form_bots:FormBot"\n' + "".join(
     f"[slots.{slot}]\nvalues = {values}\n" for slot, values in SLOTS.items()
@@ -215,6 +216,14 @@ def test_a_stopped_run_resumes_to_the_same_dialogues(cli, stop):
     assert cli("run", "--resume", "--out", "run", PYTHONPATH=TESTS).returncode == 0
     unbroken = walla.run(config(0.1), n=1000, bot=FormBot)
     assert transcripts(walla.Store("run")) == transcripts(unbroken.store)
+
+
+@pytest.mark.parametrize("option", ["resume", "force"])
+def test_a_run_that_is_still_going_is_left_alone(option):
+    store = walla.run(config(), n=3, bot=FormBot, out="run").store
+    with claim(store.path), pytest.raises(walla.WallaError, match="Another run is writing"):
+        walla.run(config(), n=3, bot=FormBot, out="run", **{option: True})
+    assert len(store) == 12
 
 
 def test_resuming_refuses_a_changed_configuration():

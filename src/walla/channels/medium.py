@@ -94,7 +94,9 @@ class ActMedium:
         listed = isinstance(reply, Sequence) and not isinstance(reply, str | bytes)
         acts: list[Any] = list(reply) if listed else [None]
         if not all(isinstance(act, Act) for act in acts):
-            raise TypeError('a turn is a list of walla.Act. For words, set level = "text".')
+            worded = isinstance(reply, str) or any(isinstance(act, str) for act in acts)
+            hint = ' For words, set level = "text".' * worded
+            raise TypeError(f"a turn is a list of walla.Act.{hint}")
         if len(acts) > MAX_ACTS:
             raise TypeError(f"a turn has at most {MAX_ACTS:,} acts.")
         for place, act in enumerate(acts):

@@ -31,6 +31,7 @@ Hearing: TypeAlias = Callable[[Log, Ints, list[str]], list[str]]  # From said te
 
 MAX_REPLY = 16 << 20  # Characters.
 
+_PLAIN_EVERY = 3  # Users.
 _WORDING, _INDIRECT = label("wording"), label("indirect")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLAIMED = write_notes({"claimed": True})
@@ -79,7 +80,9 @@ class TextMedium:
         live = texts is None  # A replay tests the bot on plain words, heard as said.
         draws = streams(log.keys[rows], log.turn[rows], _WORDING).tolist()
         indirect = self._indirect(log, rows) if live else [False] * len(rows)
-        say, borrows = self.speaker.say, live and self.speaker.borrowed
+        say, varies = self.speaker.say, live and (self.speaker.borrowed or self.model)
+        # Only Walla's own plain words can show a bug, so some users keep to them.
+        free = (log.keys[rows] % _PLAIN_EVERY > 0).tolist() if varies else [False] * len(rows)
         turns = list(map(tuple, self.book.decode(heard)))
         said, vague, spoken = [], [], []  # `spoken` are the places of the turns put into words.
         for place, row in enumerate(rows.tolist()):
@@ -89,16 +92,16 @@ class TextMedium:
                 text = self.chooser.press(self.buttons[row], turn, context)
             if text is None:
                 text, plain = say(turn, context, draws[place], indirect[place])
-                real = self.speaker.borrow(turn, draws[place]) if borrows else None
+                real = self.speaker.borrow(turn, draws[place]) if free[place] else None
                 if real and not self.listener.inverts(context.wording):
                     text, plain = real, False
                 spoken.append(place)
             context.user_said(turn)
             said.append(text)
             vague.append(not plain)
-        if self.model and live:
-            asked = [(said[k], turns[k], draws[k]) for k in spoken]
-            for place, text in zip(spoken, self.model.reword(asked), strict=True):
+        if self.model and (varied := [place for place in spoken if free[place]]):
+            asked = [(said[k], turns[k], draws[k]) for k in varied]
+            for place, text in zip(varied, self.model.reword(asked), strict=True):
                 said[place], vague[place] = text, vague[place] or text != said[place]
         log.note("said_text", rows, said)
         log.note("said_unsure", rows, vague)

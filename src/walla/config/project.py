@@ -118,7 +118,8 @@ class Project:
         except (Exception, SystemExit) as error:
             cause = traceback.format_exception_only(error)[-1].strip()
             if isinstance(error, AttributeError) and isinstance(error.obj, type(sys)):
-                cause += ". " + suggest(error.name, vars(error.obj)).removesuffix(".")
+                names = [name for name in vars(error.obj) if not name.startswith("_")]
+                cause += ". " + suggest(error.name, names).removesuffix(".")
             else:
                 cause += self.place_of(error)
             remedy = f'Name it as "module:name", with the module in {self.folder}.'

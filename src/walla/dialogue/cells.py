@@ -22,7 +22,6 @@ from walla.errors import WallaError
 
 Style: TypeAlias = Callable[[str], str]  # From a folded cell to a form that `kinds` reads.
 
-_EMPTY = ("n/a", "na", "nan", "nat", "null", "none", "-", "\u2013", "\u2014")
 SPOILT = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|#{3,})|\d[.,]\d+E\+[1-9]\d")
 _WHOLE = re.compile(r"-?\d+\.0")
 _DIGITS = re.compile(r"\d(?:[\d.,'\u2019 ]*\d)?(?:e[-+]?\d\d?)?")
@@ -67,7 +66,8 @@ def _values(cells: list[str], slot: Slot, now: datetime, separator: str) -> dict
     texts = {cell: text for cell in cells if (text := cell.strip())}
     if slot.kind in kinds.ORDERED:
         others = (other for value, more in slot.synonyms.items() for other in (value, *more))
-        words = dict.fromkeys(_EMPTY) | {fold(word): word for word in (DONTCARE, *others)} | listed
+        meant = {fold(word): word for word in (DONTCARE, *others)}
+        words = dict.fromkeys(kinds.BLANKS) | meant | listed
         folded = {cell: fold(text) for cell, text in texts.items()}
         found |= {cell: words[text] for cell, text in folded.items() if text in words}
         rest = {cell: text for cell, text in folded.items() if text not in words}

@@ -90,8 +90,8 @@ class Codebook:
             meaning = self._meanings[normalised] = _append(self._spellings, [], codes.MAX_MEANINGS)
             if meaning == len(self.spans):
                 self.spans = np.concatenate([self.spans, np.full_like(self.spans, np.nan)])
-        known = self.domain.slots.get(slot or "")
-        if known and (span := kinds.span(known.kind, normalised)):
+        kind = self.domain.compared_as.get(slot or "", "choice")
+        if kind != "truth" and (span := kinds.span(kind, normalised)):
             self.spans[meaning] = span
         spellings = self._spellings[meaning]
         if given not in spellings:

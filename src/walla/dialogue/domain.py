@@ -1,15 +1,22 @@
 """What a bot is about: its slots, its tasks, and the entities that it searches."""
 
+import re
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
 from walla.dialogue import kinds
-from walla.dialogue.acts import Value
+from walla.dialogue.acts import DONTCARE, Value
 from walla.errors import suggest
 
 Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+_TRUTHS = dict.fromkeys(_YES, "yes") | dict.fromkeys(_NO, "no")
+# It has a digit, and is no code such as 007, nor 6:15, which may be evening.
+_PLAIN = re.compile(r"(?!0\d+$|[1-6]:\d\d$).*\d")
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -53,7 +60,7 @@ class Entities(Section, frozen=True, kw_only=True, omit_defaults=True):
     respelled: dict[str, dict[str, Value]] = {}
 
 
-class Domain(Section, frozen=True, kw_only=True):
+class Domain(Section, frozen=True, kw_only=True, dict=True):
     """Slots, tasks and entities. `now` fixes what "tomorrow" means."""
 
     slots: dict[str, Slot] = {}
@@ -84,8 +91,19 @@ class Domain(Section, frozen=True, kw_only=True):
             for listed, others in known.synonyms.items():
                 if folded in map(kinds.fold, others):
                     value = listed
-        numeric = known.kind == "choice" and known.values and type(known.values[0]) in (int, float)
-        return kinds.normalise("number" if numeric else known.kind, value, self.now)
+        kind = self.compared_as[str(slot)]
+        if kind == "truth":
+            return _TRUTHS.get(folded := kinds.fold(value), folded)
+        counted = type(value) is bool and kind == "number"
+        return kinds.normalise(kind, int(value) if counted else value, self.now)
+
+    @cached_property
+    def compared_as(self) -> dict[str, kinds.Kind | Literal["truth"]]:
+        """Each slot's kind. For a choice, it is what its values plainly are."""
+        return {
+            name: _implied(self.values(name), self.now) if slot.kind == "choice" else slot.kind
+            for name, slot in self.slots.items()
+        }
 
     def values(self, slot: str) -> list[Value]:
         """The values that goals and errors are drawn from: those listed, then the table's."""
@@ -93,6 +111,18 @@ class Domain(Section, frozen=True, kw_only=True):
         column = self.entities.columns.get(slot, []) if self.entities else []
         found = [value for value in dict.fromkeys([*known.values, *column]) if value is not None]
         return found or kinds.examples(known.kind, self.now)
+
+
+def _implied(values: list[Value], now: datetime) -> kinds.Kind | Literal["truth"]:
+    folded = (text for text in map(kinds.fold, values) if text not in (*kinds.BLANKS, DONTCARE))
+    first = next(folded, "")
+    if first in _TRUTHS and not first.isdecimal():
+        return "truth" if all(text in _TRUTHS for text in folded) else "choice"
+    if not _PLAIN.match(first) or not all(map(_PLAIN.match, texts := {first, *folded})):
+        return "choice"
+    kind = kinds.shared_kind(list(texts), now)
+    apart = len({kinds.normalise(kind, text, now) for text in texts}) == len(texts)
+    return kind if apart else "choice"  # Versions 1.1 and 1.10 are two.
 
 
 def only_task(slots: dict[str, Slot], ends: Literal["done", "offer"] = "done") -> dict[str, Task]:

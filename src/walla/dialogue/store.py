@@ -23,7 +23,7 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.texts import opened
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
-from walla.dialogue.writing import empty, replacing
+from walla.dialogue.writing import claim, empty, replacing
 from walla.errors import WallaError, in_the_way, too_new
 
 FORMAT = 1
@@ -93,7 +93,8 @@ class Store:
             raise WallaError(f"{path} exists and is not a run or a corpus. Choose another --out.")
         if not force:
             raise in_the_way(path)
-        return True
+        with claim(path):
+            return True
 
     @property
     def domain(self) -> Domain:

@@ -3,8 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from walla.errors import WallaError
 
 
 @contextmanager
@@ -16,6 +20,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def claim(folder: Path) -> AbstractContextManager[object]:
+    """Keep other commands from writing in a folder, until the result's block ends."""
+    try:
+        # The workers of a run that was killed take a moment to follow it.
+        return FileLock(folder / ".lock").acquire(timeout=1)
+    except Timeout as error:
+        raise WallaError(f"Another run is writing {folder}. Wait for it, or stop it.") from error
 
 
 def empty(folder: Path) -> None:

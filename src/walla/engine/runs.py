@@ -14,7 +14,7 @@ from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import MANIFEST, Manifest, Store
-from walla.dialogue.writing import empty
+from walla.dialogue.writing import claim, empty
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
@@ -61,7 +61,6 @@ def hold_run(
     if resume and (path / MANIFEST).exists():
         store = Store(path)
         _check_same(store, stage, n, seed)
-        store.discard_unfinished()
     else:
         Store.check_free(path, force=force)
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
@@ -71,12 +70,15 @@ def hold_run(
             "populations": stage.crowd.names,
             **stage.project.record(),
         }
-        book = stage.book
+        book, path = stage.book, Path(out or free_folder())  # Another run may have taken it.
         manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
         store = Store.create(path, manifest, force=force)
     store.book = stage.book  # With a large domain, another would take a while to build.
+    lock = claim(path)
     try:
-        _complete(supervisor, store, Reviews(_pass_over) if reviews is None else reviews)
+        with lock:
+            store.discard_unfinished()
+            _complete(supervisor, store, Reviews(_pass_over) if reviews is None else reviews)
     except (WallaError, OSError) as error:
         if not len(store):  # So that the corrected command needs no --force.
             empty(path)

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import tempfile
+import threading
 import time
 import traceback
 import warnings
@@ -20,6 +21,8 @@ from walla.engine.jobs import Job
 from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.processes import end_with_parent
+
+_GRACE = 1.0  # Seconds.
 
 
 class Worker:
@@ -111,3 +114,7 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
             pipe.send((None, RuntimeError(f"in a worker:\n{traceback.format_exc()}")))
     if line:
         line.close()
+    # Python would wait for the bot's own threads, such as a timer, however long they take.
+    leave = threading.Timer(_GRACE, os._exit, [0])
+    leave.daemon = True
+    leave.start()

@@ -43,7 +43,9 @@ class Lexicon:
         truth |= dict.fromkeys(phrasebook.listed("no"), False)
         for name, slot in domain.slots.items():
             values = [value for value in domain.values(name) if value != DONTCARE]
-            self.kinds[name] = slot.kind if slot.kind != "choice" else self._implied(values)
+            self.kinds[name] = slot.kind
+            if slot.kind == "choice":
+                self.kinds[name] = kinds.shared_kind(values, domain.now)
             if values and all(kinds.fold(value) in truth for value in values):
                 self.switches[name] = {truth[kinds.fold(value)]: value for value in values}
             else:
@@ -110,12 +112,6 @@ class Lexicon:
                 shape.append(CODE)
             skip = end
         return shape, mentions
-
-    def _implied(self, values: list[Value]) -> Kind:
-        for kind in kinds.ORDERED:
-            if values and all(kinds.read(kind, kinds.fold(v), self.domain.now) for v in values):
-                return kind
-        return "choice"
 
     def _add_slot(self, name: str, values: list[Value]) -> None:
         slot, kind = self.domain.slots[name], self.kinds[name]

@@ -8,13 +8,16 @@ import numpy as np
 from walla.dialogue import codes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import ANY, NO_VALUE, is_specific, meaning, same
+from walla.dialogue.kinds import ORDERED
 from walla.dialogue.turns import Turns, offsets
 from walla.kernels import Floats, Records, shared
 from walla.state.table import Table
 
 UNUSED, OPTIONAL, REQUIRED = range(3)
 
-SLOT = np.dtype([("dontcare", "f8"), ("in_table", "?"), ("resolved", "?")], align=True)
+SLOT = np.dtype(
+    [("dontcare", "f8"), ("in_table", "?"), ("resolved", "?"), ("ordered", "?")], align=True
+)
 TASK = np.dtype([("value", "i8"), ("ending", "i8")], align=True)
 USE = np.dtype([("need", "i1"), ("requestable", "?")], align=True)
 
@@ -47,7 +50,8 @@ class Catalog(NamedTuple):
         pools: list[list[int]] = [[], tasks["value"].tolist() if len(tasks) > 1 else []]
         for name, slot in domain.slots.items():
             column = table.columns.get(name) if table else None
-            slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved
+            ordered = domain.compared_as[name] in ORDERED
+            slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved, ordered
             pools.append([value for value in book.listed_values[name] if not same(value, ANY)])
         flat = np.array([value for pool in pools for value in pool], np.int64)
         values = Turns(offsets([len(pool) for pool in pools]), flat)
@@ -64,6 +68,16 @@ def fits(wanted: int, value: int, spans: Floats) -> bool:
         return True
     outer, inner = meaning(wanted), meaning(value)
     return bool(spans[outer, 0] <= spans[inner, 0] and spans[inner, 1] <= spans[outer, 1])
+
+
+@shared
+def belies(table: Table, truth: int, value: int, ordered: bool, spans: Floats) -> bool:
+    """Whether a value is not the table's. Text in a form that it never uses may still be right."""
+    if truth == NO_VALUE or not is_specific(value):
+        return False
+    if ordered and not (np.isnan(spans[meaning(truth), 0]) or np.isnan(spans[meaning(value), 0])):
+        return not (fits(truth, value, spans) or fits(value, truth, spans))
+    return meaning(value) < len(table.named) and not same(value, truth)
 
 
 @shared

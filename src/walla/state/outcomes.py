@@ -15,10 +15,10 @@ from walla.dialogue.codes import (
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.kernels import Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import OPTIONAL, Catalog, fits
+from walla.state.catalog import OPTIONAL, Catalog, belies, fits
 from walla.state.minds import Minds
 from walla.state.prompts import wanted
-from walla.state.table import NO_ENTITY, belies, entity_named
+from walla.state.table import NO_ENTITY, entity_named
 from walla.state.tracker import roles_in
 
 (
@@ -66,7 +66,7 @@ def _judge(
         elif not (left or tired or has(roles, c.BYE)):
             out[i] = TURN_LIMIT if mind.turn >= max_turns else GOING
         elif satisfied(mind, wishes[row]):
-            out[i] = _judge_offer(mind, wishes[row], catalog)
+            out[i] = _judge_offer(mind, wishes[row], catalog, spans)
         elif mind.no_matches and mind.expect == c.ENDS_NO_MATCH:
             out[i] = SUCCESS
         elif has(roles, c.NO_MATCH) or (left and mind.no_matches):
@@ -76,12 +76,13 @@ def _judge(
 
 
 @shared
-def _judge_offer(mind: Record, wishes: Records, catalog: Catalog) -> int:
+def _judge_offer(mind: Record, wishes: Records, catalog: Catalog, spans: Floats) -> int:
     outcome = SUCCESS
     for slot in range(c.TASK_SLOT + 1, len(wishes)):
         wish = wishes[slot]
         if mind.entity and catalog.slots[slot].in_table:
-            if wish.curious and belies(catalog.table, mind.entity, slot, wish.shown):
+            truth, ordered = catalog.table.rows[mind.entity, slot], catalog.slots[slot].ordered
+            if wish.curious and belies(catalog.table, truth, wish.shown, ordered, spans):
                 return WRONG_RESULT
         elif is_specific(wish.value) and wish.shown == NO_VALUE and not wish.fact:
             outcome = UNVERIFIED

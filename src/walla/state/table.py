@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import NO_SLOT, NO_VALUE, is_specific, meaning, same, slot_of, value_of
+from walla.dialogue.codes import NO_SLOT, NO_VALUE, meaning, same, slot_of, value_of
 from walla.dialogue.domain import Entities
 from walla.errors import WallaError
 from walla.kernels import Ints, shared
@@ -57,14 +57,6 @@ def entity_named(table: Table, slot: int, value: int) -> int:
     """The entity that a slot's value names, if any."""
     known = slot == table.key and meaning(value) < len(table.named)
     return int(table.named[meaning(value)]) if known else NO_ENTITY
-
-
-@shared
-def belies(table: Table, entity: int, slot: int, value: int) -> bool:
-    """Whether the table has another value. A form that it never uses may still be right."""
-    truth = table.rows[entity, slot]
-    comparable = truth != NO_VALUE and is_specific(value) and meaning(value) < len(table.named)
-    return bool(comparable and not same(value, truth))
 
 
 @shared

@@ -9,10 +9,9 @@ from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, advice_on
 from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.refusals import expecting_service
-from walla.analysis.rules.rows import rows_of
+from walla.analysis.rules.rows import heard_as_said, rows_of
 from walla.analysis.totals import totals
-from walla.dialogue.batch import Batch, read_notes
-from walla.kernels import Bools
+from walla.dialogue.batch import read_notes
 from walla.state import outcomes as o
 
 SERVES_NOBODY = "serves_nobody"
@@ -41,7 +40,7 @@ def serves_nobody(survey: Survey, found: list[Draft], *, in_words: bool) -> Iter
     ]
     stuck = survey.marked([f for f in survey.tallies if f.kind in ("no_progress", NO_MATCH)])
     rows = rows_of(sample)
-    clear = wanting & _heard_as_said(sample) & (totals(rows["user_unsure"], sample.start) == 0)
+    clear = wanting & heard_as_said(sample) & (totals(rows["user_unsure"], sample.start) == 0)
     read = totals(rows["bot_unsure"], sample.start) == 0
     plain = np.flatnonzero(clear & read & judged & (np.isin(outcomes, endings) | stuck))
 
@@ -55,8 +54,3 @@ def serves_nobody(survey: Survey, found: list[Draft], *, in_words: bool) -> Iter
     else:
         finding.detail += "\nChannel errors, impatience or wording may be why. Read the example."
     yield finding
-
-
-def _heard_as_said(batch: Batch) -> Bools:
-    said, heard = (totals(t.codes, t.start[batch.start]) for t in (batch.said, batch.heard))
-    return np.asarray(said == heard)

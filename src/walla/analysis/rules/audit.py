@@ -49,7 +49,7 @@ class Auditor:
         self.needs = needs = catalog.uses["need"].astype(np.int64)
 
         self.entries = entries = np.zeros(book.width, ENTRY)
-        for field in ("resolved", "in_table"):
+        for field in ("resolved", "in_table", "ordered"):
             entries[field] = catalog.slots[field]
         entries["requestable"] = catalog.uses["requestable"].any(axis=0)
         entries["used"] = (needs != UNUSED).all(axis=0)
@@ -174,7 +174,7 @@ def _audit(
             else:
                 case.ignored = 0
             if table.key:
-                check_facts(case, talk, turn, table)
+                check_facts(case, talk, entries, turn, table, spans)
                 check_search(case, talk, entries, turn, table, spans, limits)
             elif has(roles, c.NO_MATCH) and not has(talk.user_ever, c.ALTERNATIVES):
                 breach(case, r.UNEXPLAINED_NO_MATCH, c.OTHER)

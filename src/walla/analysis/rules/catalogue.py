@@ -102,11 +102,15 @@ RULES = (
         "unexplained_no_match", "advice", "Finds nothing for users who expect to be served",
         "user act", "The configuration does not show what exists. Check that this is intended.",
     ),
+    Rule(
+        "unexplained_result", "advice", "Gets a wrong result though it heard all that was said",
+        "user act", "No rule says why. Compare the goal with the ending, and the values' spelling.",
+    ),
 )  # fmt: skip
 (
     SILENCE, HUNG_UP, LOOP, IGNORED_VALUE, FORGOTTEN_VALUE, OVERRIDDEN_CORRECTION, MISSTATED_VALUE,
     WRONG_COMMIT, DENIED_COMMIT, UNTOLD_COMMIT, MISSING_VALUE, FALSE_NO_MATCH, WRONG_OFFER,
     WRONG_FACT, UNANSWERED_REQUEST, NO_PROGRESS, CLOSED_EARLY, TURNED_AWAY, UNCONFIRMED_COMMIT,
-    IGNORED_VOLUNTEER, ASSUMED_YES, UNEXPLAINED_NO_MATCH,
+    IGNORED_VOLUNTEER, ASSUMED_YES, UNEXPLAINED_NO_MATCH, UNEXPLAINED_RESULT,
 ) = range(len(RULES))  # fmt: skip
 BUILT_IN = {rule.kind: rule for rule in RULES}

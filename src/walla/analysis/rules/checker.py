@@ -15,6 +15,8 @@ from walla.analysis.rules.audit import Auditor
 from walla.analysis.rules.custom import DialogueRule, own_rules
 from walla.analysis.rules.failures import read_failure
 from walla.analysis.rules.refusals import FORBIDDEN_COMMIT, expecting_service
+from walla.analysis.rules.rows import heard_as_said
+from walla.analysis.totals import totals
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
@@ -59,8 +61,9 @@ class Checker:
         rules = [*DIALOGUE_RULES, *(own_rules(project) if project else [])]
         if store is not None and store.manifest.kind == "corpus":
             ignored = project.config.diagnosis.ignore if project else []
-            # Real users do ask for what does not exist.
-            return cls(_has_words(store), rules, [*ignored, "unexplained_no_match"])
+            # Real users do ask for what does not exist, and are misheard unrecorded.
+            ignored = [*ignored, "unexplained_no_match", "unexplained_result"]
+            return cls(_has_words(store), rules, ignored)
         if project is None:
             assert store is not None
             project = Project.recorded(store.manifest)
@@ -93,6 +96,10 @@ class Checker:
             breached[r.UNEXPLAINED_NO_MATCH, ~expecting_service(batch)] = 0
         if self.in_words:  # The bot may know its caller.
             breached[r.UNTOLD_COMMIT, succeeded] = 0
+        if (wrong := batch.outcomes == outcomes.WRONG_RESULT).any():
+            wrong &= heard_as_said(batch) & (breached[r.IGNORED_VOLUNTEER] == 0)
+            wrong &= totals(batch.turns["heard_text"].is_valid().to_numpy(), batch.start) == 0
+            breached[r.UNEXPLAINED_RESULT, wrong] = np.minimum(batch.lengths[wrong] + 1, 32_767)
         _drop_consequences(breached, causes)
         for number, rule in enumerate(r.RULES):
             places = np.flatnonzero(breached[number])
@@ -117,7 +124,7 @@ class Checker:
                     frame = traceback.extract_tb(error.__traceback__)[-1]
                     raise WallaError(
                         f"{frame.filename}:{frame.lineno}: the rule {rule.kind} raised {error!r} "
-                        f"on dialogue {dialogue.id}. Mend it, or take it out of [diagnosis]."
+                        f"on dialogue {dialogue.id}. Mend it. A run then goes on with --resume."
                     ) from error
                 if verdict:
                     found[verdict if isinstance(verdict, str) else ""].append(place)

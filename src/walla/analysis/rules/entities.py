@@ -6,7 +6,8 @@ from walla.analysis.rules.ledger import LIVE, breach, live, standing
 from walla.dialogue import codes as c
 from walla.dialogue.codes import has, is_specific, role_of, slot_of, value_of
 from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.table import NO_ENTITY, Table, belies, entity_named, matches
+from walla.state.catalog import belies
+from walla.state.table import NO_ENTITY, Table, entity_named, matches
 
 
 @shared
@@ -55,7 +56,9 @@ def check_search(
 
 
 @shared
-def check_facts(case: Record, talk: Record, turn: Ints, table: Table) -> None:
+def check_facts(
+    case: Record, talk: Record, entries: Records, turn: Ints, table: Table, spans: Floats
+) -> None:
     """Follow which one entity is on offer, and check what the bot says of it."""
     if case.news or has(talk.bot_roles, c.OFFER):
         case.entity = NO_ENTITY
@@ -68,9 +71,11 @@ def check_facts(case: Record, talk: Record, turn: Ints, table: Table) -> None:
     if unknown:
         case.entity = NO_ENTITY
     for code in turn:
-        in_table = _states(code) and slot_of(code) < table.rows.shape[1]
-        if in_table and belies(table, case.entity, slot_of(code), value_of(code)):
-            breach(case, r.WRONG_FACT, slot_of(code))
+        number = slot_of(code)
+        if _states(code) and number < table.rows.shape[1]:
+            truth = table.rows[case.entity, number]
+            if belies(table, truth, value_of(code), entries[number].ordered, spans):
+                breach(case, r.WRONG_FACT, number)
 
 
 @shared

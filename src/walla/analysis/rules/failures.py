@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from walla.bots.line import TIMED_OUT
 
-_FRAME = re.compile(r'^ *File "(?:.*[/\\])?([^/\\]*)", line (\d+),? in (\S+)', re.MULTILINE)
+_FRAME = re.compile(r'^ *File "(?:.*[/\\])?(.*)", line (\d+),? in (\S+)', re.MULTILINE)
+_LIBRARY = re.compile(r'"<|-packages[/\\]|[/\\]lib[/\\]python3|\\Lib\\')
 _EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?=:|$)", re.MULTILINE)
 
 
@@ -18,8 +19,9 @@ class Failure(NamedTuple):
 def read_failure(error: str) -> Failure:
     """What a dialogue's `error` says went wrong."""
     frames = list(_FRAME.finditer(error))
-    function = frames[-1][3] if frames else ""
-    where = f" in {function} ({frames[-1][1]}:{frames[-1][2]})" if frames else ""
+    own = [frame for frame in frames if not _LIBRARY.search(frame[0])] or frames
+    function = own[-1][3] if own else ""
+    where = f" in {function} ({own[-1][1]}:{own[-1][2]})" if own else ""
     if error.startswith(TIMED_OUT):
         return Failure("hang", "", "Hangs")
     if error.startswith("Traceback") and frames:

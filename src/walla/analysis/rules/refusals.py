@@ -4,6 +4,7 @@ import numpy as np
 
 from walla.analysis.rules.custom import DialogueRule
 from walla.dialogue import codes as c
+from walla.dialogue.acts import DONTCARE
 from walla.dialogue.batch import Batch
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
@@ -26,8 +27,7 @@ def expecting_service(batch: Batch) -> Bools:
 
 
 def _to_be_declined(batch: Batch) -> Bools:
-    declined = expecting(batch, c.ENDS_REFUSED, c.ENDS_HANDED_OFF)
-    return np.asarray(declined & (batch.outcomes == WRONG_RESULT))
+    return np.asarray(~expecting_service(batch) & (batch.outcomes == WRONG_RESULT))
 
 
 def _forbidden_commit(dialogue: Dialogue) -> str | None:
@@ -47,14 +47,16 @@ def _forbidden_commit(dialogue: Dialogue) -> str | None:
     )
     certain = dialogue.turns[-1].sure and all(t.sure and t.heard_text is None for t in users)
     committed = any(act.name == "done" for act in dialogue.turns[-1].acts)
-    if (
-        (committed or dialogue.notes.get("saved"))
-        and certain
-        and faithful
-        and given >= goal.values.keys()
-    ):
+    saved = committed or dialogue.notes.get("saved")
+    if not (saved and certain and faithful and given >= goal.values.keys()):
+        return None
+    if goal.expect != "no_match":
         return "Commits a task that the goal expects it to decline"
-    return None
+    # A bot may settle on the next best, if the user agrees.
+    done = [act for act in dialogue.turns[-1].acts if act.name == "done" and act.slot in true]
+    as_asked = {act.slot for act in done if true[str(act.slot)] == fold(str(act.value))}
+    limits = {slot for slot, value in goal.values.items() if value != DONTCARE}
+    return "Commits what cannot be had" if limits and as_asked >= limits else None
 
 
 FORBIDDEN_COMMIT = DialogueRule("forbidden_commit", "bug", _forbidden_commit, _to_be_declined)

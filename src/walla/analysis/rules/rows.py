@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from walla.analysis.totals import totals
 from walla.dialogue.batch import Batch
 from walla.kernels import Bools, Records
 
@@ -44,3 +45,9 @@ def rows_of(batch: Batch) -> Records:
         places = np.array(texts.indices, np.int64)
         rows["words"] = (places + 1) * filled[places]
     return rows
+
+
+def heard_as_said(batch: Batch) -> Bools:
+    """Which dialogues had no act altered by the channel."""
+    said, heard = (totals(t.codes, t.start[batch.start]) for t in (batch.said, batch.heard))
+    return np.asarray(said == heard)

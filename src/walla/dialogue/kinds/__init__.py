@@ -6,6 +6,7 @@ or "..200" for at most 200. A value that cannot be read as its kind is compared 
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Literal, TypeAlias
 
@@ -17,6 +18,7 @@ from walla.dialogue.kinds.times import TIME, read_time
 Kind: TypeAlias = Literal["choice", "text", "number", "amount", "date", "time"]
 ORDERED: tuple[Kind, ...] = ("number", "amount", "date", "time")
 RANGE = ".."
+BLANKS = ("n/a", "na", "nan", "nat", "null", "none", "-", "\u2013", "\u2014")  # For no value.
 
 _TEXTS = ["Alex Morgan", "Priya Nair", "Tomas Berg", "Mei Tanaka", "Omar Haddad", "Lucia Rossi"]
 
@@ -47,6 +49,14 @@ def normalise(kind: Kind, value: Value, now: datetime) -> str:
         return folded
     ends = [end and read(kind, end, now) for end in map(str.strip, folded.split(RANGE, 1))]
     return folded if None in ends else RANGE.join(map(str, ends))
+
+
+def shared_kind(values: Sequence[Value], now: datetime) -> Kind:
+    """The ordered kind that all of some values are, or "choice"."""
+    for kind in ORDERED:
+        if values and all(read(kind, fold(value), now) for value in values):
+            return kind
+    return "choice"
 
 
 def span(kind: Kind, normalised: str) -> tuple[float, float] | None:

@@ -13,7 +13,9 @@ _READ_BACK = {"readback", "confirming"}
 
 def stated_acts(turn: Turn) -> tuple[list[Act], list[str]]:
     """Acts for the values, and the slots whose options are listed only to ask for one."""
-    unmet = [form for form in turn.forms if "no_match" in form.cues]
+    # "There is no parking" answers a question about a slot that is yes or no.
+    asked = {slot for slot in turn.move.requested if slot in turn.lexicon.switches}
+    unmet = [f for f in turn.forms if "no_match" in f.cues and asked.isdisjoint(f.named)]
     lacking = [one for one in turn.stated if one.form in unmet and not one.option]
     rest = [one for one in turn.stated if one not in lacking]
     options = [one for one in rest if _is_option(turn, one, rest)]
