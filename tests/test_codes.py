@@ -11,8 +11,8 @@ from walla.dialogue.packed import Unpacker, pack
 from walla.lookup import Lookup
 from walla.state.table import Table, matches
 
-TEXTS = st.text(max_size=5) | st.sampled_from([31, 32, 255, 256, 60_000]).map("x".__mul__)
-VALUES = st.none() | TEXTS | st.integers(-(2**63), 2**64 - 1) | st.floats(2.5, 2.9)
+TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="]"), max_size=9)
+VALUES = st.none() | TEXTS | st.integers() | st.floats(2.5, 2.9)
 ACTS = st.builds(Act, st.sampled_from(["bye", "inform", "a"]), st.none() | TEXTS, VALUES)
 
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -82,7 +83,7 @@ def spin():
         (lambda: "Hello", ["returned 'Hello'"]),
         (lambda: Act("greet"), ["returned Act(", "list of walla.Act"]),
         (lambda: [("request", "size")], ["list of walla.Act"]),
-        (lambda: b"\x91\x93\xda\xff\xff", ["list of walla.Act"]),
+        (lambda: b'[["greet"', ["list of walla.Act"]),
         (lambda: [Act(3)], ["name and slot are text"]),
         (lambda: [Act("inform", "size", "\ud800")], ["surrogates"]),
         (lambda: [Act("help")] * 5000, ["at most 1,000 acts"]),
@@ -110,6 +111,7 @@ def test_odd_acts_and_values_are_recorded_as_given():
     odd = [
         Act("joke", "mood", "Dry  ☂"),
         Act("inform", "size", 2.5),
+        Act("inform", "note", "[sic],["),
         Act("inform", "size", "LARGE"),
     ]
 
@@ -121,6 +123,15 @@ def test_odd_acts_and_values_are_recorded_as_given():
 
     for dialogue in walla.run(config(), n=1, bot=Odd).store:
         assert dialogue.turns[0].acts == [*odd, Act("inform", "tags", "['a']"), Act("bye")]
+
+
+def test_a_moment_keeps_its_time_zone():
+    class Late:
+        def respond(self, turn):
+            return [Act("done", "day", datetime.fromisoformat("2031-03-04T23:30-05:00"))]
+
+    [done] = walla.run(config(), n=1, bot=Late).store[0].turns[0].acts
+    assert done.value == "2031-03-04T23:30:00-05:00"
 
 
 def test_a_bot_that_does_not_open_is_first_called_with_the_user_s_turn():

@@ -59,3 +59,24 @@ def test_any_text_normalises_once_and_for_all(kind, text):
     normal = kinds.normalise(kind, text, NOW)
     kinds.span(kind, normal)
     assert kinds.normalise(kind, normal, NOW) == normal
+
+
+@pytest.mark.parametrize(
+    ("values", "given", "alike"),
+    [
+        (["yes", "no"], True, True),
+        ([True, False], 1, True),
+        ([True, False], "Yes", True),
+        ([1, 0], True, True),
+        (["12.50", "n/a", "3"], 12.5, True),
+        (["06:15", "18:30"], "06:15:00", True),
+        (["2031-03-04", "2031-12-31"], "2031-03-04T23:30:00-05:00", True),
+        (["yes", "no"], False, False),
+        (["007", "12"], 7, False),
+        (["1.10", "1.1"], 1.1, False),
+        (["6:15", "14:00"], "18:15", False),
+    ],
+)
+def test_a_choice_is_compared_as_what_its_values_plainly_are(values, given, alike):
+    domain = Domain(slots={"slot": Slot(values=values)}, now=NOW)
+    assert (domain.normalise("slot", given) == domain.normalise("slot", values[0])) == alike

@@ -40,7 +40,9 @@ def test_rewording_is_cached_and_waits_out_a_429(server, monkeypatch):
     monkeypatch.setenv("KEY", "sesame")
     server.statuses = [429]
     first = hold(server.url, key_env="KEY")
-    assert all(dialogue.turns[1].text.startswith("Well then. ") for dialogue in first)
+    turns = [dialogue.turns[1] for dialogue in first]
+    reworded = {(turn.text.startswith("Well then. "), turn.sure) for turn in turns}
+    assert reworded == {(True, False), (False, True)}  # Some keep to words that can show a bug.
     assert set(server.requests) == {("/v1/chat/completions", "Bearer sesame")}
     server.requests.clear()
     assert (hold(server.url), server.requests) == (first, [])

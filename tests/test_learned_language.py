@@ -38,7 +38,9 @@ def test_a_corpus_teaches_both_sides_but_no_rare_words(taught):
     assert outcomes(dialogues(CITY, bot, 5)) == {"not_understood"}
     held = dialogues(taught, bot, 40)
     assert outcomes(held) == {"success"}
-    assert {dialogue.turns[1].text for dialogue in held} == {"ad Oslo volo", "ad กรุงเทพ volo"}
+    borrowed = [dialogue.turns[1].text for dialogue in held if not dialogue.turns[1].sure]
+    assert set(borrowed) == {"ad Oslo volo", "ad กรุงเทพ volo"}
+    assert 0.5 < len(borrowed) / len(held) < 0.85  # The rest keep to words that can show a bug.
     assert all(turn.sure for dialogue in held for turn in dialogue.turns[::2])
 
 

@@ -100,6 +100,15 @@ def test_a_bot_after_a_yes(text, meaning):
     assert shown(LISTENER.bot(text, context_after(ALL, "affirm"))) == meaning
 
 
+@pytest.mark.parametrize(
+    "text", ["There is no insurance.", "Insurance is not available.", "We don't offer insurance."]
+)
+def test_a_no_answers_a_question_about_a_yes_or_no_slot(text):
+    using = listener(SLOTS | {"insurance": {"values": [True, False], "requestable": True}})
+    context = context_after(TRIP, "request(insurance)", using=using)
+    assert shown(using.bot(text, context)) == "inform(insurance=False)"
+
+
 def test_a_question_without_values_is_about_the_last_ones():
     context = context_after(TRIP)
     LISTENER.bot("To Nice?", context)

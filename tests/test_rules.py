@@ -11,6 +11,7 @@ from sound_bots import SLOTS
 from walla import Act, Goal
 from walla.analysis.diagnosis.replay import faults_in
 from walla.analysis.rules.checker import Checker
+from walla.analysis.rules.failures import read_failure
 from walla.config.project import load_project
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.transcript import Dialogue, Utterance
@@ -118,6 +119,8 @@ def test_what_a_sound_bot_may_do_is_no_bug(script):
         (f"{OFFERED} / alternatives / no_match", []),
         (f"{SEARCHED} / offer(name=room 12)", ["wrong_offer:city"]),
         (f"{OFFERED} / request(rate) / inform(rate=60)", ["wrong_fact:rate"]),
+        (f"{OFFERED} / request(rate) / inform(rate=50.5)", ["wrong_fact:rate"]),
+        (f"{OFFERED} / request(rate) / inform(rate=50.00)", []),
         (f"{OFFERED} / request(rate) / inform(rate=fifty euros)", []),
         (OFFERED + " / request(rate) / offer(name=room 0)" * 2, ["unanswered_request:rate"]),
         (f"{OFFERED} / request(rate) / no_match offer(name=room 0)", ["unanswered_request:rate"]),
@@ -156,6 +159,30 @@ def test_a_commit_that_should_be_declined_is_a_bug_only_if_heard_right():
     [right, misheard] = faults(PAIR, dialogues)
     assert [key.partition(":")[0] for key in right] == ["forbidden_commit"]
     assert misheard == []
+
+
+@pytest.mark.parametrize(("size", "bugs"), [("large", 1), ("small", 0)])
+def test_what_cannot_be_had_is_not_to_be_committed_but_the_next_best_may(size, bugs):
+    goal = Goal({"size": "large", "crust": "thin"}, expect="no_match")
+    offered = f"{FILLED} / no_match confirm(size={size}) confirm(crust=thin) / affirm"
+    dialogue = written(f"{offered} / done(size={size}) done(crust=thin)", goal=goal)
+    dialogue.outcome = "wrong_result"
+    assert faults(PAIR, [dialogue]) == [["impossible_commit:Commits what cannot be had"] * bugs]
+
+
+@pytest.mark.parametrize(("heard", "advised"), [(None, True), ([Act("silence")], False)])
+def test_a_wrong_result_that_no_rule_explains_gets_advice(heard, advised):
+    dialogue = written(f"{ASKED} / affirm / done(size=large) done(crust=thin)")
+    dialogue.outcome, dialogue.turns[1].heard = "wrong_result", heard
+    assert ("unexplained_result:other" in faults(PAIR, [dialogue], "advice")[0]) == advised
+
+
+def test_a_crash_is_placed_in_the_team_s_own_code():
+    error = (
+        'Traceback (most recent call last):\n  File "/app/bot.py", line 4, in __init__\n'
+        '    os.environ["KEY"]\n  File "<frozen os>", line 679, in __getitem__\nKeyError: KEY'
+    )
+    assert read_failure(error).title == "Crashes with KeyError in __init__ (bot.py:4)"
 
 
 @pytest.mark.parametrize(

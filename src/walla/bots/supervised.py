@@ -143,7 +143,7 @@ class SupervisedBots:
         self.barred = np.where(barred, -np.inf, 0).astype(np.float32)
         first, self.bias, *rest = Network.from_arrays(arrays).layers
         none: list[Floats] = [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
-        self.second, self.second_bias = rest or none
+        self.second, self.second_bias = rest if len(rest) == 2 else none
         pairs, outputs = len(roles), len(rest[-1] if rest else self.bias)
         chained = not rest or self.second.shape == (len(self.bias), outputs)
         if not (chained and outputs - 2 == pairs == len(self.doubled) and len(first) > 2 * pairs):

@@ -1,6 +1,7 @@
 """Logs into a corpus."""
 
 import gc
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -62,6 +63,8 @@ def import_corpus(
     Store.check_free(Path(out), force=force)
     if any(path.resolve().is_relative_to(target) for path in [*paths, Path.cwd()]):
         raise WallaError(f"{out} holds a source or the current folder. Choose another --out.")
+    if os.path.ismount(target):  # The finished corpus is put in place by renaming.
+        raise WallaError(f"{out} is a mounted volume. Choose a folder inside it for --out.")
     reading, project = Reading(split, service), None if config is None else load_project(config)
     if project:
         reading.config, reading.domain = project.config, project.domain

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from walla.analysis.diagnosis.findings import Severity
-from walla.analysis.rules import backend
+from walla.analysis.rules import backend, refusals
 from walla.analysis.rules import catalogue as r
 from walla.analysis.rules.audit import Auditor
 from walla.analysis.rules.custom import DialogueRule, own_rules
 from walla.analysis.rules.failures import read_failure
-from walla.analysis.rules.refusals import FORBIDDEN_COMMIT, expecting_service
+from walla.analysis.rules.refusals import expecting_service
 from walla.analysis.rules.rows import heard_as_said
 from walla.analysis.totals import totals
 from walla.config.project import Project
@@ -25,7 +25,7 @@ from walla.errors import WallaError
 from walla.kernels import Ints
 from walla.state import outcomes
 
-DIALOGUE_RULES = FORBIDDEN_COMMIT, *backend.RULES
+DIALOGUE_RULES = *refusals.RULES, *backend.RULES
 _SLOT_BUGS = [k for k, rule in enumerate(r.RULES) if (rule.cause, rule.severity) == ("slot", "bug")]
 
 
@@ -70,7 +70,8 @@ class Checker:
         config = project.config
         has_state = config.bot.concurrency == 1 or bool(project.data.get("hooks"))
         # What is left to be had depends on the dialogues before.
-        ignored = config.diagnosis.ignore + ["false_no_match", "wrong_offer"] * has_state
+        of_stock = ["false_no_match", "wrong_offer", "impossible_commit"]
+        ignored = config.diagnosis.ignore + of_stock * has_state
         return cls(config.bot.level != "acts", rules, ignored, has_state)
 
     def ignores(self, kind: str, key: str) -> bool:

@@ -1,4 +1,6 @@
-"""What goals expect, and the rule that a task that should be declined must not be committed."""
+"""What goals expect, and the rules against committing what should be turned down."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from walla.analysis.rules.custom import DialogueRule
 from walla.dialogue import codes as c
 from walla.dialogue.acts import DONTCARE
 from walla.dialogue.batch import Batch
+from walla.dialogue.goals import Goal
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
 from walla.kernels import Bools
@@ -26,14 +29,12 @@ def expecting_service(batch: Batch) -> Bools:
     return ~expecting(batch, c.ENDS_NO_MATCH, c.ENDS_REFUSED, c.ENDS_HANDED_OFF)
 
 
-def _to_be_declined(batch: Batch) -> Bools:
-    return np.asarray(~expecting_service(batch) & (batch.outcomes == WRONG_RESULT))
+def _wrongly_served(*endings: int) -> Callable[[Batch], Bools]:
+    return lambda batch: np.asarray(expecting(batch, *endings) & (batch.outcomes == WRONG_RESULT))
 
 
-def _forbidden_commit(dialogue: Dialogue) -> str | None:
+def _commits_what_was_meant(dialogue: Dialogue, goal: Goal) -> bool:
     """Only where the bot heard the whole request, and nothing but the goal's own values."""
-    goal = dialogue.goal
-    assert goal is not None
     true = {slot: fold(value) for slot, value in (goal.facts | goal.values).items()}
     users = [turn for turn in dialogue.turns if turn.speaker == "user"]
     heard = [act for turn in users for act in turn.received.acts if act.value is not None]
@@ -41,22 +42,34 @@ def _forbidden_commit(dialogue: Dialogue) -> str | None:
     faithful = all(
         act.value == goal.task
         if act.name == "task"
-        else true.get(act.slot or "") == fold(act.value)
+        else true.get(act.slot or "") == fold(str(act.value))
         for act in heard
-        if act.value is not None
     )
     certain = dialogue.turns[-1].sure and all(t.sure and t.heard_text is None for t in users)
     committed = any(act.name == "done" for act in dialogue.turns[-1].acts)
-    saved = committed or dialogue.notes.get("saved")
-    if not (saved and certain and faithful and given >= goal.values.keys()):
-        return None
-    if goal.expect != "no_match":
+    saved = committed or bool(dialogue.notes.get("saved"))
+    return saved and certain and faithful and given >= goal.values.keys()
+
+
+def _forbidden_commit(dialogue: Dialogue) -> str | None:
+    if dialogue.goal and _commits_what_was_meant(dialogue, dialogue.goal):
         return "Commits a task that the goal expects it to decline"
-    # A bot may settle on the next best, if the user agrees.
-    done = [act for act in dialogue.turns[-1].acts if act.name == "done" and act.slot in true]
-    as_asked = {act.slot for act in done if true[str(act.slot)] == fold(str(act.value))}
-    limits = {slot for slot, value in goal.values.items() if value != DONTCARE}
-    return "Commits what cannot be had" if limits and as_asked >= limits else None
+    return None
 
 
-FORBIDDEN_COMMIT = DialogueRule("forbidden_commit", "bug", _forbidden_commit, _to_be_declined)
+def _impossible_commit(dialogue: Dialogue) -> str | None:
+    """A bot may settle on the next best, so it must name the very values that were asked for."""
+    if not (goal := dialogue.goal) or not _commits_what_was_meant(dialogue, goal):
+        return None
+    done = {(a.slot, fold(str(a.value))) for a in dialogue.turns[-1].acts if a.name == "done"}
+    asked = {(slot, fold(value)) for slot, value in goal.values.items() if value != DONTCARE}
+    return "Commits what cannot be had" if asked and asked <= done else None
+
+
+RULES = (
+    DialogueRule(
+        "forbidden_commit", "bug", _forbidden_commit,
+        _wrongly_served(c.ENDS_REFUSED, c.ENDS_HANDED_OFF),
+    ),
+    DialogueRule("impossible_commit", "bug", _impossible_commit, _wrongly_served(c.ENDS_NO_MATCH)),
+)  # fmt: skip
