@@ -106,7 +106,7 @@ class Results(NamedTuple):
 
 def read_results(store: Store, part: range) -> Results:
     """A run's turns, which are most of its store, are not read."""
-    table = store.table("dialogues", part)
+    table = store.table("dialogues", part, ["population", "outcome", "score", "turns"])
     scores: Floats = np.array(table["score"], np.float64)
     if np.isnan(scores).any():
         [batch] = store.batches([part])

@@ -163,7 +163,7 @@ class Store:
         except (KeyError, ValueError, msgspec.DecodeError) as error:
             raise _damaged(_file(self.path, "turns", part), error) from error
 
-    def table(self, folder: str, part: range) -> pa.Table:
+    def table(self, folder: str, part: range, columns: list[str] | None = None) -> pa.Table:
         """A part's "turns" or "dialogues", as stored."""
         file = _file(self.path, folder, part)
         labels = _LABELS[folder]
@@ -171,7 +171,7 @@ class Store:
             with pq.ParquetFile(file, read_dictionary=labels, page_checksum_verification=True) as f:
                 if f.metadata.num_rows > MAX_PART_ROWS:
                     raise _damaged(file, f"over the limit of {MAX_PART_ROWS:,} rows")
-                return f.read(use_threads=False)
+                return f.read(columns, use_threads=False)
         except (OSError, KeyError, pa.ArrowException) as error:
             raise _damaged(file, error) from error
 
