@@ -277,6 +277,22 @@ def test_cookies_stay_in_their_own_dialogue():
     assert Counter(cookie and cookie == own for cookie, own in sent) == {None: 8, True: 8}
 
 
+def test_a_hook_s_login_and_an_escaped_secret_stay_out_of_the_run(monkeypatch):
+    monkeypatch.setenv("QUERY", "open sesame&co/7")
+    Path("login.py").write_text("def set_up(c):\n    c.state['pass'] = f'badge-{c.id}'\n")
+
+    async def handle(request):
+        return web.json_response(f"You are booked. {request.url} {request.headers['Cookie'][2:]}")
+
+    with serving(handle) as url:
+        given = config(url=f"{url}?token=${{QUERY}}", headers={"Cookie": "s={state.pass}"})
+        run = walla.run(given | {"hooks": {"set_up": "login:set_up"}}, n=4)
+    kept = repr(list(run.store))
+    assert "You are booked" in kept
+    assert "sesame" not in kept
+    assert "badge-" not in kept
+
+
 def test_secrets_reach_the_bot_and_nothing_else(monkeypatch):
     monkeypatch.setenv("BOT_KEY", "key-from-environment")
     keys = set()

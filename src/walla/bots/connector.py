@@ -19,7 +19,7 @@ class Connector:
         if self.config.level not in self.levels:
             problem = f"{self.config.protocol} carries {' or '.join(self.levels)}. Choose that."
             raise project.source.error(("bot", "level"), problem)
-        self.templates = Templates(project, self.given)
+        self.templates = Templates(project, wire, self.given)
         self.url = self.templates.address(self.endpoint(str(self.config.url)))
         self.body = self.templates.data(self.config.request or self.default_request(), "request")
         self._headers = {

@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 from walla.bots.conversation import Conversation
 from walla.bots.line import Stopped
+from walla.bots.wire import Wire
 from walla.config.project import Project
+from walla.config.secrets import SECRET_NAME
 from walla.dialogue.paths import dig
 from walla.errors import suggest
 
@@ -15,13 +17,14 @@ Given: TypeAlias = Mapping[str, Any]  # What a connector offers in this turn, su
 Fill: TypeAlias = Callable[[Conversation, Given], Any]  # None stands for "leave it out".
 
 _EVERYWHERE = ("id", "goal.NAME", "state.NAME", "reply.PATH")
+_SECRETS_EACH = 8  # For each dialogue under way.
 
 
 class Templates:
     """Compiles the templates of one connector, which offers the names in `given`."""
 
-    def __init__(self, project: Project, given: tuple[str, ...] = ()) -> None:
-        self.project, self.given = project, given
+    def __init__(self, project: Project, wire: Wire, given: tuple[str, ...] = ()) -> None:
+        self.project, self.wire, self.given = project, wire, given
         self.used = set[str]()
         names = "|".join(["id", *given, r"(?:goal|state|reply)\.[^{}]+"])
         self._placeholder = re.compile(rf"\{{({names})\}}")
@@ -62,6 +65,19 @@ class Templates:
 
     def _lookup(self, name: str, key: str) -> Fill:
         self.used.add(name)
+        find, kept = self._finder(name, key), name.startswith(("state.", "reply."))
+        if not (kept and (key == "headers" or SECRET_NAME.search(name))):
+            return find
+        most = _SECRETS_EACH * (self.wire.config.concurrency or 1)
+
+        def hidden(conversation: Conversation, given: Given) -> Any:
+            if isinstance(found := find(conversation, given), str):
+                self.wire.secrets.pass_through(found, most)
+            return found
+
+        return hidden
+
+    def _finder(self, name: str, key: str) -> Fill:
         root, _, path = name.partition(".")
         if root == "id":
             return lambda c, g: c.id

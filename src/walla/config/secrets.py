@@ -13,7 +13,7 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 _EXPANDED = ("url", "headers", "request", "model")
 _SHORTEST = 6  # Anything shorter turns up in ordinary text.
-_SECRET_NAME = re.compile(r"(?i)(key|token|auth|authorization|cookie)$|secret|passw")
+SECRET_NAME = re.compile(r"(?i)(key|token|auth|authorization|cookie)$|secret|passw")
 _HARMLESS_NAME = re.compile(r"(?i)content-type|accept.*|user-agent|.*version|lang.*|locale")
 _NOT_LITERAL = re.compile(r"(\w+ )?\$?\{[\w.]+\}")  # As in "Bearer ${KEY}" and "{id}".
 _IN_ADDRESS = re.compile(
@@ -49,20 +49,31 @@ class Secrets:
             for key, item in section.items()
         }
         _hidden(self.section, self._collect)
-        longest_first = sorted(self._stand_ins, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)))
+        self._longest_first = sorted(self._stand_ins, key=len, reverse=True)
+        self._pattern = re.compile("|".join(f"({_in_any_address(s)})" for s in self._longest_first))
+        self._passing: dict[str, None] = {}  # The latest last.
 
     def scrub(self, data: Any) -> Any:
         """Text, or JSON data, without any secret."""
-        if not self._stand_ins:
-            return data
-        return _texts(data, lambda _, text: self._pattern.sub(self._stand_in, text))
+        return _texts(data, self._scrubbed) if self._stand_ins or self._passing else data
+
+    def pass_through(self, secret: str, most: int) -> None:
+        """Hide one dialogue's own secret, such as a login, while it is among the `most` latest."""
+        if len(secret) >= _SHORTEST:
+            self._passing[secret] = self._passing.pop(secret, None)
+            if len(self._passing) > most:
+                del self._passing[next(iter(self._passing))]
+
+    def _scrubbed(self, name: str, text: str) -> str:
+        for secret in self._passing:
+            text = text.replace(secret, REDACTED).replace(quote(secret, safe=""), REDACTED)
+        return self._pattern.sub(self._stand_in, text) if self._stand_ins else text
 
     def _stand_in(self, match: re.Match[str]) -> str:
-        return self._stand_ins[match[0]]
+        return self._stand_ins[self._longest_first[(match.lastindex or 0) - 1]]
 
     def _keep(self, secret: str, stand_in: str) -> None:
-        for form in (secret, unquote(secret), quote(secret, safe="")):
+        for form in (secret, unquote(secret)):
             if len(form) >= _SHORTEST:
                 self._stand_ins.setdefault(form, stand_in)
 
@@ -79,9 +90,22 @@ class Secrets:
     def _collect(self, name: str, text: str) -> str:
         secret = re.split("[ :]", text)[-1]  # Without "Bearer", or a user's name.
         # A plain word in a header, such as a brand, may well be in the bot's replies too.
-        if _SECRET_NAME.search(name) or not secret.isalpha():
+        if SECRET_NAME.search(name) or not secret.isalpha():
             self._keep(secret, REDACTED)
         return text
+
+
+def _in_any_address(secret: str) -> str:
+    """A pattern for it. Clients and servers each choose which characters to escape."""
+
+    def forms(character: str) -> str:
+        if character.isascii() and character.isalnum():
+            return character
+        escaped = "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
+        plain = "[ +]" if character == " " else re.escape(character)
+        return f"(?:{plain}|(?i:{escaped}))"
+
+    return "".join(map(forms, secret))
 
 
 def _hidden(section: Mapping[str, Any], hide: Hide) -> dict[str, Any]:
@@ -91,7 +115,7 @@ def _hidden(section: Mapping[str, Any], hide: Hide) -> dict[str, Any]:
         return text if _HARMLESS_NAME.fullmatch(name) else hide(name, text)
 
     def if_secret(name: str, text: str) -> str:
-        return hide(name, text) if _SECRET_NAME.search(name) else text
+        return hide(name, text) if SECRET_NAME.search(name) else text
 
     def in_address(match: re.Match[str]) -> str:
         if match["name"]:
