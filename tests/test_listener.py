@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -107,6 +109,29 @@ def test_a_no_answers_a_question_about_a_yes_or_no_slot(text):
     using = listener(SLOTS | {"insurance": {"values": [True, False], "requestable": True}})
     context = context_after(TRIP, "request(insurance)", using=using)
     assert shown(using.bot(text, context)) == "inform(insurance=False)"
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("The price is $44.", "inform(price=44)"),
+        ("The price is $240 for two nights.", "inform(price)"),
+        ("The price is about $120.", "inform(price)"),
+        ("The price depends on your dates; a deposit of $50 applies.", "inform(price)"),
+    ],
+)
+def test_only_a_plain_answer_is_held_against_the_table(text, meaning):
+    Path("hotels.csv").write_text("name,area,price\nLuna,north,119.50\nOrso,south,50\n")
+    slots = {"area": {}, "price": {"kind": "amount", "requestable": True}}
+    using = listener(slots, entities={"file": "hotels.csv"})
+    context = context_after("inform(area=north)", "request(price)", using=using)
+    assert shown(using.bot(text, context)) == meaning
+
+
+def test_versions_are_not_taken_for_numbers():
+    using = listener({"version": {"values": ["3.1", "3.10"]}})
+    context = context_after("inform(version=3.1)", using=using)
+    assert shown(using.bot("Version 3.1, correct?", context)) == "confirm(version=3.1)"
 
 
 def test_a_question_without_values_is_about_the_last_ones():

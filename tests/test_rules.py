@@ -120,6 +120,7 @@ def test_what_a_sound_bot_may_do_is_no_bug(script):
         (f"{SEARCHED} / offer(name=room 12)", ["wrong_offer:city"]),
         (f"{OFFERED} / request(rate) / inform(rate=60)", ["wrong_fact:rate"]),
         (f"{OFFERED} / request(rate) / inform(rate=50.5)", ["wrong_fact:rate"]),
+        (f"{OFFERED} / request(rate) / inform(rate=51)", ["wrong_fact:rate"]),
         (f"{OFFERED} / request(rate) / inform(rate=50.00)", []),
         (f"{OFFERED} / request(rate) / inform(rate=fifty euros)", []),
         (OFFERED + " / request(rate) / offer(name=room 0)" * 2, ["unanswered_request:rate"]),

@@ -120,9 +120,7 @@ def _implied(values: list[Value], now: datetime) -> kinds.Kind | Literal["truth"
         return "truth" if all(text in _TRUTHS for text in folded) else "choice"
     if not _PLAIN.match(first) or not all(map(_PLAIN.match, texts := {first, *folded})):
         return "choice"
-    kind = kinds.shared_kind(list(texts), now)
-    apart = len({kinds.normalise(kind, text, now) for text in texts}) == len(texts)
-    return kind if apart else "choice"  # Versions 1.1 and 1.10 are two.
+    return kinds.shared_kind(list(texts), now)
 
 
 def only_task(slots: dict[str, Slot], ends: Literal["done", "offer"] = "done") -> dict[str, Task]:

@@ -33,6 +33,7 @@ class Lexicon:
         self.key = domain.entities.key if domain.entities else "name"
         self.searches = bool(tasks) and all(task.ends == "offer" for task in tasks)
         self.everyday = set(phrasebook.listed("everyday"))
+        self.hedges = set(phrasebook.listed("hedges"))
         self.kinds: dict[str, Kind] = {}  # As declared, or else as all of a slot's values are.
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.
         self.ordered = OrderedValues(domain, self.everyday)

@@ -44,7 +44,7 @@ class UserTurns:
                 wanted = named if form.asks or form.polar else [s for s in named if s in facts]
                 acts += [Act("request", slot) for slot in wanted]
         acts += [Act(name) for name in _BARE if name in cues]
-        if not acts and len(asked) == 1 and self.lexicon.domain.slots[asked[0]].kind == "text":
+        if not acts and len(asked) == 1 and self.lexicon.kinds.get(asked[0]) == "text":
             short = len(tokens(text)) <= _MOST_FREE_WORDS
             return Reading((Act("inform", asked[0], text.strip(" .!\n")),), short)
         return Reading(tuple(dict.fromkeys(acts)), sure and len(tasks) < 2 and bool(acts or cues))

@@ -8,7 +8,6 @@ import numpy as np
 from walla.dialogue import codes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import ANY, NO_VALUE, is_specific, meaning, same
-from walla.dialogue.kinds import ORDERED
 from walla.dialogue.turns import Turns, offsets
 from walla.kernels import Floats, Records, shared
 from walla.state.table import Table
@@ -16,7 +15,7 @@ from walla.state.table import Table
 UNUSED, OPTIONAL, REQUIRED = range(3)
 
 SLOT = np.dtype(
-    [("dontcare", "f8"), ("in_table", "?"), ("resolved", "?"), ("ordered", "?")], align=True
+    [("dontcare", "f8"), ("in_table", "?"), ("resolved", "?"), ("numeric", "?")], align=True
 )
 TASK = np.dtype([("value", "i8"), ("ending", "i8")], align=True)
 USE = np.dtype([("need", "i1"), ("requestable", "?")], align=True)
@@ -50,8 +49,8 @@ class Catalog(NamedTuple):
         pools: list[list[int]] = [[], tasks["value"].tolist() if len(tasks) > 1 else []]
         for name, slot in domain.slots.items():
             column = table.columns.get(name) if table else None
-            ordered = domain.compared_as[name] in ORDERED
-            slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved, ordered
+            numeric = domain.compared_as[name] in ("number", "amount")
+            slots[book.slot[name]] = slot.dontcare, column is not None, slot.resolved, numeric
             pools.append([value for value in book.listed_values[name] if not same(value, ANY)])
         flat = np.array([value for pool in pools for value in pool], np.int64)
         values = Turns(offsets([len(pool) for pool in pools]), flat)
@@ -71,13 +70,18 @@ def fits(wanted: int, value: int, spans: Floats) -> bool:
 
 
 @shared
-def belies(table: Table, truth: int, value: int, ordered: bool, spans: Floats) -> bool:
+def belies(table: Table, truth: int, value: int, numeric: bool, spans: Floats) -> bool:
     """Whether a value is not the table's. Text in a form that it never uses may still be right."""
-    if truth == NO_VALUE or not is_specific(value):
+    if truth == NO_VALUE or not is_specific(value) or same(value, truth):
         return False
-    if ordered and not (np.isnan(spans[meaning(truth), 0]) or np.isnan(spans[meaning(value), 0])):
-        return not (fits(truth, value, spans) or fits(value, truth, spans))
-    return meaning(value) < len(table.named) and not same(value, truth)
+    low, high = spans[meaning(truth), 0], spans[meaning(truth), 1]
+    least, most = spans[meaning(value), 0], spans[meaning(value), 1]
+    if not numeric or np.isnan(low) or np.isnan(least):
+        return meaning(value) < len(table.named)
+    step = 1.0  # It may be rounded at its last digit.
+    while step > 1e-6 and abs(least / step - np.rint(least / step)) > 1e-6:
+        step /= 10
+    return bool(max(low - most, least - high) > 0.999 * step)
 
 
 @shared

@@ -81,8 +81,8 @@ def _judge_offer(mind: Record, wishes: Records, catalog: Catalog, spans: Floats)
     for slot in range(c.TASK_SLOT + 1, len(wishes)):
         wish = wishes[slot]
         if mind.entity and catalog.slots[slot].in_table:
-            truth, ordered = catalog.table.rows[mind.entity, slot], catalog.slots[slot].ordered
-            if wish.curious and belies(catalog.table, truth, wish.shown, ordered, spans):
+            truth, numeric = catalog.table.rows[mind.entity, slot], catalog.slots[slot].numeric
+            if wish.curious and belies(catalog.table, truth, wish.shown, numeric, spans):
                 return WRONG_RESULT
         elif is_specific(wish.value) and wish.shown == NO_VALUE and not wish.fact:
             outcome = UNVERIFIED

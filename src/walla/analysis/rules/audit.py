@@ -49,7 +49,7 @@ class Auditor:
         self.needs = needs = catalog.uses["need"].astype(np.int64)
 
         self.entries = entries = np.zeros(book.width, ENTRY)
-        for field in ("resolved", "in_table", "ordered"):
+        for field in ("resolved", "in_table", "numeric"):
             entries[field] = catalog.slots[field]
         entries["requestable"] = catalog.uses["requestable"].any(axis=0)
         entries["used"] = (needs != UNUSED).all(axis=0)
@@ -175,7 +175,9 @@ def _audit(
                 case.ignored = 0
             if table.key:
                 check_facts(case, talk, entries, turn, table, spans)
-                check_search(case, talk, entries, turn, table, spans, limits)
+                # In words, an answer may name another entity only to compare.
+                if not (setting.in_words and has(talk.user_roles, c.REQUEST)):
+                    check_search(case, talk, entries, turn, table, spans, limits)
             elif has(roles, c.NO_MATCH) and not has(talk.user_ever, c.ALTERNATIVES):
                 breach(case, r.UNEXPLAINED_NO_MATCH, c.OTHER)
             if again and (not table.key or can_be_had(entries, table, limits)):

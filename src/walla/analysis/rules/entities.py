@@ -74,7 +74,7 @@ def check_facts(
         number = slot_of(code)
         if _states(code) and number < table.rows.shape[1]:
             truth = table.rows[case.entity, number]
-            if belies(table, truth, value_of(code), entries[number].ordered, spans):
+            if belies(table, truth, value_of(code), entries[number].numeric, spans):
                 breach(case, r.WRONG_FACT, number)
 
 

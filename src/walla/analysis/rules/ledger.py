@@ -34,7 +34,7 @@ ENTRY = np.dtype(
         ("excused", "?"),  # The bot may know it untold, or the user could not say.
         ("resolved", "?"),  # The rest are the domain's.
         ("in_table", "?"),
-        ("ordered", "?"),
+        ("numeric", "?"),
         ("used", "?"),  # By every task.
         ("required", "?"),  # By every task that uses it.
         ("requestable", "?"),

@@ -61,6 +61,8 @@ def _impossible_commit(dialogue: Dialogue) -> str | None:
     """A bot may settle on the next best, so it must name the very values that were asked for."""
     if not (goal := dialogue.goal) or not _commits_what_was_meant(dialogue, goal):
         return None
+    if dialogue.turns[-1].text is not None and not dialogue.notes.get("saved"):
+        return None  # "All our rooms are booked" reads like a commit.
     done = {(a.slot, fold(str(a.value))) for a in dialogue.turns[-1].acts if a.name == "done"}
     asked = {(slot, fold(value)) for slot, value in goal.values.items() if value != DONTCARE}
     return "Commits what cannot be had" if asked and asked <= done else None

@@ -55,7 +55,9 @@ def shared_kind(values: Sequence[Value], now: datetime) -> Kind:
     """The ordered kind that all of some values are, or "choice"."""
     for kind in ORDERED:
         if values and all(read(kind, fold(value), now) for value in values):
-            return kind
+            texts = set(map(fold, values))
+            apart = len({read(kind, text, now) for text in texts}) == len(texts)
+            return kind if apart or kind == "date" else "choice"  # Versions 3.1 and 3.10 are two.
     return "choice"
 
 

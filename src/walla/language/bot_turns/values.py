@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from walla.dialogue.acts import Act
+from walla.dialogue.kinds import ORDERED
 from walla.language.bot_turns.turn import ASIDES, OPEN, Turn
 from walla.language.lexicon import CODE
 from walla.language.sentences import Form
@@ -29,11 +30,14 @@ def answers(turn: Turn, acts: list[Act]) -> list[Act]:
     """Answers whose values the domain does not list."""
     stated = {act.slot for act in acts}
     unanswered = [slot for slot in turn.move.requested if slot not in stated]
+    lexicon, alone = turn.lexicon, len(unanswered) == 1
     return [
         Act("inform", slot)
         for slot in unanswered
         for form in turn.statements
-        if slot in form.named or (CODE in form.shape and len(unanswered) == 1)
+        if slot in form.named
+        or (alone and CODE in form.shape)
+        or (alone and slot in lexicon.switches and form.shape.split()[0] in lexicon.truth)
     ]
 
 
@@ -87,6 +91,7 @@ class _Roles:
         found = "offer" in turn.cues or (
             turn.lexicon.searches and len(stated) > 1 and "ack" not in turn.cues
         )
+        found &= "no_match" not in turn.cues or not all(one.agrees for one in stated)
         self.results = found and unasked and not turn.cues & _READ_BACK
         self.proposing = self.entity or self.results or any(map(self._proposes, stated))
         self.checking = bool(self.checks) or Act("confirm") in turn.known
@@ -104,7 +109,11 @@ class _Roles:
         for one in self.stated:
             if role := self._role(one):
                 roles[role].append(one)
-        acts = [act for role, each in roles.items() for act in self.turn.acts(role, each)]
+        loose = [one for one in roles.get("inform", []) if self._is_loose(one)]
+        plain = {role: [one for one in each if one not in loose] for role, each in roles.items()}
+        acts = [act for role, each in plain.items() for act in self.turn.acts(role, each)]
+        named = {act.slot for act in acts}
+        acts += [Act("inform", one.slot) for one in loose if one.slot not in named]
         if self.checking and not roles.keys() & {"offer", "confirm"}:
             acts += self._bare_check() if any("check" in f.cues for f in self.checks) else []
         return acts
@@ -140,6 +149,19 @@ class _Roles:
         answering = one.slot in turn.move.given or form.cues & {"ack", *_READ_BACK}
         turn.doubt(not (one.agrees or (answering and self._echoes(form))))
         return "implicit_confirm"
+
+    def _is_loose(self, one: Stated) -> bool:
+        """Whether a figure that the table could belie may be about something else, as in
+        "Breakfast is $15" or "$240 for two nights". It then answers, but with no value."""
+        lexicon, form = self.turn.lexicon, one.form
+        table = lexicon.domain.entities
+        if one.agrees or not table or one.slot not in table.columns:
+            return False
+        rivals = [other for other in self.stated if other.slot == one.slot]
+        alone = not form.padding and len(form.places) == 1 and len(rivals) == 1
+        alone &= lexicon.hedges.isdisjoint(form.shape.split())
+        about = one.slot in self.turn.move.requested or one.slot in form.named
+        return lexicon.kinds[one.slot] in ORDERED and not (alone and about)
 
     def _is_aside(self, one: Stated) -> bool:
         """Whether a value that is not the user's can be passed over, with no doubt left."""
