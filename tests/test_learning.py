@@ -1,5 +1,6 @@
 """Users, policies, channels and populations learned from runs whose truth is known."""
 
+import json
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from form_bots import STRATEGIES, FormBot, config
 import walla
 from walla import Act, WallaError
 from walla.bots.line import Watch
+from walla.bots.policies import load_policy
 from walla.engine.jobs import simulate
 from walla.engine.stage import Stage
 from walla.state.observer import before_user_turns, minds_of
@@ -155,3 +157,22 @@ def test_training_on_what_was_heard_learns_the_errors(learned):
 def test_the_wrong_kind_of_model_is_named(learned):
     with pytest.raises(WallaError, match=r"holds a channel\. A user model is needed"):
         walla.score(learned / "channel", learned / "logs")
+
+
+def test_a_policy_keeps_what_many_were_told_and_waits_as_its_bot_did():
+    with Path("logs.jsonl").open("w") as logs:
+        for number in range(40):
+            name = "Luna" if number % 2 else f"P{number}"
+            mail = "desk@luna.example" if number % 2 else f"{number}@home.example"
+            turns = [
+                {"speaker": "user", "acts": [["inform", "area", "north"]]},
+                {"speaker": "bot", "acts": [["offer", "name", name], ["inform", "mail", mail]]},
+            ]
+            print(json.dumps({"id": str(number), "turns": turns}), file=logs)
+    walla.import_corpus("logs.jsonl", "logs")
+    walla.train("logs", "policy", model="policy")
+    table = load_policy(Path("policy")).header.entities
+    assert table.columns == {"name": ["Luna"], "mail": ["desk@luna.example"]}
+    slots = {"area": {"values": ["north"]}} | {s: {"requestable": True} for s in ("name", "mail")}
+    run = walla.run({"bot": {"policy": "policy"}, "slots": slots}, n=2)
+    assert {dialogue.turns[0].speaker for dialogue in run.store} == {"user"}

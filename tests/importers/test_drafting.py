@@ -147,6 +147,19 @@ def test_logs_give_only_what_many_people_said(write):
     assert not any(rare in out.read_text() for rare in cities[6:])
 
 
+def test_what_looks_personal_stays_out_however_many_shared_it(write):
+    turns = [
+        {"speaker": "bot", "text": "Card? Or mail a@b.example", "acts": [["request", "card"]]},
+        {"speaker": "user", "acts": [["inform", "card", "4012.8888.8888.1881"]]},
+    ]
+    lines = (json.dumps({"id": str(number), "turns": turns}) for number in range(8))
+    Path("logs.jsonl").write_text("\n".join(lines))
+    drafted = init("logs.jsonl").out.read_text()
+    assert "[slots.card]" in drafted
+    assert "a@b" not in drafted
+    assert "8888" not in drafted
+
+
 @given(st.dictionaries(st.text(), st.lists(st.text(), min_size=1, max_size=30)), st.text())
 def test_any_text_survives_as_toml(values, advice):
     slots = {name: Slot(values=listed, synonyms=values) for name, listed in values.items()}

@@ -130,6 +130,15 @@ def test_the_batched_form_agrees_with_gymnasiums_own_wrapper():
     assert endings > 5
 
 
+def test_a_reset_mask_starts_only_those_dialogues_anew():
+    env = gymnasium.make_vec(ID, 3, config=config())
+    first, _ = env.reset(seed=0)
+    stepped, *_ = env.step(np.zeros(3, int))
+    after, _ = env.reset(options={"reset_mask": np.array([False, True, False])})
+    assert not np.array_equal(first[0], stepped[0])
+    assert np.array_equal(after, [stepped[0], first[1], stepped[2]])
+
+
 def test_the_agent_cannot_tell_a_misheard_value_from_a_right_one():
     env = gymnasium.make(ID, config=config(0.5), render_mode="ansi")
     ask, seen_after = env.unwrapped.action_names.index("request(size)"), {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import msgspec
 import numpy as np
@@ -30,6 +30,7 @@ class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
     tasks: list[str]
     features: list[str]
     moves: list[str]
+    opens: ClassVar[bool] = True
 
     @classmethod
     def of(cls, book: Codebook, catalog: Catalog) -> "Reinforced":

@@ -46,6 +46,7 @@ class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
     entities: Entities | None
     doubled: list[bool]  # By pair: it usually comes twice, to put two options.
     samples: bool  # It draws its acts as often as the real system made them, not the likeliest.
+    opens: bool = True
 
     @property
     def roles(self) -> Roles:
@@ -118,7 +119,9 @@ def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
         view.bot(step.rows, step.bot)
     examples = np.concatenate(inputs), np.array(targets), np.concatenate(groups)
     fitted = network.fit(*examples, np.zeros((0, pairs + 2)), RECIPES[name])
-    header = Supervised(vocabulary, entities, (uses > 1.5 * turns_used).tolist(), name != "linear")
+    doubled = (uses > 1.5 * turns_used).tolist()
+    opens = bool(replied[batch.start[:-1]].mean() > 0.5)
+    header = Supervised(vocabulary, entities, doubled, name != "linear", opens)
     return header, fitted.arrays()
 
 

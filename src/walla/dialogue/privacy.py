@@ -7,7 +7,7 @@ from walla.dialogue.transcript import Dialogue
 COMMON = 5  # A word, phrase or value that fewer people used may be personal.
 
 _PERSON = ("caller", "user_id", "customer_id", "user")
-_PERSONAL = re.compile(r"@|(\d[ -]?){6}")  # An email address, or a long number.
+_PERSONAL = re.compile(r"@|(\d[ ./-]?){6}")  # An email address, or a long number.
 
 
 def person(dialogue: Dialogue) -> str:

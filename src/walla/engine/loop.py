@@ -51,7 +51,7 @@ class _Loop:
             raise Stopped("Interrupted.")
         if self.started < (room := min(len(log), self.finished + line.capacity)):
             new, self.started = np.arange(self.started, room), room
-            if self.callers.stage.config.bot.opens:
+            if self.callers.stage.opens:
                 line.send(new, self.medium.opening(log, new))
             else:
                 rows = np.concatenate([rows, self._hear(new, Turns.empty(len(new)))])

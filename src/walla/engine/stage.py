@@ -52,6 +52,9 @@ class Stage:
                 project.path(config.channel.model), book, config.users.slots
             )
         self.bots = policy.bots(project, book, self.catalog) if policy else None
+        self.opens = config.bot.opens
+        if policy and "opens" not in project.data["bot"]:
+            self.opens = policy.header.opens
         self.medium: Medium = CodeMedium() if policy else medium_for(project, book)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -44,6 +44,8 @@ def export(
     store = Store(store)
     as_csv = format == "csv" or (format is None and str(out).lower().endswith(".csv"))
     write, counts = _write_csv if as_csv else _write_lines, Exported()
+    if out is None and as_csv and sys.stdout.isatty():  # Its text could steer the terminal.
+        raise WallaError("CSV is for a file. Give --out dialogues.csv, or redirect the output.")
     if out is None:
         sys.stdout.flush()
         write(store, _counted(store, counts), sys.stdout.buffer)

@@ -28,6 +28,7 @@ _MAX_COUNTED = 500_000
 _MAIN = "main"
 _STRAY = 0.05  # A slot in a smaller share of a task's commits is not its own.
 _NEEDED = 0.9  # The share of a task's dialogues that give a slot which is not optional.
+_LABELLED_RIGHT = 0.8  # The least share of a date or time slot's values that are one.
 _FORMS: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(r"\d{4}-\d\d-\d\d"),
     "time": re.compile(r"\d\d?:\d\d"),
@@ -179,7 +180,8 @@ class InferredDomain:
         shared = (value for value in given if len(self.people[name, value]) == COMMON)
         common = [value for value in shared if not _identifies(name, value)][:MAX_VALUES]
         for kind, form in _FORMS.items():
-            if given and all(form.fullmatch(str(value)) for value in given):
+            fitting = sum(bool(form.fullmatch(str(value))) for value in given)
+            if given and fitting >= (1 if kind == "number" else _LABELLED_RIGHT) * len(given):
                 return Slot(kind=kind, values=[] if kind == "date" else common)
         return Slot(values=common)
 

@@ -92,7 +92,10 @@ def realism_blocks(realism: Realism) -> list[Block]:
     return [
         Table(["", "Dialogues", "Mean turns", "Success"], overview),
         Heading("Distance from real dialogues"),
-        Note("With 95% intervals. Real against real is as close as samples of this size come."),
+        Note(
+            "From samples of one size, at most half the real dialogues, with 95% intervals. Real "
+            "against real is as close as such samples come. Green is not clearly further than that."
+        ),
         Table(["Measure", "Simulated against real", "Real against real"], distances),
         Columns([
             Histogram("Length", {name: side.lengths for name, side in sides.items()}),

@@ -55,12 +55,12 @@ class _Dialogues:
         observations = spaces.Box(0, 1, (len(self.observation_names),), np.float32)
         return observations, spaces.Discrete(len(self.action_names))
 
-    def _reset(self, seed: int | None, rng: np.random.Generator) -> None:
+    def _reset(self, seed: int | None, rng: np.random.Generator, rows: Ints) -> None:
         """Without a seed, the next users come."""
         if seed is not None or not self._seeded:
             self._episodes.reseed(int(rng.integers(1 << 62)) if seed is None else seed)
         self._seeded = True
-        self._begin(self._episodes.rows)
+        self._begin(rows)
 
     def _begin(self, rows: Ints) -> None:
         self._episodes.begin(rows)
@@ -111,7 +111,7 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        self._reset(seed, self.np_random)
+        self._reset(seed, self.np_random, self._episodes.rows)
         self._going = True
         observations, masks = self._episodes.observe()
         return observations[0], {"action_mask": masks[0]}
@@ -160,9 +160,13 @@ class DialogueVectorEnv(_Dialogues, VectorEnv[Floats, Any, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        """`options={"reset_mask": mask}` starts anew only the dialogues that it marks."""
         super().reset(seed=seed)
-        self._reset(seed, self.np_random)
-        self._ended = np.zeros(self.num_envs, bool)
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise WallaError(f"reset_mask is {mask!r}. Give {self.num_envs:,} booleans.")
+        self._reset(seed, self.np_random, np.flatnonzero(mask | (not self._seeded)))
+        self._ended = self._ended & ~mask
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Info]:

@@ -37,8 +37,8 @@ _COUNTS = {
 }
 _FLAGS = {
     "answered": ("the reply missed the question", "the reply fitted the question"),
-    "searches": ("the task has no table", "the task has a table"),
-    "books": ("the task books nothing", "the task books"),
+    "searches": ("no task with a table is known", "the task has a table"),
+    "books": ("no task that books is known", "the task books"),
     "nothing_found": ("the search has not failed", "the search found nothing"),
     "offered": ("no offer stands", "an offer stands"),
     "taken": ("no offer is taken", "the offer is taken"),

@@ -53,7 +53,8 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: str | Path) -> Model:
     card, arrays = saved.load(Path(path), KIND, Card)
     if card.name not in MODELS:
-        raise WallaError(f"{path}: a {card.name!r} model, which this Walla lacks. Upgrade it.")
+        remedy = "Add its class to walla.users.models.MODELS first, or upgrade Walla."
+        raise WallaError(f"{path}: a {card.name!r} model, which is not known here. {remedy}")
     try:
         return MODELS[card.name](card, arrays)
     except (KeyError, IndexError, ValueError) as error:

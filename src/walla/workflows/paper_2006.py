@@ -93,7 +93,7 @@ def _given_slots(batch: Batch) -> list[str]:
 def _stage(batch: Batch, table: Entities | None, folder: Path) -> Stage:
     """Users want something that the policy has, and stay as long as any real one did."""
     project = load_project({
-        "bot": {"policy": folder / "policy", "opens": bool(batch.flags("replied")[0])},
+        "bot": {"policy": folder / "policy"},
         "users": {"model": folder / "users", "grounded": False, "populations": ["patient"]},
         "populations": {"patient": {"patience": int(batch.lengths.max())}},
         "channel": {"error_rate": 0},

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from walla.dialogue.acts import Act
-from walla.dialogue.privacy import COMMON, person
+from walla.dialogue.privacy import COMMON, looks_personal, person
 from walla.dialogue.store import Store
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
@@ -66,6 +66,6 @@ def _phrases(store: Store) -> dict[Act, list[str]]:
                     people[Act(role, act.slot, act.value), turn.text].add(person(dialogue))
     found: dict[Act, list[str]] = defaultdict(list)
     for (act, text), saw in sorted(people.items(), key=lambda item: -len(item[1])):
-        if len(saw) >= COMMON and len(found[act]) < _MAX_PHRASES:
+        if len(saw) >= COMMON and len(found[act]) < _MAX_PHRASES and not looks_personal(text):
             found[act].append(text)
     return found
