@@ -3,7 +3,7 @@
 import gc
 import os
 
-MANY, FEW = 8192, 32
+MANY, FEW = 4096, 32
 _TRIAL = 2 * FEW  # Dialogues.
 _SHARED = 4  # Files that bots may open once for all, such as a log.
 

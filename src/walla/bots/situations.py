@@ -88,7 +88,11 @@ class Situations:
     def _note(self, rows: Ints, heard: Turns) -> None:
         own = self.overall, self.slots, self.values
         state = self.tracker.talk, self.tracker.slots, self.search.found
-        _note(*own, *state, self.form, self.names, self.scratch, rows, *heard)
+        slots, needs, searches, books, tasks = self.form  # Numba is slow to take a named tuple.
+        _note(
+            *own, *state, slots, needs, searches, books, tasks, self.names, self.scratch, rows,
+            *heard,
+        )  # fmt: skip
 
 
 def feature_names(slots: list[str]) -> list[str]:
@@ -156,10 +160,10 @@ def _note_slots(
 @kernel
 def _note(
     overall: Records, notes: Records, values: Ints, talks: Records, tracked: Records,
-    found: Records, form: Form, names: Ints, given: Bools, rows: Ints, start: Ints, codes: Ints,
+    found: Records, slots: Ints, needs: Ints, searches: Bools, books: Bools, tasks: Ints,
+    names: Ints, given: Bools, rows: Ints, start: Ints, codes: Ints,
 ) -> None:  # fmt: skip
     """This runs on every turn of training, so it has `&` and `|` where `and` would branch."""
-    slots, needs, searches, books, tasks = form
     for i, row in enumerate(rows):
         now, talk, held, selected = overall[row], talks[row], tracked[row], NO_VALUE
         for code in codes[start[i] : start[i + 1]]:

@@ -7,7 +7,7 @@ from walla.dialogue import codes as c
 from walla.dialogue.codes import NO_VALUE, act, role_of, same, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.kernels import Floats, Ints, Records, kernel, shared
-from walla.state.catalog import UNUSED, Catalog, other_value
+from walla.state.catalog import UNUSED, other_value
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker, gives
 
@@ -28,7 +28,7 @@ class ActErrors:
         if self.error_rate == 0:
             return said
         heard = Turns.empty(len(rows), 2 * len(said.codes) + len(rows))
-        state = minds.minds, tracker.slots, minds.catalog
+        state = minds.minds, tracker.slots, minds.catalog.uses, minds.catalog.values
         _alter(*state, rows, *said, self.error_rate, MIX, *heard)
         return heard.trimmed()
 
@@ -62,23 +62,23 @@ def admit(code: int, rest: Ints, slots: Records, out: Ints, size: int) -> int:
 
 
 @shared
-def _invent(task: int, catalog: Catalog, key: int) -> int:
+def _invent(uses: Records, values: Turns, key: int) -> int:
     """A value for one of the task's slots that nobody gave, or 0 if it has none."""
     slot, seen = c.NO_SLOT, 0
-    for candidate in range(len(catalog.slots)):
-        if catalog.uses[task, candidate].need != UNUSED:
+    for candidate in range(len(uses)):
+        if uses[candidate].need != UNUSED:
             seen += 1
             slot = candidate if pick(key, candidate + 1, seen) == 0 else slot
-    value = other_value(catalog.values, slot, NO_VALUE, uniform(key, 0))
+    value = other_value(values, slot, NO_VALUE, uniform(key, 0))
     return act(c.INFORM, slot, value) if value else 0
 
 
 @shared
-def _mishear(code: int, kind: int, catalog: Catalog, key: int) -> int:
+def _mishear(code: int, kind: int, values: Turns, key: int) -> int:
     """The act with its value swapped or its name confused, or 0 if it is simply lost."""
     role, slot = role_of(code), slot_of(code)
-    if kind == SWAP and value_of(code) != NO_VALUE and slot < len(catalog.slots):
-        value = other_value(catalog.values, slot, value_of(code), uniform(key, 0))
+    if kind == SWAP and value_of(code) != NO_VALUE and slot < len(values.start) - 1:
+        value = other_value(values, slot, value_of(code), uniform(key, 0))
         return act(role, slot, value) if value else 0
     if kind == CONFUSE:
         other = _BARE[pick(key, 0, len(_BARE))]
@@ -88,8 +88,8 @@ def _mishear(code: int, kind: int, catalog: Catalog, key: int) -> int:
 
 @kernel
 def _alter(
-    minds: Records, slots: Records, catalog: Catalog, rows: Ints, start: Ints, codes: Ints,
-    error_rate: float, mix: Floats, out_start: Ints, out: Ints,
+    minds: Records, slots: Records, uses: Records, values: Turns, rows: Ints, start: Ints,
+    codes: Ints, error_rate: float, mix: Floats, out_start: Ints, out: Ints,
 ) -> None:  # fmt: skip
     for i, row in enumerate(rows):
         turn, heard, size = codes[start[i] : start[i + 1]], out[out_start[i] :], 0
@@ -102,9 +102,9 @@ def _alter(
             if kind == ADD and role_of(code) != c.SILENCE:
                 heard[size], size = code, size + 1
             if kind == ADD:
-                misheard = _invent(minds[row].task, catalog, own)
+                misheard = _invent(uses[minds[row].task], values, own)
             else:
-                misheard = _mishear(code, kind, catalog, own)
+                misheard = _mishear(code, kind, values, own)
             if misheard:
                 size = admit(misheard, turn[k + 1 :], slots[row], heard, size)
         if size == 0:  # An empty turn would tell the bot to open the dialogue.

@@ -25,7 +25,7 @@ R = TypeVar("R")
 
 RUNS = Path("walla-runs")  # Where runs go by default.
 MOST_DIALOGUES = 1_000_000_000
-FIRST_PART, LARGEST_PART = 64, 32_768  # Dialogues.
+FIRST_PART, LARGEST_PART = 64, 16_384  # Dialogues.
 PART_SECONDS = 1.0  # About the most work that an interruption can lose, with a quick bot.
 _HOPELESS_AFTER = 300.0  # Seconds.
 
