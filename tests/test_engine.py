@@ -87,6 +87,7 @@ def spin():
         (lambda: [Act(3)], ["name and slot are text"]),
         (lambda: [Act("inform", "size", "\ud800")], ["surrogates"]),
         (lambda: [Act("help")] * 5000, ["at most 1,000 acts"]),
+        (lambda: [Act("help")] * 1_000_000, ["over 16 MB"]),
     ],
 )
 def test_a_fault_costs_only_its_own_dialogues(fault, words):

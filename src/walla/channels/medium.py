@@ -18,7 +18,7 @@ from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Ints
 
-MAX_ACTS = 1000  # In one reply.
+MAX_ACTS, MAX_BYTES = 1000, 16 << 20  # In one reply.
 
 
 class Medium(Protocol):
@@ -78,6 +78,9 @@ class ActMedium:
         # Some reply is odd: find it, so that it costs only its own dialogue.
         turns = []
         for row, reply in zip(rows.tolist(), replies, strict=True):
+            if type(reply) is bytes and len(reply) > MAX_BYTES:
+                log.fail(row, "bot_error", f"The bot returned over {MAX_BYTES >> 20} MB of acts.")
+                reply = []
             with suppress(msgspec.DecodeError, UnicodeError):
                 reply = unpack(reply) if type(reply) is bytes else reply
             try:

@@ -42,7 +42,8 @@ class Unpacker:
     def __call__(self, turns: list[bytes]) -> Turns | None:
         """None unless each turn is a list of at most `most` acts, with no bracket in any."""
         data = b"".join([*turns, _END])
-        start, found = np.zeros(len(turns) + 1, np.int64), np.empty((3, len(data) // 2), np.int64)
+        room = min(len(data) // 2, len(turns) * self.most)
+        start, found = np.zeros(len(turns) + 1, np.int64), np.empty((3, room), np.int64)
         words = np.ndarray(len(data) - 7, "<i8", data, strides=(1,))  # One starts at each byte.
         if not _scan(np.frombuffer(data, np.uint8), words, self.most, start, *found):
             return None
@@ -68,7 +69,7 @@ def _scan(
         if data[at] != _OPEN:
             return False
         at += 1
-        while data[at] == _OPEN:
+        while data[at] == _OPEN and count - start[turn] < most:
             begin, signature = at, 0
             while data[at] != _CLOSE:
                 at += 1
@@ -77,7 +78,7 @@ def _scan(
                 signature = branch(signature, words[word] << 8 * max(word + 8 - at, 0))
             signatures[count], begins[count], ends[count] = signature, begin, at
             count, at = count + 1, at + (data[at] == _COMMA)
-        if data[at] != _CLOSE or at >= end or count - start[turn] > most:
+        if data[at] != _CLOSE or at >= end:
             return False
         start[turn + 1], at = count, at + 1
     return at == end
