@@ -13,10 +13,9 @@ from pathlib import Path
 
 import msgspec
 import pytest
-import typer
+from command_tree import COMMANDS
 
 import walla
-from walla.cli import load_commands
 from walla.config.schema import Config
 from walla.config.source import Source
 
@@ -28,15 +27,6 @@ MANUAL = "\n".join(TEXTS.values())
 
 def blocks(name):
     return re.findall(r"(?:<!-- (run|file: \S+) -->\n)?```(\w+)\n(.*?)```", TEXTS[name], re.S)
-
-
-def commands(group=None, words=()):
-    group = group or typer.main.get_command(load_commands())
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (*words, name))
-        else:
-            yield (*words, name), command
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if "<!-- run -->" in TEXTS[name]])
@@ -55,7 +45,7 @@ def test_examples_run(name):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_configurations_commands_and_links_are_real(name):
-    known = dict(commands())
+    known = {tuple(typed.split()): command for typed, command in COMMANDS.items()}
     for _, language, code in blocks(name):
         if language == "toml":
             Source(name, code).convert(msgspec.to_builtins(tomllib.loads(code)), Config)
@@ -84,5 +74,5 @@ def test_every_key_command_and_public_name_is_in_the_manual():
     found = set(keys(msgspec.inspect.type_info(Config)))
     assert {key for key in found if not re.search(rf"[`\[.]{key}\b|\b{key} =", MANUAL)} == set()
     reference = TEXTS["reference.md"]
-    assert [words for words, _ in commands() if f"`{' '.join(words)}" not in reference] == []
+    assert [name for name in COMMANDS if f"`{name}" not in reference] == []
     assert [name for name in walla.__all__ if f"`{name}" not in reference] == []

@@ -21,6 +21,11 @@ def too_new(place: object) -> WallaError:
     return WallaError(f"{place}: written by a later Walla. Upgrade to open it.")
 
 
+def how_to_install(extra: str) -> str:
+    """The remedy for a library that one of Walla's extras brings."""
+    return f'Install the extra, in a clone of Walla: pip install ".[{extra}]"'
+
+
 def quoted(path: object) -> str:
     """A path as one word of a command that the user is to paste into their shell."""
     word = shlex.quote(str(path))

@@ -4,10 +4,9 @@ import inspect
 import os
 
 import pytest
-import typer
+from command_tree import COMMANDS
 
 import walla
-from walla.cli import load_commands
 from walla.errors import quoted
 
 FUNCTIONS = {
@@ -17,17 +16,6 @@ FUNCTIONS = {
     "policy review": "review_policy", "policy matrix": "policy_matrix",
     "reproduce 1997": "reproduce_1997", "reproduce 2006": "reproduce_2006",
 }  # fmt: skip
-
-
-def commands(group, words=()):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (*words, name))
-        else:
-            yield " ".join([*words, name]), command
-
-
-COMMANDS = dict(commands(typer.main.get_command(load_commands())))
 
 
 @pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"demo", "replay"}))

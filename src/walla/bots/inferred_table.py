@@ -22,7 +22,7 @@ def infer_entities(batch: Batch) -> Entities | None:
     naming, names = offers & (slot == key), np.zeros(batch.start[-1], np.int64)
     names[turn[naming]] = c.value_of(codes[naming])
     stating &= (names[turn] > 0) & ((slot != key) | (c.value_of(codes) == names[turn]))
-    people, owner = list(map(person, batch)), np.repeat(np.arange(len(batch)), batch.lengths + 1)
+    people, owner = list(map(person, batch)), batch.owners
     told = defaultdict[tuple[int, int], Counter[int]](Counter)  # By slot and name.
     heard_by = defaultdict[tuple[int, int, int], set[str]](set)
     for at, code in zip(turn[stating].tolist(), codes[stating].tolist(), strict=True):

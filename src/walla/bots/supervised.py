@@ -134,9 +134,8 @@ class SupervisedBots:
     ) -> None:  # fmt: skip
         self.header, self.book, self.catalog = header, book, catalog
         self.numbering = Numbering.of(header.vocabulary, book, renamed)
-        self.table = table = catalog.table
-        if not table.key:
-            self.table = table = Table.of(book, header.entities, renamed)
+        table = catalog.table if catalog.table.key else Table.of(book, header.entities, renamed)
+        self.table = table
         self.doubled = np.array(header.doubled)
         # Pairs that would go against its own table: first with nothing found, then with something.
         roles, slots = role_of(self.numbering.bot_codes), slot_of(self.numbering.bot_codes)

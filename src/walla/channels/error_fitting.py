@@ -31,7 +31,7 @@ Mishearing: TypeAlias = tuple[int, int]  # The code said, and what it became.
 
 
 def fit_channel(batch: Batch) -> ChannelModel:
-    book, owner = batch.book, np.repeat(np.arange(len(batch)), batch.lengths)
+    book, owner = batch.book, batch.owners[batch.spoken]
     said, heard = (_lists(plain(side.take(batch.spoken))) for side in (batch.said, batch.heard))
     trials, errors = Counter[int](), defaultdict[int, Counter[int]](Counter)
     cases, misheard = [], 0

@@ -63,6 +63,11 @@ class Batch:
         """Turns in each dialogue."""
         return np.diff(self.start) - 1
 
+    @property
+    def owners(self) -> Ints:
+        """The dialogue of each row."""
+        return np.repeat(np.arange(len(self)), self.lengths + 1)
+
     @cached_property
     def spoken(self) -> Ints:
         """The rows that hold a user turn: all but the openings."""

@@ -11,7 +11,7 @@ from walla.config.project import Project
 from walla.engine.jobs import Job
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.errors import WallaError
+from walla.errors import WallaError, how_to_install
 
 R = TypeVar("R")
 
@@ -36,9 +36,7 @@ class Cluster(Supervisor):
         try:
             import distributed
         except ImportError as error:
-            raise WallaError(
-                'Install the extra, in a clone of Walla: pip install ".[cluster]"'
-            ) from error
+            raise WallaError(how_to_install("cluster")) from error
         super().__init__(stage)
         self.dask: Any = distributed
         self.token = uuid.uuid4().hex

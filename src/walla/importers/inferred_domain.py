@@ -71,7 +71,7 @@ class _Acts:
         turn = np.concatenate([np.repeat(3 * r + k, t.sizes) for k, (r, t) in enumerate(sides)])
         order = np.argsort(turn, kind="stable")
         turn, code = turn[order], np.concatenate([turns.codes for _, turns in sides])[order]
-        self.dialogue = np.repeat(np.arange(len(batch)), batch.lengths + 1)[turn // 3]
+        self.dialogue = batch.owners[turn // 3]
         self.by_user, self.by_bot = turn % 3 == 1, turn % 3 == 2
         self.role, self.slot, self.value = role_of(code), slot_of(code), value_of(code)
         commits = (self.role == codes.DONE) & (self.slot == codes.TASK_SLOT)

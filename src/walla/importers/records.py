@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from walla.dialogue.json_records import Malformed, Record, is_json, json_records, json_values
+from walla.dialogue.kinds import without_point_zero
 from walla.dialogue.tables import Row, TableReader, heading
 from walla.errors import WallaError
 from walla.importers.files import File
@@ -61,8 +62,7 @@ def table_rows(file: File, expected: Sequence[str]) -> Iterator[Row]:
 
 def id_of(given: object) -> str:
     """An id as text. A table with a gap in its ids saves 7 as 7.0."""
-    name = str(given)
-    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
+    return without_point_zero(str(given))
 
 
 def short(place: str) -> str:

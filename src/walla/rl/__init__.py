@@ -3,15 +3,14 @@
 Importing this package registers `walla/Dialogue-v0` with Gymnasium.
 """
 
-from walla.errors import WallaError
+from walla.errors import WallaError, how_to_install
 
 ID = "walla/Dialogue-v0"
-INSTALL = 'Install the extra, in a clone of Walla: pip install ".[rl]"'
 
 try:
     import gymnasium
 except ImportError as error:
-    raise WallaError(f"Reinforcement learning needs Gymnasium. {INSTALL}") from error
+    raise WallaError(f"Reinforcement learning needs Gymnasium. {how_to_install('rl')}") from error
 
 gymnasium.register(
     ID,

@@ -10,10 +10,9 @@ from gymnasium import spaces
 from walla.bots.moves import Masks
 from walla.dialogue.log import GOING
 from walla.engine.stage import Stage
-from walla.errors import WallaError
+from walla.errors import WallaError, how_to_install
 from walla.kernels import Floats, Ints
 from walla.network import Network
-from walla.rl import INSTALL
 from walla.rl.episodes import Episodes
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
@@ -25,7 +24,7 @@ try:
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 except ImportError as error:
-    raise WallaError(f"Training a policy needs {error.name}. {INSTALL}") from error
+    raise WallaError(f"Training a policy needs {error.name}. {how_to_install('rl')}") from error
 
 DIALOGUES, TURNS = 1024, 16  # Under way at once, and the turns of each between two updates.
 HIDDEN = [64, 64]

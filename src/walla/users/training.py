@@ -41,7 +41,7 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
     seen = np.empty((turns, shape.shape[1]), shape.dtype)
     for rows, places, observed in before_user_turns(batch, observer, users):
         seen[places - rows - 1] = observed  # Each dialogue's opening has no user turn.
-    dialogues = np.repeat(np.arange(len(batch)), batch.lengths)
+    dialogues = batch.owners[batch.spoken]
     examples = Examples(seen, targets[batch.spoken], dialogues)
     return kind(card, kind.fit(card, examples))
 

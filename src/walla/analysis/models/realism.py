@@ -132,7 +132,7 @@ def _side(batch: Batch, sequences: list[list[str]], names: list[str], longest: i
     said = plain(batch.said)
     acts = said.sizes - (c.role_of(said.codes[said.start[:-1]]) == c.SILENCE)
     acts = np.minimum(acts[batch.spoken], _LARGEST_TURN)
-    np.add.at(counts["turn_size"], (np.repeat(every, batch.lengths), acts), 1)
+    np.add.at(counts["turn_size"], (batch.owners[batch.spoken], acts), 1)
     return _Side(sequences, counts)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from walla.errors import WallaError
+from walla.errors import WallaError, how_to_install
 
 _EXTRAS = {
     "speech": ("piper", "pocketsphinx", "soundfile", "huggingface_hub"),
@@ -15,10 +15,7 @@ _EXTRAS = {
 
 def require_extra(name: str) -> None:
     if missing := [module for module in _EXTRAS[name] if find_spec(module) is None]:
-        raise WallaError(
-            f"{name.capitalize()} needs {', '.join(missing)}. "
-            f'Install the extra, in a clone of Walla: pip install ".[{name}]"'
-        )
+        raise WallaError(f"{name.capitalize()} needs {', '.join(missing)}. {how_to_install(name)}")
 
 
 def fetch(repository: str, files: Sequence[str], remedy: str) -> list[Path]:

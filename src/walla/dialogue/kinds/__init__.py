@@ -28,6 +28,11 @@ def fold(value: Value) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return without_point_zero(text)
+
+
+def without_point_zero(text: str) -> str:
+    """7 for 7.0. Any other text stays as it is."""
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 

@@ -46,7 +46,7 @@ def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patter
     """
     if not failed.any():
         return
-    owner = np.repeat(np.arange(len(batch)), batch.lengths + 1)
+    owner = batch.owners
     turn = np.arange(len(owner)) - batch.start[owner]
     (user, users), (bot, bots) = _named_turns(batch.heard, "user"), _named_turns(batch.bot, "bot")
     goodbyes = np.array(["bye" in name for name in users])  # They end a dialogue, not cause it.
