@@ -11,7 +11,7 @@ from form_bots import STRATEGIES, FormBot, config
 import walla
 from walla import Act, WallaError
 from walla.bots.line import Watch
-from walla.bots.policies import load_policy
+from walla.policies.policies import load_policy
 from walla.engine.jobs import simulate
 from walla.engine.stage import Stage
 from walla.state.observer import before_user_turns, minds_of

@@ -11,8 +11,8 @@ from gymnasium.utils.env_checker import check_env
 import walla
 from walla import WallaError
 from walla.bots.line import Watch
-from walla.bots.policy_line import CodeMedium, PolicyLine
-from walla.bots.reinforced import Player
+from walla.policies.policy_line import CodeMedium, PolicyLine
+from walla.policies.reinforced import Player
 from walla.engine.jobs import simulate
 from walla.report.blocks import Transcript
 from walla.rl.episodes import stage_for

@@ -10,7 +10,7 @@ from form_bots import SLOTS, FormBot, config
 
 import walla
 from walla import WallaError
-from walla.bots.policies import Policy, load_policy
+from walla.policies.policies import Policy, load_policy
 from walla.network import Network
 from walla.report.page import Page
 from walla.rl.evaluation import evaluate

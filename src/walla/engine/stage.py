@@ -4,8 +4,8 @@ from typing import Any, Protocol
 
 from walla.bots.connect import connect
 from walla.bots.line import Line
-from walla.bots.policies import load_policy
-from walla.bots.policy_line import CodeMedium, PolicyLine
+from walla.policies.policies import load_policy
+from walla.policies.policy_line import CodeMedium, PolicyLine
 from walla.channels.act_errors import ActErrors
 from walla.channels.learned_errors import LearnedErrors
 from walla.channels.medium import Medium, medium_for

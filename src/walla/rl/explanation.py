@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from walla.bots.situations import OVERALL
+from walla.policies.situations import OVERALL
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.stage import Stage
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.rl.evaluation import Trial
 
 MOST_RULES = 10

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from walla.bots import moves as m
-from walla.bots.moves import Masks
-from walla.bots.situations import Situations
-from walla.kernels import Bools, Ints
+from walla.policies.moves import Masks
+from walla.policies.situations import Situations
+from walla.arrays import Bools, Ints
 from walla.progress import progress
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from walla.bots.reinforced import best_move
+from walla.policies.reinforced import best_move
 from walla.engine.stage import Stage
 from walla.network import Network
 from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.bots.situations import Situations
+from walla.policies.situations import Situations
 from walla.dialogue import codes as c
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_SLOT, NO_VALUE, act
