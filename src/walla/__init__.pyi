@@ -13,7 +13,10 @@ from .dialogue.acts import Act as Act
 from .dialogue.goals import Goal as Goal
 from .store.store import Store as Store
 from .dialogue.transcript import Dialogue as Dialogue
+from .dialogue.transcript import TokenUse as TokenUse
+from .dialogue.transcript import ToolCall as ToolCall
 from .dialogue.transcript import Utterance as Utterance
+from .dialogue.transcript import Violation as Violation
 from .errors import WallaError as WallaError
 from .importers.corpus import import_corpus as import_corpus
 from .importers.drafting import init as init

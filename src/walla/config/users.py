@@ -12,14 +12,18 @@ BUILT_IN = ("reference", "patient", "submissive", "experienced")
 HABITS = ("patience", "initiative", "overanswer", "subdialogue")
 # What a user may do, by what the bot's last turn was to it.
 MOVES = {
+    "open": ("inform", "name_task"),
     "request": ("answer", "sidestep"),
+    "request_before_task": ("answer_and_name_task", "answer"),
+    "request_outside_goal": ("unknown", "make_up"),
     "right_confirm": ("affirm", "affirm_and_repeat", "change_mind"),
     "wrong_confirm": ("deny_and_correct", "deny", "correct"),
     "wrong_echo": ("deny_and_correct", "deny", "correct"),
     "wrong_offer": ("correct", "alternatives"),
     "options": ("take", "insist"),
     "no_match": ("relax", "insist"),
-    "subdialogue": ("help", "repeat", "restart", "silence"),
+    "refusal": ("accept", "insist", "escalate"),
+    "subdialogue": ("help", "repeat", "restart", "silence", "ask", "change_answer", "withdraw"),
 }
 
 Amount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
@@ -75,3 +79,5 @@ class GoalsConfig(Section, frozen=True, kw_only=True):
     optional: Chance = 0.5  # How often an optional slot is wanted.
     requests: Chance = 0.5  # How often a requestable slot is to be found out.
     alternatives: Chance = 0.1  # With a table: users who turn down the first fitting offer.
+    then: Chance = 0.0  # Users who bring a second task.
+    withdrawn: Chance = 0.0  # Tasks that the user calls off part way.

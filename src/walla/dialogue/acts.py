@@ -4,18 +4,20 @@ from typing import Literal, TypeAlias, get_args
 
 import msgspec
 
-Value: TypeAlias = str | int | float | bool
+Scalar: TypeAlias = str | int | float | bool
+Value: TypeAlias = Scalar | tuple[Scalar, ...]  # A tuple is the value of a `list` slot.
 Speaker: TypeAlias = Literal["user", "bot"]
 
 DONTCARE = "dontcare"
+TASK = "task"  # With several tasks, the task is asked for, told and confirmed as this slot.
 
 BOT_ROLES = (
     "greet", "request", "confirm", "implicit_confirm", "offer", "inform", "no_match", "done",
-    "refuse", "handoff", "reprompt", "help", "bye",
+    "refuse", "handoff", "error", "reprompt", "help", "bye",
 )  # fmt: skip
 USER_ROLES = (
     "task", "inform", "affirm", "deny", "select", "unknown", "request", "alternatives", "help",
-    "repeat", "restart", "silence", "bye",
+    "repeat", "restart", "silence", "withdraw", "escalate", "bye",
 )  # fmt: skip
 
 Outcome: TypeAlias = Literal[
@@ -34,7 +36,8 @@ class Act(msgspec.Struct, frozen=True, array_like=True, gc=False):
     value: Value | None = None
 
     def __str__(self) -> str:
-        parts = [str(part) for part in (self.slot, self.value) if part is not None]
+        value = "+".join(map(str, self.value)) if isinstance(self.value, tuple) else self.value
+        parts = [str(part) for part in (self.slot, value) if part is not None]
         return f"{self.name}({'='.join(parts)})" if parts else self.name
 
 

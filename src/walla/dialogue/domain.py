@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from walla.dialogue import kinds
-from walla.dialogue.acts import DONTCARE, Value
+from walla.dialogue.acts import DONTCARE, Scalar, Value
 from walla.errors import suggest
 
 Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -17,6 +17,7 @@ _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 _TRUTHS = dict.fromkeys(_YES, "yes") | dict.fromkeys(_NO, "no")
 # It has a digit, and is no code such as 007, nor 6:15, which may be evening.
 _PLAIN = re.compile(r"(?!0\d+$|[1-6]:\d\d$).*\d")
+_BETWEEN_ITEMS = re.compile(r"[,;] and |[,;+&]| and ")
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -69,7 +70,7 @@ class Domain(Section, frozen=True, kw_only=True, dict=True):
     now: datetime = datetime(2000, 1, 1)
 
     def __post_init__(self) -> None:
-        """Kernels index by these, and a stored domain may be damaged."""
+        """A stored domain may be damaged."""
         named = [s for t in self.tasks.values() for s in t.slots + t.optional + t.requestable]
         if table := self.entities:
             named += table.columns
@@ -84,14 +85,29 @@ class Domain(Section, frozen=True, kw_only=True, dict=True):
         known = self.slots.get(slot or "")
         if known is None:
             return kinds.fold(value)
-        if self.entities and (cells := self.entities.respelled.get(str(slot))):
+        if known.kind == "list":
+            items = {self._normalise_one(str(slot), item) for item in self.items(str(slot), value)}
+            return ", ".join(sorted(items))
+        return self._normalise_one(str(slot), value)
+
+    def items(self, slot: str, value: Value) -> tuple[Scalar, ...]:
+        """The items in a value of a `list` slot, which may be text such as "ham and olives"."""
+        if isinstance(value, tuple):
+            return value
+        if not isinstance(value, str) or kinds.fold(value) in map(kinds.fold, self.values(slot)):
+            return (value,)
+        return tuple(item for item in map(str.strip, _BETWEEN_ITEMS.split(value)) if item)
+
+    def _normalise_one(self, slot: str, value: Value) -> str:
+        known = self.slots[slot]
+        if self.entities and (cells := self.entities.respelled.get(slot)):
             value = cells.get(str(value), value)
         if known.synonyms:
             folded = kinds.fold(value)
             for listed, others in known.synonyms.items():
                 if folded in map(kinds.fold, others):
                     value = listed
-        kind = self.compared_as[str(slot)]
+        kind = self.compared_as[slot]
         if kind == "truth":
             return _TRUTHS.get(folded := kinds.fold(value), folded)
         counted = type(value) is bool and kind == "number"

@@ -1,15 +1,13 @@
 """What a user wants, and the ending that it should meet."""
 
-from collections.abc import Iterable
-from typing import Literal, TypeAlias, cast, get_args
+from typing import Literal, TypeAlias, get_args
 
 import msgspec
 
-from walla.dialogue.acts import Act, Value
+from walla.dialogue.acts import Value
 
-Ending: TypeAlias = Literal["done", "offer", "no_match", "refused", "handed_off"]
+Ending: TypeAlias = Literal["done", "offer", "no_match", "refused", "handed_off", "withdrawn"]
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
-GOAL_ROLES = ("task", "want", "fact", "fallback", "request", "alternatives", "expect")
 
 
 class Goal(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -22,30 +20,9 @@ class Goal(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     requests: list[str] = []  # What to find out about an offer.
     alternatives: bool = False  # Turn down the first offer that fits.
     expect: Ending | None = None  # By default, the task's own ending.
+    then: "list[Goal]" = []  # Further goals, pursued in order in the same dialogue.
 
-    def acts(self) -> list[Act]:
-        """The goal as acts, the form in which it is batched and stored."""
-        return [
-            *([Act("task", None, self.task)] if self.task else []),
-            *(Act("want", *item) for item in self.values.items()),
-            *(Act("fact", *item) for item in self.facts.items()),
-            *(Act("fallback", *item) for item in self.fallback.items()),
-            *(Act("request", slot) for slot in self.requests),
-            *([Act("alternatives")] if self.alternatives else []),
-            *([Act("expect", None, self.expect)] if self.expect else []),
-        ]
-
-    @classmethod
-    def from_acts(cls, acts: Iterable[Act]) -> "Goal":
-        parts: dict[str, dict[str, Value]] = {role: {} for role in GOAL_ROLES}
-        for act in acts:
-            parts[act.name][act.slot or ""] = cast(Value, act.value)
-        return cls(
-            values=parts["want"],
-            task=cast(str | None, parts["task"].get("")),
-            facts=parts["fact"],
-            fallback=parts["fallback"],
-            requests=list(parts["request"]),
-            alternatives=bool(parts["alternatives"]),
-            expect=cast(Ending | None, parts["expect"].get("")),
-        )
+    @property
+    def sequence(self) -> "list[Goal]":
+        """This goal, and then each that follows it."""
+        return [self, *(goal for later in self.then for goal in later.sequence)]

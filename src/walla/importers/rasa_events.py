@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from walla.dialogue.acts import Value
+from walla.dialogue.acts import Scalar, Value
 
 REQUESTED = "requested_slot"
 _FALLBACKS = ("utter_default", "utter_ask_rephrase")
@@ -26,7 +26,7 @@ class Moment(NamedTuple):
     slots: dict[str, Any]
 
     def values(self, names: Iterable[str]) -> dict[str, Value]:
-        return {name: self.slots[name] for name in names if isinstance(self.slots.get(name), Value)}
+        return {name: self.slots[name] for name in names if isinstance(self.slots.get(name), Scalar)}
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Value
+from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Task
 from walla.dialogue.kinds import fold
 from walla.importers.rasa_events import REQUESTED, Event, Moment, Turn, task_of
@@ -118,7 +118,7 @@ class Session:
         slots = self.turn.end.slots
         asked = slots.get(REQUESTED) if self.turn.active else None
         filled = next((v for slot, v in changes if slot == asked and v is not None), None)
-        if isinstance(filled, Value):
+        if isinstance(filled, Scalar):
             found.setdefault(str(asked), filled)
         for slot, value in found.items():
             if not self._is_data(slot):
@@ -126,7 +126,7 @@ class Session:
             kept = next((new for name, new in changes if name == slot and new != value), value)
             if kept is None and self._rejected(slot, after):
                 user.sure = False  # The bot had its reasons, which the log does not hold.
-            elif isinstance(kept, Value) and kept != slots.get(slot):
+            elif isinstance(kept, Scalar) and kept != slots.get(slot):
                 value = kept  # As the form's validation spelled it.
             user.acts.append(Act("inform", slot, value))
             self.given[slot] = None
@@ -141,7 +141,7 @@ class Session:
         named = {entity: slot for slot, entity in self.bot.entities.items()}
         found = {}
         for entity in (message.parse_data and message.parse_data.entities) or []:
-            if isinstance(entity.value, Value):
+            if isinstance(entity.value, Scalar):
                 own = named.get(entity.entity, entity.entity)
                 slots = [s for s, value in changes if value == entity.value and s != REQUESTED]
                 asked = self.turn.end.slots.get(REQUESTED)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from walla.dialogue.acts import Act, Value
+from walla.dialogue.transcript import TokenUse, ToolCall
 
 MAX_BUTTONS = 1000
 
@@ -28,6 +29,8 @@ class Reply(msgspec.Struct, frozen=True):
     buttons: list[Button] = []
     acts: list[Act] = []
     values: dict[str, Value] = {}
+    tool_calls: list[ToolCall] = []
+    token_use: TokenUse | None = None
 
     @classmethod
     def of(cls, given: object) -> "Reply":
@@ -45,8 +48,13 @@ class Reply(msgspec.Struct, frozen=True):
             raise TypeError("a Reply's acts are a list of walla.Act, and its values a dictionary.")
         if not _holds(reply.buttons, Button) or len(reply.buttons) > MAX_BUTTONS:
             raise TypeError(f"a Reply's buttons are a list of up to {MAX_BUTTONS:,} walla.Button.")
+        if not _holds(reply.tool_calls, ToolCall):
+            raise TypeError("a Reply's tool_calls are a list of walla.ToolCall.")
+        if not isinstance(reply.token_use, TokenUse | None):
+            raise TypeError("a Reply's token_use is a walla.TokenUse.")
         buttons = [Button(_text(b.title), b.payload and _text(b.payload)) for b in reply.buttons]
-        return cls(list(map(_text, reply.messages)), buttons, reply.acts, reply.values)
+        messages = list(map(_text, reply.messages))
+        return msgspec.structs.replace(reply, messages=messages, buttons=buttons)
 
     @property
     def wording(self) -> str:

@@ -15,6 +15,9 @@ def spoken(
     say = phrasebook.phrases(indirect)
     if isinstance(value, bool):
         return say["true" if value else "false"]
+    if isinstance(value, tuple):
+        *others, last = map(str, value or ("",))
+        return [f"{', '.join(others)} and {last}" if others else last]
     known, listed = domain.slots.get(slot), str(value)
     if known is None:
         return [listed]

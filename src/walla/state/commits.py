@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Value
+from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Domain
 from walla.json_paths import dig
 
@@ -73,5 +73,5 @@ def commit_of(task: str | None, fields: Mapping[str, Any]) -> Commit:
         if isinstance(found, list):
             found = ", ".join(map(str, found))
         if found not in (None, ""):
-            values[slot] = found if isinstance(found, Value) else str(found)
+            values[slot] = found if isinstance(found, Scalar) else str(found)
     return Commit(task, values)

@@ -1,185 +1,193 @@
-"""What a bot's turn is to a user with a given goal: the stimulus of the 1997 model."""
+"""What a bot's turn means to a user with a given goal: the stimulus of the 1997 model."""
 
-from walla.chance import branch, label, pick
-from walla.dialogue import codes as c
-from walla.dialogue.codes import NO_VALUE, has, is_specific, role_of, same, slot_of, value_of
-from walla.kernels import Floats, Ints, Record, Records, shared
-from walla.state.catalog import Catalog, fits
-from walla.state.table import NO_ENTITY, entity_named
-from walla.state.tracker import roles_in, stalls
+from collections import Counter
 
-PROMPTS = (
-    "open", "request", "right_confirm", "wrong_confirm", "wrong_echo", "right_offer",
-    "wrong_offer", "options", "no_match",
-)  # fmt: skip
-(
-    OPEN, REQUEST, RIGHT_CONFIRM, WRONG_CONFIRM, WRONG_ECHO, RIGHT_OFFER, WRONG_OFFER, OPTIONS,
-    NO_MATCH,
-) = range(len(PROMPTS))  # fmt: skip
-MISTAKES = WRONG_CONFIRM, WRONG_ECHO, WRONG_OFFER
+from walla.dialogue.acts import TASK
+from walla.state.task import GoalSlot, Prompt, TaskState
+from walla.state.turns import ParsedAct, ParsedTurn
+from walla.state.values import NO_VALUE, SlotValue
 
-_CHOOSE = label("option")
+_STALLS_TO_FORGET_OFFER = 4
 
 
-@shared
-def wanted(wish: Record) -> int:
-    """The value that the user now stands by."""
-    return int(wish.chosen or wish.value)
+def follow_bot(task: TaskState, turn: ParsedTurn, *, after_question: bool = False) -> None:
+    """Set `task.prompt`, and mark the slots that the turn asks for, names or has wrong.
 
+    `after_question` says that the user interrupted the task to ask something. A bare answer to
+    that leaves the bot's own question standing.
+    """
+    task.bot, roles, slots = turn, turn.roles, task.slots
+    task.refusals += "refuse" in roles
+    if after_question and roles <= {"inform", "no_match"}:
+        return
+    if not turn.stalls:
+        task.stalls = 0
+    elif _question_stands(task, turn):
+        return
+    task.question, task.unknown_slot = turn, None
+    for slot in slots.values():
+        slot.asked = slot.named = slot.wrong = False
 
-@shared
-def read_prompt(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spans: Floats) -> None:
-    roles = roles_in(turn)
-    if stalls(roles):
-        mind.stalls += 1
-        if has(roles, c.REPROMPT):
-            for wish in wishes:
-                wish.told &= not wish.fresh
-        # The question stands. After a second stall, the user takes the initiative instead.
-        if mind.stalls % 2 == 1:
-            return
-        mind.content &= mind.stalls < 4
+    # "Nothing else", in answer to "anything else?", leaves the earlier offer standing.
+    no_match = "no_match" in roles and not (task.offer_fits and "alternatives" in task.user.roles)
+    if no_match:
+        task.no_matches += 1
+        task.offer_fits = False
+        for slot in slots.values():
+            slot.chosen = NO_VALUE
+    offered = "offer" in roles
+    insistent = offered and _read_offer(task, turn)
+    mistaken = _read_statements(task, turn)
+    unmet = _count_unmet(task) if offered else 0
+    for slot in slots.values():
+        slot.times_raised = slot.times_raised + 1 if slot.asked or slot.wrong else 0
+
+    if unmet == 1 and (insistent or no_match) and _is_negotiable(task):
+        task.prompt = "options"
     else:
-        mind.stalls = 0
-    mind.bot_roles, mind.stranger = roles, c.NO_SLOT
-    offered, no_match = has(roles, c.OFFER), has(roles, c.NO_MATCH)
-    # "Nothing else" in answer to "anything else?" leaves the earlier offer standing.
-    no_match &= not (mind.content and has(mind.user_roles, c.ALTERNATIVES))
-    for wish in wishes:
-        wish.asked = wish.named = wish.wrong = False
-        if no_match:
-            wish.chosen = NO_VALUE
-    mind.no_matches += no_match
-    mind.content &= not no_match
-
-    insistent = offered and _read_offer(mind, wishes, turn, catalog, spans)
-    misheard = _read_statements(mind, wishes, turn, catalog, spans)
-    unmet = 0
-    if offered:
-        searching = catalog.tasks[mind.task].ending == c.ENDS_OFFER
-        for wish in wishes[c.TASK_SLOT + 1 :]:
-            untold = searching and wish.shown == NO_VALUE and not (wish.told or wish.fact)
-            wish.wrong |= untold and is_specific(wish.value)
-            unmet += wish.wrong
-        mind.content = unmet == 0
-
-    for wish in wishes:
-        wish.raised = (wish.raised + 1) * (wish.asked | wish.wrong)
-
-    slot = slot_of(mind.option)
-    # Without a table, only the bot knows what can be had, so its options are worth taking.
-    settling = unmet == 1 and (insistent or no_match) and not catalog.table.key
-    if settling and _negotiable(wishes, slot):
-        mind.prompt = OPTIONS
-    elif has(roles, c.CONFIRM):
-        disputed = unmet > 0 or has(misheard, c.CONFIRM)
-        mind.prompt = WRONG_CONFIRM if disputed else WRONG_ECHO if misheard else RIGHT_CONFIRM
-    elif has(misheard, c.IMPLICIT_CONFIRM):
-        mind.prompt = WRONG_ECHO
-    elif misheard or (unmet and not no_match):
-        mind.prompt = WRONG_OFFER
-    elif no_match and not mind.content:
-        mind.prompt = NO_MATCH
-    elif has(roles, c.REQUEST) and not offered:
-        mind.prompt = REQUEST
-    else:
-        mind.prompt = RIGHT_OFFER if mind.content else OPEN
+        task.prompt = _classify(task, roles, mistaken, unmet > 0, no_match)
 
 
-@shared
-def _negotiable(wishes: Records, slot: int) -> bool:
-    if slot >= len(wishes):
+def _question_stands(task: TaskState, stall: ParsedTurn) -> bool:
+    """It does after one stall. After a second, the user takes the initiative instead."""
+    task.stalls += 1
+    if "reprompt" in stall.roles:
+        for slot in task.slots.values():
+            slot.told = slot.told and not slot.just_told
+    if task.stalls >= _STALLS_TO_FORGET_OFFER:
+        task.offer_fits = False
+    return task.stalls % 2 == 1
+
+
+def _classify(
+    task: TaskState, roles: frozenset[str], mistaken: set[str], unmet: bool, no_match: bool
+) -> Prompt:
+    if "confirm" in roles:
+        if unmet or "confirm" in mistaken:
+            return "wrong_confirm"
+        return "wrong_echo" if mistaken else "right_confirm"
+    if "implicit_confirm" in mistaken:
+        return "wrong_echo"
+    if mistaken or (unmet and not no_match):
+        return "wrong_offer"
+    if no_match and not task.offer_fits:
+        return "no_match"
+    if "request" in roles and "offer" not in roles:
+        return "request"
+    return "right_offer" if task.offer_fits else "open"
+
+
+def _count_unmet(task: TaskState) -> int:
+    """How many slots an offer has wrong. A search may also miss a value that is not yet told."""
+    unmet, searching = 0, task.spec.ends == "offer"
+    for slot in task.slots.values():
+        if slot.name != TASK:
+            if searching and slot.value.specific and not (slot.shown or slot.told or slot.is_fact):
+                slot.wrong = True
+            unmet += slot.wrong
+    task.offer_fits = unmet == 0
+    return unmet
+
+
+def _is_negotiable(task: TaskState) -> bool:
+    """Without a table only the bot knows what can be had, so its options are worth taking."""
+    slot = task.slot(task.option.slot) if task.option else None
+    if slot is None or task.ontology.database is not None:
         return False
-    return bool(wishes[slot].wrong and wishes[slot].told and not wishes[slot].fact)
+    return slot.wrong and slot.told and not slot.is_fact
 
 
-@shared
-def _acceptable(wishes: Records, slot: int, value: int, catalog: Catalog, spans: Floats) -> bool:
-    if slot >= len(wishes):
+def _is_acceptable(task: TaskState, slot: GoalSlot | None, value: SlotValue) -> bool:
+    """Whether the user would take this value, and the entity that it names if it names one."""
+    if slot is None:
         return True
-    entity = entity_named(catalog.table, slot, value)
-    if entity:
-        for other in range(len(wishes)):
-            if catalog.slots[other].in_table and not fits(
-                wishes[other].value, catalog.table.rows[entity, other], spans
-            ):
+    database = task.ontology.database
+    if database is not None and (entity := database.named(slot.name, value)) is not None:
+        for name, other in task.slots.items():
+            if name in database.columns and not other.value.accepts(database.cell(entity, name)):
                 return False
-    return bool(catalog.slots[slot].resolved or fits(wishes[slot].value, value, spans))
+    return slot.value.accepts(value) or slot.name in task.ontology.resolved
 
 
-@shared
-def _read_offer(mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spans: Floats) -> bool:
-    """Settle which offered act the user would select. True if the bot leaves it a choice, or
-    makes the same offer again."""
-    option, merit, ties, signature = 0, -1, 0, 0
-    key = branch(branch(mind.key, _CHOOSE), mind.turn)
-    for k, code in enumerate(turn):
-        if role_of(code) != c.OFFER:
-            continue
-        slot, value = slot_of(code), value_of(code)
-        signature ^= branch(slot, c.meaning(value))
-        rivals = False
-        for other in turn:
-            rivals = role_of(other) == c.OFFER and slot_of(other) == slot
-            rivals &= not same(value_of(other), value)
-            if rivals:
-                break
-        good = _acceptable(wishes, slot, value, catalog, spans)
-        open_choice = slot >= len(wishes) or not same(wishes[slot].value, value)
-        names = slot == catalog.table.key and slot != c.NO_SLOT
-        rank = 8 * names + 4 * rivals + 2 * (good and (rivals or names)) + open_choice
-        ties = 1 if rank > merit else ties + (rank == merit)
-        if rank > merit or (rank == merit and pick(key, k, ties) == 0):
-            option, merit = code, rank
-    mind.option = option
-    mind.entity = entity_named(catalog.table, slot_of(option), value_of(option))
-    if mind.entity:
-        signature = mind.entity
-    again = signature == mind.offer
-    mind.offer, mind.offered_at = signature, mind.offered_at if again else mind.turn
-    for slot, wish in enumerate(wishes):
-        wish.answered &= again
-        if mind.entity and catalog.slots[slot].in_table:
-            wish.shown = catalog.table.rows[mind.entity, slot]
-            wish.wrong = not fits(wish.value, wish.shown, spans)
-    return bool(again or merit & 4)
+def _read_offer(task: TaskState, turn: ParsedTurn) -> bool:
+    """Note what is on offer. True if the bot gives a choice, or makes the same offer again."""
+    offers = [act for act in turn.acts if act.role == "offer"]
+    pairs = frozenset((act.slot, act.value) for act in offers)
+    options = Counter(slot for slot, _ in pairs)
+    option = task.option = _preferred(task, offers, options)
+    database = task.ontology.database
+    task.entity = None if database is None else database.named(option.slot, option.value)
+    offer = pairs if task.entity is None else task.entity
+    again = offer == task.offer
+    if not again:
+        task.offer, task.offered_at = offer, task.turn
+        for each in task.slots.values():
+            each.answered = False
+    if database is not None and task.entity is not None:
+        for name, column in database.columns.items():
+            if slot := task.slot(name):
+                slot.shown = column[task.entity]
+                slot.wrong = not slot.value.accepts(slot.shown)
+    return again or options[option.slot] > 1
 
 
-@shared
-def _read_statements(
-    mind: Record, wishes: Records, turn: Ints, catalog: Catalog, spans: Floats
-) -> int:
-    """Mark what the bot asks and states. Returns the roles in which it got the user wrong."""
-    misheard = 0
-    for code in turn:
-        role, slot, value = role_of(code), slot_of(code), value_of(code)
-        if slot == c.NO_SLOT or slot >= len(wishes):
-            mind.stranger = slot if role == c.REQUEST else mind.stranger
-            continue
-        wish = wishes[slot]
-        good = value == NO_VALUE or _acceptable(wishes, slot, value, catalog, spans)
-        if role == c.REQUEST:
-            wish.asked = True
-        elif role == c.NO_MATCH:
-            wish.named = True
-            # A limit that the user never set is in the way too.
-            needless = is_specific(value) and not is_specific(wish.value) and wish.need != 0
-            if needless or not good:
-                wish.wrong, misheard = True, misheard | 1 << role
-        elif role in (c.CONFIRM, c.IMPLICIT_CONFIRM) and value != NO_VALUE:
-            wish.named |= role == c.CONFIRM
-            wish.shown = value
-            if not good or not (catalog.slots[slot].resolved or fits(wish.chosen, value, spans)):
-                wish.wrong, misheard = True, misheard | 1 << role
-        elif role == c.OFFER or (role == c.INFORM and slot != catalog.table.key):
-            passed_over = role == c.OFFER and slot == slot_of(mind.option) and code != mind.option
-            rival = wish.named and not wish.wrong  # An earlier option for this slot will do.
-            if role == c.OFFER:
-                wish.chosen = NO_VALUE
-            if passed_over or rival:
-                continue
-            wish.answered, wish.shown = True, value
-            if has(mind.bot_roles, c.OFFER) and slot != catalog.table.key:
-                wish.wrong = not good or (wish.wrong and mind.entity != NO_ENTITY)
-                wish.named |= role == c.OFFER and good
-    return misheard
+def _preferred(task: TaskState, offers: list[ParsedAct], options: Counter[str | None]) -> ParsedAct:
+    """The offered act that the user would select. `options` counts the values for each slot."""
+    if len(offers) == 1:
+        return offers[0]
+    database = task.ontology.database
+
+    def merit(act: ParsedAct) -> tuple[bool, ...]:
+        slot, is_choice = task.slot(act.slot), options[act.slot] > 1
+        names_entity = database is not None and act.slot == database.key
+        will_do = (is_choice or names_entity) and _is_acceptable(task, slot, act.value)
+        return names_entity, is_choice, will_do, slot is None or slot.value != act.value
+
+    merits = list(map(merit, offers))
+    most = max(merits)
+    best = [act for act, own in zip(offers, merits, strict=True) if own == most]
+    return best[(task.key + task.turn) % len(best)]  # Different users prefer different ones.
+
+
+def _read_statements(task: TaskState, turn: ParsedTurn) -> set[str]:
+    """Mark what the bot asks for and states. Returns the roles in which it got the user wrong."""
+    mistaken = set()
+    for act in turn.acts:
+        role, value = act.role, act.value
+        if (slot := task.slot(act.slot)) is None:
+            task.unknown_slot = act.slot if role == "request" else task.unknown_slot
+        elif role == "request":
+            slot.asked = True
+        elif role in ("confirm", "implicit_confirm") and value:
+            slot.named |= role == "confirm"
+            slot.shown = value
+            chosen = slot.chosen.accepts(value) or slot.name in task.ontology.resolved
+            if not (chosen and _is_acceptable(task, slot, value)):
+                slot.wrong = True
+                mistaken.add(role)
+        elif role == "no_match":
+            slot.named = True
+            never_set = value.specific and not slot.value.specific and slot.need != "unused"
+            if never_set or (value and not _is_acceptable(task, slot, value)):
+                slot.wrong = True
+                mistaken.add(role)
+        elif role in ("offer", "inform"):
+            _read_fact(task, turn, slot, act)
+    return mistaken
+
+
+def _read_fact(task: TaskState, turn: ParsedTurn, slot: GoalSlot, act: ParsedAct) -> None:
+    """An `offer` or an `inform`, which says something of what is on offer."""
+    database, option = task.ontology.database, task.option
+    is_key, is_offer = database is not None and act.slot == database.key, act.role == "offer"
+    if is_offer:
+        slot.chosen = NO_VALUE
+        if option and option.slot == act.slot and option != act:
+            return
+    if (is_key and not is_offer) or (slot.named and not slot.wrong):
+        return
+    slot.answered, slot.shown = True, act.value
+    if "offer" in turn.roles and not is_key:
+        acceptable = not act.value or _is_acceptable(task, slot, act.value)
+        slot.wrong = not acceptable or (slot.wrong and task.entity is not None)
+        slot.named |= is_offer and acceptable

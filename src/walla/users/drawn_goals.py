@@ -1,120 +1,98 @@
-"""Goals drawn from the domain: possible, impossible, or impossible with a fallback."""
+"""Goals drawn from the domain: possible, impossible, or impossible with a second choice."""
 
-import numpy as np
+from itertools import accumulate
+from random import Random
 
-from walla.chance import branch, label, pick, uniform, weighted
+from msgspec.structs import replace
+
 from walla.config.project import Project
-from walla.dialogue import codes as c
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import ANY, NO_VALUE, act, is_specific, same
-from walla.dialogue.turns import Turns
-from walla.kernels import Floats, Ints, kernel, shared
-from walla.state.catalog import OPTIONAL, UNUSED, Catalog, other_value
-from walla.state.table import NO_ENTITY, matches
+from walla.dialogue.acts import Value
+from walla.dialogue.goals import Ending, Goal
+from walla.state.ontology import Ontology, TaskSpec
+from walla.state.values import ANY, SlotValue
 
-_DRAW = label("drawn goal")
 _TRIES = 12  # At making a goal impossible. A table that has every mix leaves it possible.
 
 
 class DrawnGoals:
-    def __init__(self, project: Project, book: Codebook, catalog: Catalog) -> None:
-        for task in book.domain.tasks.values():
-            for slot in task.slots + task.optional:
-                if not catalog.values.sizes[book.slot[slot]]:
+    def __init__(self, project: Project, ontology: Ontology) -> None:
+        for task in ontology.tasks:
+            for slot in task.needs:
+                if not ontology.values(slot):
                     problem = "no values to draw goals from. List values, or set [goals] file."
                     raise project.source.error(("slots", slot), problem)
-        g = project.config.goals
-        self.catalog = catalog
-        self.shares = np.array([g.impossible, g.fallback, g.optional, g.requests, g.alternatives])
-        self.weights = np.array([task.weight for task in book.domain.tasks.values()])
-        self.scratch = np.empty((3, book.width), np.int64)
+        self.ontology, self.shares = ontology, project.config.goals
+        self.weights = list(accumulate(task.weight for task in ontology.domain.tasks.values()))
+        self.in_table = ontology.database.columns.keys() if ontology.database else set[str]()
 
-    def __call__(self, keys: Ints) -> Turns:
-        goals = Turns.empty(len(keys), len(keys) * (3 * self.scratch.shape[1]))
-        _draw(keys, self.catalog, self.weights, self.shares, self.scratch, *goals)
-        return goals.trimmed()
+    def __call__(self, rng: Random) -> Goal:
+        goal = self._one_task(rng)
+        return replace(goal, then=[self._one_task(rng)]) if rng.random() < self.shares.then else goal
 
+    def _one_task(self, rng: Random) -> Goal:
+        ontology, shares, task = self.ontology, self.shares, self.ontology.tasks[0]
+        if ontology.several_tasks:
+            [task] = rng.choices(ontology.tasks, cum_weights=self.weights)
+        values = self._values(task, rng)
+        fallback = {
+            slot: second
+            for slot, value in values.items()
+            if value.specific and slot not in self.in_table
+            if (second := ontology.draw(slot, rng, unlike=value))
+        }
+        searches = not self.in_table.isdisjoint(task.needs)
+        expect: Ending | None = None
+        draw = rng.random()
+        if searches and draw < shares.impossible + shares.fallback:
+            if possible := self._make_impossible(values, rng):
+                fallback, expect = ({}, "no_match") if draw < shares.impossible else (possible, None)
+        if expect is None and task.ends == "done" and rng.random() < shares.withdrawn:
+            expect = "withdrawn"
+        unknown = [slot for slot in task.requestable if not values.get(slot, ANY).specific]
+        return Goal(
+            values=_spelled(values),
+            task=str(task.name.spelled) if ontology.several_tasks else None,
+            fallback=_spelled(fallback),
+            requests=[slot for slot in unknown if rng.random() < shares.requests],
+            alternatives=searches and expect != "no_match" and rng.random() < shares.alternatives,
+            expect=expect,
+        )
 
-@shared
-def _exists(catalog: Catalog, values: Ints, limits: Ints) -> bool:
-    """Whether some entity has all the values."""
-    size = 0
-    for slot, value in enumerate(values):
-        limits[size] = act(c.WANT, slot, value)
-        size += catalog.slots[slot].in_table and is_specific(value)
-    return matches(catalog.table, limits[:size], NO_ENTITY, 1)[0] > 0
-
-
-@shared
-def _spoil(catalog: Catalog, values: Ints, limits: Ints, key: int) -> tuple[int, int]:
-    """Change one value so that no entity fits. Returns its slot and what it was."""
-    for attempt in range(_TRIES):
-        slot, seen = c.NO_SLOT, 0
-        for candidate in range(len(values)):
-            if catalog.slots[candidate].in_table and is_specific(values[candidate]):
-                seen += 1
-                slot = candidate if pick(branch(key, attempt), candidate, seen) == 0 else slot
-        was = values[slot]
-        values[slot] = other_value(catalog.values, slot, was, uniform(key, _TRIES + attempt))
-        repeats = 0  # Nobody asks to fly from a city to itself.
-        for value in values:
-            repeats += same(value, values[slot])
-        if values[slot] != NO_VALUE and repeats == 1 and not _exists(catalog, values, limits):
-            return slot, was
-        values[slot] = was
-    return c.NO_SLOT, NO_VALUE
-
-
-@kernel
-def _draw(
-    keys: Ints, catalog: Catalog, weights: Floats, shares: Floats, scratch: Ints,
-    start: Ints, out: Ints,
-) -> None:  # fmt: skip
-    impossible, fallback, optional, requests, alternatives = shares
-    values, seconds, limits, at = scratch[0], scratch[1], scratch[2], 0
-    for i in range(len(keys)):
-        key = branch(keys[i], _DRAW)
-        task = weighted(weights, uniform(key, 0))
-        entity = 1 + pick(key, 1, len(catalog.table.rows) - 1)
-        searches, wants, spare, spared = False, False, c.NO_SLOT, NO_VALUE
-        for slot in range(len(values)):
-            values[slot] = seconds[slot] = NO_VALUE
-            need, own = catalog.uses[task, slot].need, branch(key, 8 + slot)
-            if need == UNUSED:
-                continue
-            searches |= catalog.slots[slot].in_table
-            if catalog.slots[slot].in_table:
-                values[slot] = catalog.table.rows[entity, slot] or ANY
+    def _values(self, task: TaskSpec, rng: Random) -> dict[str, SlotValue]:
+        """Those that the table has are one entity's, so that they can be had together."""
+        database, slots = self.ontology.database, self.ontology.domain.slots
+        entity = rng.randrange(len(database)) if database else None
+        values, left_open = {}, {}
+        for slot, need in task.needs.items():
+            if database and slot in self.in_table:
+                value = database.cell(entity, slot) or ANY
             else:
-                values[slot] = other_value(catalog.values, slot, NO_VALUE, uniform(own, 0))
-                seconds[slot] = other_value(catalog.values, slot, values[slot], uniform(own, 1))
-            skipped = need == OPTIONAL and uniform(own, 2) >= optional
-            if skipped or uniform(own, 3) < catalog.slots[slot].dontcare:
-                if is_specific(values[slot]) and not wants:
-                    spare, spared = slot, values[slot]
-                values[slot], seconds[slot] = NO_VALUE if skipped else ANY, NO_VALUE
-            wants |= is_specific(values[slot])
-        if spare and not wants:  # Nobody calls wanting nothing at all.
-            values[spare] = spared
+                value = self.ontology.draw(slot, rng)
+            if need == "optional" and rng.random() >= self.shares.optional:
+                left_open[slot] = value
+            elif slots[slot].dontcare and rng.random() < slots[slot].dontcare:
+                left_open[slot], values[slot] = value, ANY
+            else:
+                values[slot] = value
+        if left_open and not any(value.specific for value in values.values()):
+            # Nobody calls wanting nothing at all.
+            values.update([item for item in left_open.items() if item[1].specific][-1:])
+        return values
 
-        kind, spoiled = uniform(key, 2), c.NO_SLOT
-        if searches and kind < impossible + fallback:
-            spoiled, was = _spoil(catalog, values, limits, branch(key, 3))
-            if spoiled:
-                seconds[:] = NO_VALUE
-                seconds[spoiled] = NO_VALUE if kind < impossible else was
-        if len(weights) > 1:
-            out[at], at = act(c.TASK, c.TASK_SLOT, catalog.tasks[task].value), at + 1
-        for slot in range(c.TASK_SLOT + 1, len(values)):
-            if values[slot] != NO_VALUE:
-                out[at], at = act(c.WANT, slot, values[slot]), at + 1
-            if seconds[slot] != NO_VALUE:
-                out[at], at = act(c.FALLBACK, slot, seconds[slot]), at + 1
-            unknown = catalog.uses[task, slot].requestable and not is_specific(values[slot])
-            if unknown and uniform(branch(key, 8 + slot), 4) < requests:
-                out[at], at = act(c.REQUEST, slot, NO_VALUE), at + 1
-        if spoiled and kind < impossible:
-            out[at], at = act(c.EXPECT, c.NO_SLOT, c.ENDS_NO_MATCH * c.MAX_SPELLINGS), at + 1
-        elif searches and uniform(key, 4) < alternatives:
-            out[at], at = act(c.ALTERNATIVES, c.NO_SLOT, NO_VALUE), at + 1
-        start[i + 1] = at
+    def _make_impossible(self, values: dict[str, SlotValue], rng: Random) -> dict[str, SlotValue]:
+        """Change one value so that no entity fits. Returns its slot with the value that it had."""
+        database = self.ontology.database
+        limits = [slot for slot, value in values.items() if slot in self.in_table and value.specific]
+        for _ in range(_TRIES if limits else 0):
+            slot = rng.choice(limits)
+            was, other = values[slot], self.ontology.draw(slot, rng, unlike=values[slot])
+            # Nobody asks to fly from a city to itself.
+            if database and other and other not in values.values():
+                if not database.has_match(values | {slot: other}):
+                    values[slot] = other
+                    return {slot: was}
+        return {}
+
+
+def _spelled(values: dict[str, SlotValue]) -> dict[str, Value]:
+    return {slot: value.spelled for slot, value in values.items() if value.spelled is not None}

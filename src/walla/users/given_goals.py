@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from walla.tables.cells import is_readable, read_column
+from walla.dialogue.acts import DONTCARE
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.goals import ENDINGS, Goal
 from walla.dialogue.kinds import ORDERED
@@ -15,7 +16,7 @@ from walla.tables.text_files import opened
 from walla.errors import WallaError, suggest
 
 _BY_SLOT = ("values", "facts", "fallback")
-_SERVED = (None, "done", "offer")
+_SERVED = (None, "done", "offer", "withdrawn")
 
 
 def read_goals(path: Path, domain: Domain) -> list[Goal]:
@@ -26,8 +27,11 @@ def read_goals(path: Path, domain: Domain) -> list[Goal]:
         raise WallaError(f"{path}: no goals. Add a row for each.")
     given = dict.fromkeys(column for _, row in rows for column in row)
     refuse_misspelt([*given, "values", "fallback"], columns, str(path))
-    goals = [(place, _nest(row, domain, place)) for place, row in rows]
+    firsts = [(place, _nest(row, domain, place)) for place, row in rows]
+    goals = [(place, goal) for place, first in firsts for goal in _with_later(first)]
     for name, slot in domain.slots.items():
+        if slot.kind == "list":
+            continue
         held = [
             (place, goal[part])
             for place, goal in goals
@@ -38,7 +42,11 @@ def read_goals(path: Path, domain: Domain) -> list[Goal]:
         column = read_column(name, slot, cells, places, domain.now, table.separator)
         for (_, values), value in zip(held, column, strict=True):
             values[name] = value
-    return [_goal(fields, domain, place) for place, fields in goals]
+    return [_goal(fields, domain, place) for place, fields in firsts]
+
+
+def _with_later(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    return [fields, *(goal for later in fields.get("then", []) for goal in _with_later(later))]
 
 
 def _is_wrong_on_purpose(goal: dict[str, Any], cell: object, slot: Slot, domain: Domain) -> bool:
@@ -59,6 +67,7 @@ def checked(given: object, domain: Domain, place: str) -> Goal:
 def _goal(fields: dict[str, Any], domain: Domain, place: str) -> Goal:
     for part in _BY_SLOT:
         fields[part] = {slot: value for slot, value in fields[part].items() if value is not None}
+    later = [_goal(each, domain, place) for each in fields.pop("then", [])]
     try:
         goal = msgspec.convert(fields, Goal, strict=False)
     except msgspec.ValidationError as error:
@@ -66,6 +75,14 @@ def _goal(fields: dict[str, Any], domain: Domain, place: str) -> Goal:
     for slot in (*goal.values, *goal.fallback, *goal.requests):
         if slot not in domain.slots:
             raise WallaError(f"{place}: unknown slot {slot!r}. {suggest(slot, domain.slots)}")
+    for given in (goal.values, goal.facts, goal.fallback):
+        for slot, value in given.items():
+            kind = domain.slots[slot].kind if slot in domain.slots else None
+            if kind == "list" and value != DONTCARE:
+                given[slot] = domain.items(slot, value)
+            elif kind and isinstance(value, tuple):
+                remedy = 'Give one, or set the slot\'s kind = "list".'
+                raise WallaError(f"{place}: {slot} holds several values. {remedy}")
     if goal.task is None and len(domain.tasks) > 1:
         raise WallaError(f"{place}: the goal names no task. {suggest('', domain.tasks)}")
     name = _one_of(goal.task, list(domain.tasks), "task", place) if goal.task else None
@@ -74,7 +91,7 @@ def _goal(fields: dict[str, Any], domain: Domain, place: str) -> Goal:
         for slot in task.slots:
             if slot not in goal.values | goal.facts and domain.slots[slot].dontcare == 0:
                 raise WallaError(f'{place}: no value for {slot!r}. Give one, or "dontcare".')
-    return msgspec.structs.replace(goal, task=name)
+    return msgspec.structs.replace(goal, task=name, then=later)
 
 
 def _nest(row: Mapping[str, Any], domain: Domain, place: str) -> dict[str, Any]:
@@ -93,6 +110,11 @@ def _nest(row: Mapping[str, Any], domain: Domain, place: str) -> dict[str, Any]:
             fields["requests" if column == "requests" else "private"] = slots
         elif column in _BY_SLOT:
             raise WallaError(f"{place}: {column} is not by slot. Give each slot its own column.")
+        elif column == "then":
+            later = cell if isinstance(cell, list | tuple) else [cell]
+            if not all(isinstance(each, Mapping) for each in later):
+                raise WallaError(f"{place}: then is a list of goals. Write the file as JSON.")
+            fields[column] = [_nest(each, domain, place) for each in later]
         elif column == "expect":
             fields[column] = _one_of(cell, list(ENDINGS), "ending", place)
         elif column == "alternatives" and isinstance(cell, str):

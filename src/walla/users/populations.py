@@ -2,6 +2,7 @@
 
 import msgspec
 
+from walla.config.project import Project
 from walla.config.users import HABITS, Density, PopulationConfig
 
 
@@ -32,13 +33,18 @@ REFERENCE = Population(
     overanswer=Density(mean=0.2, sd=0.1),
     subdialogue=Density(mean=0.04, sd=0.02),
     replies={
+        "open": {"inform": 1},
         "request": {"answer": 0.98, "sidestep": 0.02},
+        "request_before_task": {"answer_and_name_task": 1},
+        "request_outside_goal": {"unknown": 1},
         "right_confirm": {"affirm": 0.92, "affirm_and_repeat": 0.06, "change_mind": 0.02},
         "wrong_confirm": {"deny_and_correct": 0.8, "deny": 0.2},
         "wrong_echo": {"correct": 0.6, "deny_and_correct": 0.3, "deny": 0.1},
         "wrong_offer": {"correct": 0.8, "alternatives": 0.2},
+        "right_offer": {"pursue": 1},
         "options": {"take": 0.8, "insist": 0.2},
         "no_match": {"relax": 0.5, "insist": 0.5},
+        "refusal": {"accept": 1},
         "subdialogue": {"help": 0.3, "repeat": 0.35, "restart": 0.05, "silence": 0.3},
     },
 )
@@ -55,3 +61,14 @@ POPULATIONS = {
         )
     ),
 }
+
+
+def population_named(project: Project, name: str) -> Population:
+    """What the configuration sets outranks what its corpus shows, which outranks its base."""
+    config = project.config.populations.get(name, PopulationConfig())
+    found = POPULATIONS.get(config.base or name, REFERENCE)
+    if config.corpus:
+        from walla.users.estimate import estimate
+
+        found = found.changed(estimate(project.path(config.corpus)).population)
+    return found.changed(config)

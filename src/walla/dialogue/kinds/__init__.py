@@ -15,7 +15,7 @@ from walla.dialogue.kinds.dates import DATE, read_date
 from walla.dialogue.kinds.numbers import AMOUNT, NUMBER, read_amount, read_number
 from walla.dialogue.kinds.times import TIME, read_time
 
-Kind: TypeAlias = Literal["choice", "text", "number", "amount", "date", "time"]
+Kind: TypeAlias = Literal["choice", "text", "number", "amount", "date", "time", "list"]
 ORDERED: tuple[Kind, ...] = ("number", "amount", "date", "time")
 RANGE = ".."
 BLANKS = ("n/a", "na", "nan", "nat", "null", "none", "-", "\u2013", "\u2014")  # For no value.

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Value
+from walla.dialogue.acts import Scalar, Value
 from walla.dialogue.domain import Slot, Task
 from walla.dialogue.kinds import Kind
 from walla.errors import WallaError
@@ -107,7 +107,7 @@ def _slot(name: str, schema: _Schema) -> Slot:
         return Slot(values=values, synonyms=spaced)
     if "boolean" in schema.types:
         return Slot(values=["yes", "no"], synonyms={"yes": ["true"], "no": ["false"]})
-    values = [value for value in schema.examples if isinstance(value, Value)]
+    values = [value for value in schema.examples if isinstance(value, Scalar)]
     if words(name)[-1:] == ["id"]:
         return Slot(kind="text", values=values, resolved=True)
     if {"integer", "number"}.isdisjoint(schema.types):

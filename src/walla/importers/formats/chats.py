@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Outcome, Value
+from walla.dialogue.acts import Act, Outcome, Scalar, Value
 from walla.dialogue.domain import Task
 from walla.tables.json_records import decode
 from walla.state.commits import commit, succeeded
@@ -82,7 +82,7 @@ def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
     messages = map(read_message, msgspec.convert(record.pop(key), list[dict[str, Any]]))
     turns = _utterances([each for message in messages for each in message.unpacked()], reading)
     name = next((id_of(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
-    notes = {key: note for key, note in record.items() if isinstance(note, Value)}
+    notes = {key: note for key, note in record.items() if isinstance(note, Scalar)}
     outcome: Outcome | None = None
     with suppress(KeyError, ValueError, OverflowError):
         outcome = "success" if float(notes["reward"]) >= 1 else "wrong_result"
@@ -124,7 +124,7 @@ def _note_success(call: Function, talk: Talk, reading: Reading) -> None:
     if isinstance(call.arguments, str):
         with suppress(msgspec.DecodeError):  # A model may write anything.
             arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
-    given = {name: value for name, value in arguments.items() if isinstance(value, Value)}
+    given = {name: value for name, value in arguments.items() if isinstance(value, Scalar)}
     acts = []
     if reading.domain:
         acts = done.acts() if (done := commit(reading.domain, call.name, arguments)) else []
