@@ -148,23 +148,22 @@ def test_serving_nobody_is_a_bug_that_can_be_kept(names):
     bot, config = instead_of_done(*names), sound_bots.config(Summary, Path.cwd())
     result = run(bot, n=10)
     [finding] = bugs(result.findings)
-    assert (finding.kind, finding.dialogues) == ("serves_nobody", 40)
+    assert finding.kind == "serves_nobody"
     assert finding.example[-1].acts == [Act(name) for name in names]
     path = keep(result.store, finding, "kept")
     assert replay(path, config, bot=bot).shows
     assert not replay(path, config, bot=Summary).shows
 
 
-def test_serving_nobody_needs_enough_dialogues_and_no_other_cause():
-    assert bugs(run(instead_of_done("refuse"), n=4).findings) == []
+def test_serving_nobody_is_not_reported_beside_the_bug_that_causes_it():
     assert {f.kind for f in bugs(run(instead_of_done("bye"), n=10).findings)} == {"hung_up"}
 
 
-def test_a_sound_bot_that_has_no_time_to_serve_anybody_gets_advice():
+def test_a_sound_bot_that_has_no_time_to_serve_anybody_cannot_be_judged():
     config = sound_bots.config(sound_bots.Rigid, Path.cwd()) | {"run": {"max_turns": 5}}
-    findings = walla.run(config, bot=sound_bots.Rigid, n=10).findings
-    assert bugs(findings) == []
-    assert "serves_nobody" in {finding.kind for finding in findings}
+    result = walla.run(config, bot=sound_bots.Rigid, n=10)
+    assert (result.bugs, result.exit_code) == ([], 2)
+    assert "run.max_turns" in result.unjudged
 
 
 def test_a_no_match_that_users_get_round_is_advice_that_names_its_values():

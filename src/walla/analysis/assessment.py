@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
+from walla.analysis.diagnosis.failed_requests import FAILED_REQUEST
 from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.diagnosis.service import SERVICE_UNKNOWN
 from walla.analysis.gates import Gate, check_gates
 from walla.analysis.latency import Latency, latency
 from walla.analysis.quality.measure import Quality, rate_quality
@@ -79,6 +81,12 @@ class Assessment:
         return [f for f in self.findings if f.severity == "bug" and not self.accepts(f)]
 
     @property
+    def unjudged_dialogues(self) -> int:
+        """A request that the bot itself fails ends as `unreachable`, but has been judged."""
+        blamed = sum(f.dialogues for f in self.findings if f.kind == FAILED_REQUEST)
+        return self.summary.unjudged - blamed
+
+    @property
     def unjudged(self) -> str | None:
         """Why the dialogues say too little about the bot, if they do."""
         summary, about = self.summary, self.store.manifest.about
@@ -90,17 +98,22 @@ class Assessment:
             )
         if not summary.dialogues:
             return "It holds no dialogues. Check what was imported."
-        if summary.unjudged <= self.limits.max_unjudged * summary.dialogues:
-            return None
-        cause = max(UNJUDGED, key=lambda outcome: summary.outcomes.get(outcome, 0))
-        return (
-            f"{summary.unjudged:,} of {summary.dialogues:,} dialogues could not be judged, "
-            f"most of them as {cause}. {_REMEDIES[cause]}"
-        )
+        if self.unjudged_dialogues > self.limits.max_unjudged * summary.dialogues:
+            counts = {outcome: summary.outcomes.get(outcome, 0) for outcome in UNJUDGED}
+            counts["unreachable"] -= summary.unjudged - self.unjudged_dialogues
+            cause = max(counts, key=counts.__getitem__)
+            return (
+                f"{self.unjudged_dialogues:,} of {summary.dialogues:,} dialogues could not be "
+                f"judged, most of them as {cause}. {_REMEDIES[cause]}"
+            )
+        if self.bugs or not all(gate.passed for gate in self.gates):
+            return None  # It has failed, whether or not users were served.
+        doubts = (f"{f.title}. {f.detail}" for f in self.findings if f.kind == SERVICE_UNKNOWN)
+        return next(doubts, None)
 
     @property
     def exit_code(self) -> int:
-        """0: passed. 1: a bug was found or a gate failed. 2: too few dialogues could be judged."""
+        """0: passed. 1: a bug was found or a gate failed. 2: the run cannot be judged."""
         failed = bool(self.bugs) or not all(gate.passed for gate in self.gates)
         return 2 if self.unjudged else int(failed)
 

@@ -14,7 +14,7 @@ from walla.report.charts import Bar, Bars, Histogram
 from walla.report.page import Page
 from walla.report.wording import between, clipped
 
-_TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good"}
+_TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good", "grew": "bad", "shrank": "good"}
 _MOST_FINDINGS = 10  # Of the new, and of the fixed.
 
 
@@ -93,8 +93,19 @@ def _figures(comparison: Comparison) -> Iterator[b.Block]:
 
 
 def _findings(comparison: Comparison) -> Iterator[b.Block]:
-    if comparison.new_findings or comparison.fixed_findings:
+    if comparison.new_findings or comparison.fixed_findings or comparison.remaining_findings:
         yield b.Heading("Findings")
+    if comparison.remaining_findings:
+        yield b.Table(
+            ["In both", "Severity", "Dialogues before", "After", "Trend"],
+            [
+                [
+                    clipped(it.kind, 60), it.severity, f"{it.before:,}", f"{it.after:,}",
+                    b.Cell(it.trend, _TONES.get(it.trend, "plain")),
+                ]
+                for it in comparison.remaining_findings
+            ],
+        )  # fmt: skip
     for finding in comparison.new_findings[:_MOST_FINDINGS]:
         badge, is_bug = f"new {finding.severity}", finding.severity == "bug"
         yield finding_card(finding, Store(comparison.after), badge=badge, open=is_bug)

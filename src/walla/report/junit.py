@@ -25,7 +25,7 @@ class Case(NamedTuple):
 def run_cases(assessment: Assessment) -> Iterator[Case]:
     """A case for each finding and each gate. Advice passes, and an accepted bug is skipped."""
     summary, why = assessment.summary, assessment.unjudged
-    judged = f"{summary.dialogues - summary.unjudged:,} of {summary.dialogues:,}"
+    judged = f"{summary.dialogues - assessment.unjudged_dialogues:,} of {summary.dialogues:,}"
     yield Case("run", "dialogues can be judged", "error" if why else "system-out", why or judged)
     if not (assessment.bugs or why):
         yield Case("bugs", "no bugs", "system-out", "None was found.")
@@ -52,11 +52,12 @@ def junit(cases: Sequence[Case]) -> str:
         "tests": str(len(cases)),
         "failures": str(results["failure"]),
         "errors": str(results["error"]),
-        "skipped": str(results["skipped"]),
         "time": "0",
     }
     root = Element("testsuites", totals, name="walla")
-    suite, uses = SubElement(root, "testsuite", totals, name="walla"), Counter[str]()
+    # Jenkins's schema allows `skipped` on a suite, but not on the root.
+    suite = SubElement(root, "testsuite", totals, name="walla", skipped=str(results["skipped"]))
+    uses = Counter[str]()
     for group, name, result, text in cases:
         uses[name] += 1  # GitLab drops a case whose name it has seen.
         unique = name if uses[name] == 1 else f"{name} ({uses[name]})"

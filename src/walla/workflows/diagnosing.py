@@ -9,7 +9,7 @@ from typing import Any
 from walla.analysis.assessment import Assessment
 from walla.analysis.diagnosis import kept
 from walla.analysis.diagnosis.diagnose import findings_of
-from walla.analysis.diagnosis.replay import play_one, until
+from walla.analysis.diagnosis.replay import play, reached, until
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.store import Store, StorePath
 from walla.engine.stage import Stage
@@ -60,5 +60,5 @@ def diagnose(
 def _reach(project: Project, run: Store) -> None:
     """A bug in words that does not recur becomes advice, so a bot that is down would pass."""
     with Supervisor(Stage(project)) as supervisor:
-        for dialogue in islice(run, 1):
-            play_one(supervisor, until(dialogue, 1), run.manifest.about["seed"])
+        for dialogue in islice((each for each in run if each.outcome != "unreachable"), 1):
+            reached(*play(supervisor, [until(dialogue, 1)], run.manifest.about["seed"]))

@@ -10,7 +10,9 @@ import numpy as np
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
+from walla.analysis.comparison.findings import FindingChange, by_kind, in_both, only_in
 from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.diagnosis.service import SERVES_FEW
 from walla.config.project import differences
 from walla.dialogue.goals import Goal
 from walla.dialogue.store import Store
@@ -49,6 +51,7 @@ class Comparison(msgspec.Struct, kw_only=True):
     populations: dict[str, Changes]
     new_findings: list[Finding]
     fixed_findings: list[Finding]
+    remaining_findings: list[FindingChange]
     example: tuple[Dialogue, Dialogue] | None  # One user, before and after.
 
     @property
@@ -75,8 +78,10 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
     same_users = not obstacle and not unlike and len(before.store) == len(after.store)
     drops = list(_drops(overall, populations, after.limits.max_success_drop))
     doubts = [f"{each.store.path}: {why}" for each in (before, after) if (why := each.unjudged)]
-    doubts = doubts or list(_explained_away(before, after) if drops else ())
-    reasons = [*drops, *_longer(overall, after), *_bugs(before, after, same_users=same_users)]
+    bugs = list(_bugs(before, after, same_users=same_users))
+    if drops and not (doubts or bugs):
+        doubts = list(_explained_away(before, after))
+    reasons = [*drops, *_longer(overall, after), *bugs]
 
     notes = [f"These cannot be paired: {obstacle}"] if obstacle else []
     if unlike:
@@ -86,7 +91,6 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
             f"Only what both runs hold is compared: {used[0]:,} and {used[1]:,} dialogues."
         )
     detectable = _detectable(overall)
-    old_keys, new_keys = ({finding.key for finding in each.findings} for each in (before, after))
     return Comparison(
         before=str(before.store.path),
         after=str(after.store.path),
@@ -99,8 +103,9 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
         detectable_drop=detectable,
         overall=overall,
         populations=populations,
-        new_findings=[finding for finding in after.findings if finding.key not in old_keys],
-        fixed_findings=[finding for finding in before.findings if finding.key not in new_keys],
+        new_findings=only_in(after, before),
+        fixed_findings=only_in(before, after),
+        remaining_findings=in_both(before, after),
         example=_example(before.store, after.store, names, counted),
     )
 
@@ -149,7 +154,7 @@ def _drops(overall: Changes, populations: dict[str, Changes], allowed: float) ->
 
 def _explained_away(before: Assessment, after: Assessment) -> Iterator[str]:
     """Network trouble and replies that Walla did not understand lower success too."""
-    old, new = (each.summary.unjudged / each.summary.dialogues for each in (before, after))
+    old, new = (each.unjudged_dialogues / each.summary.dialogues for each in (before, after))
     if 0 < new - old >= (before.summary.success_rate - after.summary.success_rate) / 2:
         yield (
             f"Success fell, but dialogues that could not be judged rose from {old:.1%} to "
@@ -170,17 +175,28 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
     from scipy.special import bdtrc
 
     share = len(after.store) / (len(before.store) + len(after.store))
-    for bug in after.bugs:
-        # By kind, since a cause may be put differently when it rests on other dialogues.
-        earlier = [finding for finding in before.findings if finding.kind == bug.kind]
+    old, bugs = by_kind(before), after.bugs
+    for kind, findings in by_kind(after).items():
+        failing = [finding for finding in findings if finding in bugs]
+        if not failing or kind == SERVES_FEW:  # The tests of success cover users who go unserved.
+            continue
+        earlier = old.get(kind, [])
         was = sum(finding.dialogues for finding in earlier)
-        now = sum(finding.dialogues for finding in after.findings if finding.kind == bug.kind)
-        is_new = all(finding.key != bug.key for finding in earlier)
-        certain = same_users and is_new and now > was and not bug.flaky
-        chance = bdtrc(bug.dialogues - 1, bug.dialogues + was, share)
-        if certain or chance <= ALARM_BUGS / len(after.bugs):
-            state = "New bug" if is_new else "A bug hurts more users"
-            yield f"{state}: {bug.title} ({bug.dialogues:,} of {len(after.store):,} dialogues)."
+        now = sum(finding.dialogues for finding in findings if finding.severity == "bug")
+        # A flaky bug may gain a cause by chance.
+        keys = {finding.key for finding in earlier}
+        gained = [bug for bug in failing if bug.key not in keys and not bug.flaky]
+        certain = same_users and (not earlier or (bool(gained) and now > was))
+        hurt = sum(bug.dialogues for bug in failing)
+        if certain or bdtrc(hurt - 1, hurt + was, share) <= ALARM_BUGS / len(bugs):
+            title, count = (
+                (gained or failing)[0].title,
+                f"{now:,} of {len(after.store):,} dialogues",
+            )
+            if earlier:
+                yield f"A bug hurts more users: {title} ({count}, up from {was:,})."
+            else:
+                yield f"New bug: {title} ({count})."
 
 
 def _detectable(overall: Changes) -> float | None:

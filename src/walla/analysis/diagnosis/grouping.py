@@ -19,7 +19,6 @@ from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure
 from walla.dialogue.store import Store
 from walla.dialogue.transcript import Dialogue
-from walla.kernels import Ints
 from walla.state.outcomes import SUCCESS, UNVERIFIED
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
@@ -127,14 +126,12 @@ def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
         *failing_values(goals, failed, counted),
         *failing_acts(sample, failed, counted),
     ):
-        yield advice_on(pattern, survey)
+        yield _advice_on(pattern, survey)
 
 
-def advice_on(pattern: Pattern, survey: Survey, shown: Ints | None = None) -> Finding:
-    """`shown` are the places in the sample to take examples from, if not all of the pattern's."""
+def _advice_on(pattern: Pattern, survey: Survey) -> Finding:
     sample, (kind, title, detail, places) = survey.sample, pattern
-    shown = places if shown is None else shown
-    shortest = shown[np.argsort(sample.lengths[shown], kind="stable")[:NUMBERS_KEPT]]
+    shortest = places[np.argsort(sample.lengths[places], kind="stable")[:NUMBERS_KEPT]]
     [dialogue] = sample.take(shortest[:1])
     if len(sample) < survey.dialogues:
         detail += f" The count is scaled up from the first {len(sample):,} dialogues."

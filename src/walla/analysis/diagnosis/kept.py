@@ -2,15 +2,24 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from walla.analysis.diagnosis.findings import ExampleTurn, Finding
-from walla.analysis.diagnosis.replay import answers_differ, faults_in, play_one, until
-from walla.analysis.diagnosis.service import SERVES_NOBODY
+from walla.analysis.diagnosis.failed_requests import FAILED_REQUEST, REPLAYS, fails_alike
+from walla.analysis.diagnosis.findings import ExampleTurn, Finding, example_of
+from walla.analysis.diagnosis.replay import (
+    answers_differ,
+    faults_in,
+    play,
+    reached,
+    until,
+    user_turns,
+)
+from walla.analysis.diagnosis.service import FLOOR, SERVES_FEW, SERVES_NOBODY
 from walla.analysis.diagnosis.shrinking import Shrinker
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
@@ -25,6 +34,11 @@ from walla.errors import WallaError, relative, suggest, too_new
 
 FORMAT = 1
 MAX_BYTES = 16 << 20
+# After its first play, a test is played in rounds. Two rounds miss a fault that comes one time in
+# four once in 400 tries. Six miss a fault that comes one time in ten once in 600.
+PLAYS_A_ROUND, ROUNDS, FLAKY_ROUNDS = 10, 2, 6
+_OTHER_USERS = 7
+_UNSERVED = (SERVES_NOBODY, SERVES_FEW)
 
 
 class Kept(msgspec.Struct, kw_only=True):
@@ -35,7 +49,10 @@ class Kept(msgspec.Struct, kw_only=True):
     title: str = ""
     config: str | None = None  # The run's configuration, from this file's folder.
     goal: Goal | None = None
+    flaky: bool = False
     example: list[ExampleTurn]
+    # Other users' turns, played at the same time: a bot cannot mix up a user with its own copies.
+    alongside: list[list[ExampleTurn]] = []
 
 
 class Replayed(NamedTuple):
@@ -49,13 +66,18 @@ class Replayed(NamedTuple):
 def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
     """Write a finding as a regression test, in a file that is named after it."""
     path = Path(folder, re.sub(r"\W+", "-", finding.key).strip("-")[:100] + ".json")
-    about, config = Store(store).manifest.about, None
+    store = Store(store)
+    about, config = store.manifest.about, None
     if "folder" in about:  # A corpus has none.
         config = relative(Path(about["folder"], about.get("file") or ""), folder)
     kept = Kept(
         kind=finding.kind, title=finding.title, config=config, goal=finding.goal,
-        example=finding.example,
+        flaky=finding.flaky, example=finding.example,
     )  # fmt: skip
+    if finding.flaky:
+        others = (each for each in store if each.goal != finding.goal)
+        early = (until(each, len(finding.example)) for each in islice(others, _OTHER_USERS))
+        kept.alongside = [example_of(user_turns(each)) for each in early]
     data = msgspec.json.format(msgspec.json.encode(kept), indent=0) + b"\n"
     data = data.replace(b'{"speaker"', b'\n  {"speaker"').replace(b", \n", b",\n")  # A turn a line.
     first, copies = path, 1
@@ -81,9 +103,15 @@ def replay(
     if kept.format > FORMAT:
         raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
-    turns = [Utterance(turn.speaker, turn.acts, turn.text) for turn in kept.example]
-    found = _against(load_project(config, bot=bot), Dialogue("0", turns, kept.goal), 0, kept.kind)
-    return found._replace(title=kept.title)
+    project = load_project(config, bot=bot)
+    checker = Checker.of(project)
+    known = ["crash", "hang", FAILED_REQUEST, *_UNSERVED, *BUILT_IN]
+    known += [rule.kind for rule in checker.rules]
+    if kept.kind not in known:
+        hint = suggest(kept.kind, known)
+        raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")
+    with Supervisor(Stage(project)) as supervisor:
+        return _test(kept, supervisor, checker)._replace(title=kept.title)
 
 
 def replay_stored(
@@ -97,27 +125,79 @@ def replay_stored(
         if not config.folder.is_dir():
             raise WallaError(f"The run's bot was in {config.folder}, which is gone. Add --config.")
     seed = store.manifest.about.get("seed", 0)
-    return _against(load_project(config or "walla.toml", bot=bot), store[number], seed, None)
-
-
-def _against(project: Project, dialogue: Dialogue, seed: int, kind: str | None) -> Replayed:
-    checker = Checker.of(project)
-    known = ["crash", "hang", SERVES_NOBODY, *BUILT_IN, *(rule.kind for rule in checker.rules)]
-    if kind not in (None, *known):
-        raise WallaError(f"No rule is called {kind!r}, so it cannot fail. {suggest(kind, known)}")
+    project, dialogue = load_project(config or "walla.toml", bot=bot), store[number]
     with Supervisor(Stage(project)) as supervisor:
-        played = play_one(supervisor, dialogue, seed)
-        book, shrinker = supervisor.stage.book, Shrinker(supervisor, checker, seed)
+        return _play_once(dialogue, supervisor, Checker.of(project), seed, None)
+
+
+def _test(kept: Kept, supervisor: Supervisor, checker: Checker) -> Replayed:
+    """The first play that shows the fault, or else the first of all."""
+    example, book = _dialogue(0, kept.example, kept.goal), supervisor.stage.book
+    first = _play_once(example, supervisor, checker, 0, kept.kind)
+    if first.shows:
+        return first
+    if kept.kind in _UNSERVED:  # Even a sound bot may leave a few users unserved.
+        plays = [first.dialogue, *_more_plays(kept, supervisor)]
+        alike = [
+            played for played in plays
+            if played.outcome != "success" and not answers_differ(example, played, book)
+        ]  # fmt: skip
+        too_many = len(alike) > (1 - FLOOR) * len(plays)
+        return Replayed(alike[0], [], shows=True, changed=False) if too_many else first
+    # A flaky bot's fault may take another form each time. One that the first play had too was
+    # already found to be a matter of wording.
+    [harmless] = faults_in(checker, book, [first.dialogue])
+    for played in _more_plays(kept, supervisor):
         [faults] = faults_in(checker, book, [played])
-        shrinker.allowance = sys.maxsize
-        doubt = "doubt" in played.notes
-        bugs = [
+        any_bug = kept.flaky and "doubt" not in played.notes
+        keys = [
             fault.key
-            for fault, turn in faults.items()
-            if fault.severity == "bug"
-            and not (doubt and checker.rests_on_meaning(fault.kind))
-            and (fault.kind == kind or shrinker.is_certain(until(played, turn), fault))
+            for fault in faults
+            if fault.kind == kept.kind
+            or (any_bug and fault.severity == "bug" and fault not in harmless)
         ]
-    shows = bool(bugs) or any(fault.kind == kind for fault in faults)
+        if keys:
+            return Replayed(played, keys, shows=True, changed=answers_differ(example, played, book))
+    return first
+
+
+def _more_plays(kept: Kept, supervisor: Supervisor) -> Iterator[Dialogue]:
+    """Further plays of the example. Those of a round are under way together."""
+    others, step = cycle(kept.alongside), 2 if kept.alongside else 1
+    for _ in range(FLAKY_ROUNDS if kept.flaky else ROUNDS):
+        dialogues = []
+        for _ in range(PLAYS_A_ROUND):
+            dialogues.append(_dialogue(len(dialogues), kept.example, kept.goal))
+            if kept.alongside:
+                dialogues.append(_dialogue(len(dialogues), next(others), None))
+        yield from play(supervisor, dialogues, 0)[::step]
+
+
+def _dialogue(number: int, turns: list[ExampleTurn], goal: Goal | None) -> Dialogue:
+    return Dialogue(str(number), [Utterance(t.speaker, t.acts, t.text) for t in turns], goal)
+
+
+def _play_once(
+    dialogue: Dialogue, supervisor: Supervisor, checker: Checker, seed: int, kind: str | None
+) -> Replayed:
+    """Any certain bug shows, and so does any fault of this `kind`."""
+    [played], book = play(supervisor, [dialogue], seed), supervisor.stage.book
     changed = answers_differ(dialogue, played, book)
-    return Replayed(played, bugs, shows or (kind == SERVES_NOBODY and not changed), changed)
+    failed_before = kind == FAILED_REQUEST or dialogue.outcome == "unreachable"
+    if failed_before and not changed and played.outcome == "unreachable":
+        again = (play(supervisor, [dialogue], seed)[0] for _ in range(REPLAYS))
+        if all(fails_alike(played, each) for each in again):
+            return Replayed(played, [FAILED_REQUEST], shows=True, changed=False)
+    [faults] = faults_in(checker, book, [reached(played)])
+    shrinker = Shrinker(supervisor, checker, seed)
+    shrinker.allowance = sys.maxsize
+    doubt = "doubt" in played.notes
+    bugs = [
+        fault.key
+        for fault, turn in faults.items()
+        if fault.severity == "bug"
+        and not (doubt and checker.rests_on_meaning(fault.kind))
+        and (fault.kind == kind or shrinker.is_certain(until(played, turn), fault))
+    ]
+    shows = bool(bugs) or any(fault.kind == kind for fault in faults)
+    return Replayed(played, bugs, shows, changed)

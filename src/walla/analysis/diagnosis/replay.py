@@ -38,9 +38,26 @@ def play(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int) -> li
     return played
 
 
-def play_one(supervisor: Supervisor, dialogue: Dialogue, seed: int) -> Dialogue:
+class OutOfBudget(Exception):
+    """The bot may be sent no more calls."""
+
+
+class Replayer:
+    """Plays dialogues within a budget. `allowance` is how many more calls the bot may be sent."""
+
+    def __init__(self, supervisor: Supervisor, seed: int, allowance: int = 0) -> None:
+        self.supervisor, self.seed, self.allowance = supervisor, seed, allowance
+
+    def play(self, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
+        calls = sum(len(user_turns(dialogue)) + 1 for dialogue in dialogues)
+        if calls > self.allowance:
+            raise OutOfBudget
+        self.allowance -= calls
+        return play(self.supervisor, dialogues, self.seed)
+
+
+def reached(played: Dialogue) -> Dialogue:
     """For where a bot that cannot be reached must not pass for one without faults."""
-    [played] = play(supervisor, [dialogue], seed)
     if played.outcome == "unreachable":
         raise WallaError(f"The bot could not be reached: {played.error}")
     return played

@@ -7,7 +7,14 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, until, user_turns
+from walla.analysis.diagnosis.replay import (
+    OutOfBudget,
+    Replayer,
+    answers_differ,
+    faults_in,
+    until,
+    user_turns,
+)
 from walla.analysis.rules.checker import Checker, Fault
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
@@ -18,12 +25,9 @@ Script: TypeAlias = list[Utterance]  # A user's turns.
 
 AT_ONCE = 16  # Candidates in one batch.
 REPHRASINGS = 6
+REPEATS = 3  # Of the very same words, to tell a fault that comes by chance from one of wording.
 _ASKING_AGAIN = ("ignored_value", "forgotten_value", "loop")
 MOST_CASUALTIES = 6  # Replays that hang or kill the bot. Each costs real time.
-
-
-class OutOfBudget(Exception):
-    pass
 
 
 class Shrunk(NamedTuple):
@@ -31,15 +35,15 @@ class Shrunk(NamedTuple):
     recurs: bool  # The fault showed on replay; where it rests on meaning, in every rephrasing.
     flaky: bool
     leaks: bool = False  # It does not show in a process that has held no other dialogue.
+    intermittent: bool = False  # The same words were also answered without the fault.
 
 
-class Shrinker:
-    """`allowance` is how many more calls the bot may be sent."""
+class Shrinker(Replayer):
+    """Replays the example of a fault, to confirm it and to cut it down."""
 
     def __init__(self, supervisor: Supervisor, checker: Checker, seed: int) -> None:
-        self.supervisor, self.checker, self.seed = supervisor, checker, seed
-        self.book = supervisor.stage.book
-        self.allowance = 0
+        super().__init__(supervisor, seed)
+        self.checker, self.book = checker, supervisor.stage.book
         self.last_casualty = supervisor.casualties + MOST_CASUALTIES
 
     def shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
@@ -65,11 +69,19 @@ class Shrinker:
 
     def _shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
         [(again, shown)] = self._play([user_turns(dialogue)])
-        if shown is None or answers_differ(dialogue, again, self.book):
-            recurs = shown is not None and self.is_certain(shown, fault)
-            return Shrunk(dialogue, recurs, flaky=True)
+        if shown is None:
+            intermittent = self._answered_well(dialogue, again)
+            return Shrunk(dialogue, recurs=False, flaky=True, intermittent=intermittent)
+        differs = answers_differ(dialogue, again, self.book)
         if not self.is_certain(shown, fault):
-            return Shrunk(dialogue, recurs=False, flaky=False)
+            repeats = self._play([user_turns(dialogue)] * REPEATS)
+            intermittent = any(
+                not faulty and self._answered_well(dialogue, played) for played, faulty in repeats
+            )
+            flaky = differs or intermittent
+            return Shrunk(dialogue, recurs=False, flaky=flaky, intermittent=intermittent)
+        if differs:
+            return Shrunk(dialogue, recurs=True, flaky=True)
 
         # The last replay is held alone, in case the candidates of a batch affected each other.
         # Two more are kept for new processes.
@@ -83,6 +95,23 @@ class Shrinker:
             if alone is None or not self.is_certain(alone, fault):
                 return Shrunk(shown, recurs=True, flaky=alone is None)
         return Shrunk(smallest, recurs=True, flaky=False)
+
+    def _answered_well(self, example: Dialogue, replayed: Dialogue) -> bool:
+        """Whether a replay without the fault shows that the bot can deal with the example's words.
+
+        It does not if it was cut short or was hard to read. Nor does it if the fault is asking
+        again and the replay asked other questions, since a bare answer then meant something else.
+        """
+        turns = len(user_turns(example))
+        if len(user_turns(replayed)) < turns or replayed.outcome in ("bot_error", "unreachable"):
+            return False
+        if not all(turn.sure for turn in replayed.turns):
+            return False
+        if self.fault.kind in _ASKING_AGAIN:
+            before, now = (until(each, max(turns - 1, 0)) for each in (example, replayed))
+            if answers_differ(before, now, self.book):
+                return False
+        return answers_differ(example, replayed, self.book)
 
     def _smallest(self, best: Dialogue) -> Dialogue:
         tried: set[bytes] = set()
@@ -162,13 +191,11 @@ class Shrinker:
         self, scripts: Sequence[Script], *, afresh: bool = False
     ) -> list[tuple[Dialogue, Dialogue | None]]:
         """Each replay, and the same cut short where the fault shows, if it does."""
-        calls = sum(len(script) + 1 for script in scripts)
-        if calls > self.allowance or self.supervisor.casualties >= self.last_casualty:
+        if self.supervisor.casualties >= self.last_casualty:
             raise OutOfBudget
-        self.allowance -= calls
         dialogues = [Dialogue(self.dialogue.id, script, self.dialogue.goal) for script in scripts]
         with self.supervisor.afresh() if afresh else nullcontext():
-            played = play(self.supervisor, dialogues, self.seed)
+            played = self.play(dialogues)
         faults = faults_in(self.checker, self.book, played)
         return [
             (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)

@@ -1,0 +1,99 @@
+"""Telling the requests that the bot fails from those that the network loses.
+
+Both end a dialogue as `unreachable`. The failure is the bot's if the same turns bring it back
+every time, while another dialogue, played in between, goes through.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of
+from walla.analysis.diagnosis.replay import OutOfBudget, Replayer, until, user_turns
+from walla.bots.line import Stopped
+from walla.dialogue.transcript import Dialogue
+
+FAILED_REQUEST = "failed_request"
+# Random losses, at any rate, fail this many replays and spare as many other dialogues less than
+# once in 1,000 tries.
+REPLAYS = 5
+_MOST_TRIED = 20  # Dialogues with one cause.
+_DROPPED = "dropped"
+_BROKEN = re.compile(r"The connection to \S+ broke")
+_STATUS = re.compile(r"answered with status (4\d\d|50[234])")
+_RETRIED = "Walla tried"  # Only a rate limit or an overloaded server is tried again.
+
+
+def request_failure(dialogue: Dialogue) -> str | None:
+    """The HTTP status, or "dropped", if a request failed in a way that may be the bot's doing."""
+    error = dialogue.error or ""
+    if dialogue.outcome != "unreachable" or _RETRIED in error:
+        return None
+    if status := _STATUS.search(error):
+        return status[1]
+    return _DROPPED if _BROKEN.search(error) else None
+
+
+def fails_alike(one: Dialogue, other: Dialogue) -> bool:
+    """Whether a request failed in both, in the same way and in the same turn."""
+    cause = request_failure(one)
+    same_turn = len(user_turns(one)) == len(user_turns(other))
+    return cause is not None and cause == request_failure(other) and same_turn
+
+
+def failed_requests(dialogues: Iterable[Dialogue], replayer: Replayer) -> list[Finding]:
+    """A bug for each kind of failed request that the bot causes."""
+    by_cause = defaultdict[str, list[Dialogue]](list)
+    controls: dict[int, Dialogue] = {}  # By length, a dialogue that went through.
+    for dialogue in dialogues:
+        if cause := request_failure(dialogue):
+            by_cause[cause].append(dialogue)
+        elif dialogue.outcome not in ("unreachable", "bot_error"):
+            controls.setdefault(len(user_turns(dialogue)), dialogue)
+    if not controls:
+        return []
+    findings = []
+    for cause, failed in by_cause.items():
+        with suppress(OutOfBudget, Stopped):
+            if finding := _investigate(cause, failed, controls[max(controls)], replayer):
+                findings.append(finding)
+    return findings
+
+
+def _investigate(
+    cause: str, failed: Sequence[Dialogue], control: Dialogue, replayer: Replayer
+) -> Finding | None:
+    """The network may have lost some of `failed` too, so several are tried."""
+    tried, recurred = 0, []
+    keep_back = replayer.allowance // 2
+    for dialogue in failed[:_MOST_TRIED]:
+        if tried and replayer.allowance < keep_back:
+            break
+        tried += 1
+        if fails_alike(dialogue, *replayer.play([dialogue])):
+            recurred.append(dialogue)
+    recurred.sort(key=lambda dialogue: len(dialogue.turns))
+    for place, example in enumerate(recurred):
+        if _always_recurs(example, control, replayer):
+            title = "Drops the connection" if cause == _DROPPED else f"Answers with status {cause}"
+            detail = (
+                f"{example.error}\nThe same turns failed in this way on {REPLAYS} more replays, "
+                "while another dialogue went through. Look in the bot's own log."
+            )
+            return Finding(
+                kind=FAILED_REQUEST, key=f"{FAILED_REQUEST}:{cause}", severity="bug", title=title,
+                dialogues=round(len(failed) * (len(recurred) - place) / tried), detail=detail,
+                example=example_of(example.turns), goal=example.goal,
+                numbers=[int(dialogue.id) for dialogue in recurred[place:][:NUMBERS_KEPT]],
+            )  # fmt: skip
+    return None
+
+
+def _always_recurs(dialogue: Dialogue, control: Dialogue, replayer: Replayer) -> bool:
+    control = until(control, len(user_turns(dialogue)))
+    return all(
+        fails_alike(dialogue, *replayer.play([dialogue]))
+        and replayer.play([control])[0].outcome != "unreachable"
+        for _ in range(REPLAYS)
+    )
