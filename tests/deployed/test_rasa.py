@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import pytest
 from aiohttp import web
-from servers import CITIES, config, hold, outcomes, said, serving
+from servers import CITIES, bugs, config, hold, outcomes, said, serving
 
+import walla
 from walla import Act, WallaError
 
 
@@ -110,3 +111,178 @@ def test_a_crash_inside_rasa_is_silence_and_buttons_are_pressed():
     assert messages[1] == f"/go_{dialogue.goal.values['city']}"
     assert said(dialogue, "bot")[:2] == ["Which city?\n[Oslo] [Lyon] [Porto]", ""]
     assert dialogue.outcome == "gave_up"
+
+
+class Scripted:
+    """Asks for a city and, if `confirms`, for a yes. `finish(city, agreed)` gives the last events.
+
+    Events have the shapes that Rasa 3.6 gives to forms, and Rasa Pro 3.19 to flows.
+    """
+
+    def __init__(self, finish, *, confirms=False, flow=False, hears=lambda city: city):
+        self.finish, self.confirms, self.flow, self.hears = finish, confirms, flow, hears
+        self.events, self.slots = defaultdict(list), defaultdict(dict)
+        self.app = web.Application()
+        self.app.router.add_post("/webhooks/rest/webhook", self.webhook)
+        self.app.router.add_get("/conversations/{id}/tracker", self.tracker)
+
+    def answer(self, message, slots):
+        if self.flow:
+            yield {"event": "flow_started", "flow_id": "trip"}
+            yield {"event": "flow_started", "flow_id": "pattern_collect_information"}
+        else:
+            yield from (action("trip_form"), {"event": "active_loop", "name": "trip_form"})
+        asked = slots.get("requested_slot")
+        if asked == "sure":
+            agreed = message == "/affirm"
+            yield from (slot("sure", agreed), {"event": "active_loop", "name": None})
+            yield from (slot("requested_slot", None), *self.finish(slots["city"], agreed))
+        elif not (city := next((self.hears(c) for c in CITIES if c in message), None)):
+            yield from [] if self.flow else [slot("requested_slot", "city")]
+            yield says("Which city?")
+        elif self.confirms:
+            yield from (slot("city", city), slot("requested_slot", "sure"))
+            buttons = [{"title": "Yes", "payload": "/affirm"}, {"title": "No", "payload": "/deny"}]
+            yield says(f"Shall I book a trip to {city}?") | {"buttons": buttons}
+        else:
+            yield slot("city", city)
+            yield from [] if self.flow else [{"event": "active_loop", "name": None}]
+            yield from self.finish(city, True)
+
+    async def webhook(self, request):
+        body = await request.json()
+        slots = self.slots[body["sender"]]
+        events = list(self.answer(body["message"], slots))
+        for event in events:
+            if event["event"] == "slot":
+                slots[event["name"]] = event["value"]
+            elif event["event"] in ("reset_slots", "restart"):
+                slots.clear()
+        self.events[body["sender"]] += [{"event": "user"}, *events, action("action_listen")]
+        return web.json_response([event for event in events if event["event"] == "bot"])
+
+    async def tracker(self, request):
+        events, slots = (kept[request.match_info["id"]] for kept in (self.events, self.slots))
+        if request.query.get("include_events") != "ALL" and RESTART in events:
+            events = events[events.index(RESTART) + 1 :]
+        loop = {"name": "trip_form"} if slots.get("requested_slot") else {}
+        return web.json_response({"slots": slots, "events": events, "active_loop": loop})
+
+
+def action(name):
+    return {"event": "action", "name": name}
+
+
+def slot(name, value, **metadata):
+    return {"event": "slot", "name": name, "value": value, "metadata": metadata}
+
+
+def says(text):
+    return {"event": "bot", "text": text}
+
+
+RESET, RESTART = {"event": "reset_slots"}, {"event": "restart"}
+TOOL = {"tool": "action_book"}
+
+
+def books(words, ending=RESET):
+    return lambda city, agreed: [action("action_book"), says(words.format(city)), ending]
+
+
+def tried(bot, task=None, sections=None, **keys):
+    """The outcomes of a run, and the kinds of its bugs."""
+    sections = {"tasks": {"trip": {"slots": ["city"], **(task or {})}}, **(sections or {})}
+    with serving(bot.app) as url:
+        run = walla.run(config(sections, url=url, protocol="rasa", **keys), n=9, out="run")
+    return outcomes(run.store), set(bugs(run))
+
+
+@pytest.mark.parametrize(
+    ("words", "task", "level"),
+    [
+        ("Your trip to Lyon is booked.", None, "text"),
+        ("Your trip to Lyon is booked.", TOOL, "text"),
+        ("Your trip to Lyon is booked.", TOOL, "acts"),
+        ("This would go to the agency:\ncity: Lyon", TOOL, "text"),
+    ],
+)
+def test_words_that_contradict_the_tracker_are_a_bug(words, task, level):
+    ended, found = tried(Scripted(books(words)), task, level=level)
+    assert ended == {"success", "wrong_result"}
+    assert "announced_otherwise" in found
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Your trip to {} is booked.",
+        "Booked to {}, and not to Lyon.",
+        "You are booked. Ask us about our weekend breaks in Lyon some time.",
+        "Reference 77. There is no charge.",
+    ],
+)
+def test_words_that_do_not_contradict_the_tracker_are_no_bug(words):
+    assert tried(Scripted(books(words)), TOOL) == ({"success"}, set())
+
+
+def test_another_spelling_in_a_known_phrase_is_no_contradiction():
+    phrases = {"language": {"bot": {"Off to {city}!": "done"}}}
+    assert tried(Scripted(books("Off to {} Central!")), TOOL, phrases) == ({"success"}, set())
+
+
+def test_an_action_that_restarts_the_conversation_still_commits():
+    assert tried(Scripted(books("You are booked.", RESTART)), TOOL) == ({"success"}, set())
+
+
+def test_a_claim_without_the_committing_action_is_a_bug():
+    bot = Scripted(lambda city, agreed: [says(f"Your trip to {city} is booked.")])
+    assert "nothing_saved" in tried(bot, TOOL)[1]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [[], [says("Something went wrong.")], [says("Sorry, your request was declined.")]],
+    ids=["crashes", "fails", "refuses"],
+)
+def test_an_action_that_does_not_go_through_is_no_commit(events):
+    ended, _ = tried(Scripted(lambda city, agreed: [action("action_book"), *events]), TOOL)
+    assert ended.isdisjoint({"success", "unverified"})
+
+
+@pytest.mark.parametrize("level", ["text", "acts"])
+@pytest.mark.parametrize(
+    ("after_no", "commits"),
+    [
+        ("Alright, I have cancelled the trip.", False),
+        ("Your trip to {} has been cancelled.", False),
+        ("Maybe another time.", False),
+        ("Your trip to {} is booked.", True),
+    ],
+)
+def test_after_a_no_an_action_commits_only_if_it_says_so(after_no, commits, level):
+    def finish(city, agreed):
+        return books("You are booked." if agreed else after_no)(city, agreed)
+
+    bot = Scripted(finish, confirms=True, hears=lambda city: "Lyon")
+    ended, found = tried(bot, TOOL, confirmations=["sure"], level=level)
+    assert "success" in ended
+    assert ("wrong_result" in ended) == bool(found) == commits
+
+
+def test_a_task_may_itself_be_a_cancellation():
+    bot = Scripted(books("Your trip to {} has been cancelled."), confirms=True)
+    assert tried(bot, TOOL, confirmations=["sure"]) == ({"success"}, set())
+
+
+@pytest.mark.parametrize("initial", [None, "Porto"])
+@pytest.mark.parametrize("sound", [True, False])
+def test_a_flow_is_judged_on_its_slots_before_the_reset(initial, sound):
+    def finish(city, agreed):
+        yield from (action("utter_booked"), says("Your trip is booked."))
+        yield slot("city", initial, reset=True)
+        yield {"event": "flow_completed", "flow_id": "trip"}
+        yield {"event": "flow_started", "flow_id": "pattern_completed"}
+
+    ended, found = tried(Scripted(finish, flow=True, hears=lambda city: city if sound else "Lyon"))
+    assert ended == ({"success"} if sound else {"success", "wrong_result"})
+    assert ("wrong_commit" in found) != sound

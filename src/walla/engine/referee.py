@@ -26,7 +26,8 @@ class Referee:
     def __init__(self, callers: Callers, log: Log) -> None:
         self.callers, self.log, self.book = callers, log, log.book
         config, slots = callers.stage.config, self.book.domain.slots.values()
-        self.needed = bool(config.hooks.result or config.bot.tools or any(s.same for s in slots))
+        has_back_end = config.hooks.result or config.bot.tools or config.bot.protocol == "rasa"
+        self.needed = bool(has_back_end or any(slot.same for slot in slots))
 
     @cached_property
     def comparisons(self) -> dict[str, Callable[[Any, Any], object]]:
@@ -43,7 +44,9 @@ class Referee:
             if log.outcome[row] not in (SUCCESS, UNVERIFIED):
                 continue
             unsaved = claims and saved == []
-            if unsaved or "fault" in log.notes.get(row, {}) or not self._resolved(row, claims):
+            notes = log.notes.get(row, {})
+            faulty = "fault" in notes or (claims and "announced_otherwise" in notes)
+            if unsaved or faulty or not self._resolved(row, claims):
                 log.outcome[row] = WRONG_RESULT
 
     def _judge_saved(self, row: int, claims: list[Act], saved: list[Commit]) -> list[Act]:

@@ -32,6 +32,13 @@ def saved_otherwise(dialogue: Dialogue) -> str | None:
     return None
 
 
+def announced_otherwise(dialogue: Dialogue) -> str | None:
+    """What the user said or was heard to say does not matter: the bot contradicts itself."""
+    if (slots := dialogue.notes.get("announced_otherwise")) and "done" in _sure_acts(dialogue):
+        return f"Announces another {next(iter(slots))} than its tracker holds"
+    return None
+
+
 def saved_after_refusing(dialogue: Dialogue) -> str | None:
     acts = _sure_acts(dialogue)
     bot_is_plain = all(turn.sure for turn in dialogue.turns if turn.speaker == "bot")
@@ -80,6 +87,7 @@ RULES = [
         (nothing_saved, "saved"),
         (saved_twice, "saved"),
         (saved_otherwise, "saved_otherwise"),
+        (announced_otherwise, "announced_otherwise"),
         (saved_after_refusing, "saved"),
         (back_end_fault, "fault"),
         (misresolved, "misresolved"),

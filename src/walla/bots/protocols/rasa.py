@@ -11,6 +11,7 @@ from walla.bots.conversation import Conversation
 from walla.bots.line import Failure, Stopped
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
+from walla.bots.protocols.rasa_words import Announcement
 from walla.bots.wire import Misconfigured, Request, Unavailable, Wire
 from walla.channels.doubts import reason
 from walla.config.project import Project
@@ -49,7 +50,9 @@ class Rasa(Connector):
         self.has_tracker = False if config.tracker is False else None  # Not known until tried.
         base, _, query = self.endpoint(str(config.url)).partition("?")
         address = f"{base.rpartition('/webhooks/')[0]}/conversations/{{id}}/tracker"
-        self.tracker_url = self.templates.address(f"{address}?{query}" if query else address)
+        # By default Rasa leaves out all before a restart, which may be how a task ends.
+        query = "&".join(filter(None, [query, "include_events=ALL"]))
+        self.tracker_url = self.templates.address(f"{address}?{query}")
 
     def endpoint(self, url: str) -> str:
         address, mark, query = url.partition("?")
@@ -70,13 +73,35 @@ class Rasa(Connector):
         if (tracker := await self._tracker(conversation)) is None:
             return reply
         step = conversation.reply = self.forms.follow(before, tracker)
-        conversation.notes["slots"] = step.values
+        if not data:  # Rasa lists an action that crashed like any other, and then says nothing.
+            step.commit = None
+        self._compare_with_words(conversation, step, reply)
         if self.config.level == "acts":
             return self._acts(step, reply)
         # Beside other messages, such as why a value was turned down, the question is not all.
         asks = step.asks in self.project.domain.slots and len(reply.messages) == 1
         acts = step.commit.acts() if step.commit else [Act("request", step.asks)] if asks else []
         return Reply(reply.messages, reply.buttons, acts, self.forms.held(step))
+
+    def _compare_with_words(self, conversation: Conversation, step: Step, reply: Reply) -> None:
+        """Drop a commit that the action's words deny, and note where tracker and words disagree."""
+        notes = conversation.notes
+        notes["slots"] = step.values
+        if self._has_tool(step) and not step.tool_has_run:
+            notes["saved"] = []  # So that "Booked!" is a finding.
+        else:
+            notes.pop("saved", None)
+        notes.pop("announced_otherwise", None)
+        if step.asks and not step.commit:
+            return
+        words = Announcement(self.listener, reply.wording, step.values)
+        if not (step.by_response or words.shows_commit(user_declined=step.user_declined)):
+            step.commit = None
+        if (step.commit or words.says_done) and (differing := words.differing_values()):
+            notes["announced_otherwise"] = differing
+
+    def _has_tool(self, step: Step) -> bool:
+        return bool(step.task and self.project.domain.tasks[step.task].tool)
 
     def _shorthand(self, acts: list[Act], before: Step) -> str:
         """`/intent{"entity": "value"}`, which Rasa takes as it is, with no understanding."""
@@ -112,7 +137,7 @@ class Rasa(Connector):
         if not sure:
             raise Failure("not_understood", reason(reply.text))
         acts = [act for act in worded if act.name != "done"]
-        if "done" in names and not (step.task and self.project.domain.tasks[step.task].tool):
+        if "done" in names and not self._has_tool(step):
             return Commit(None, self.forms.held(step)).acts() + acts
         return acts
 

@@ -8,8 +8,11 @@ import msgspec
 from walla.config.bot import BotConfig
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
+from walla.dialogue.paths import dig
 from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
 from walla.dialogue.tools import Commit, commit
+
+_NO = (False, "no")
 
 
 class Loop(msgspec.Struct):
@@ -20,6 +23,7 @@ class Tracker(msgspec.Struct):
     slots: dict[str, Any]
     events: list[Event] | None = None
     active_loop: Loop | None = None
+    latest_message: dict[str, Any] | None = None
 
 
 @dataclass
@@ -32,7 +36,10 @@ class Step:
     values: dict[str, Value] = field(default_factory=dict)  # The task's, before any reset.
     asks: str | None = None
     completed: Commit | None = None  # A form was filled, and not turned down.
-    commit: Commit | None = None  # A task's committing action ran.
+    commit: Commit | None = None  # A task's tool ran. A custom action may yet have cancelled.
+    by_response: bool = False  # That tool is a response, which can mean only one thing.
+    tool_has_run: bool = False  # In this turn or an earlier one.
+    user_declined: bool = False  # The user's last message was a no.
     fell_back: bool = False
 
 
@@ -48,18 +55,32 @@ class Forms:
         # The tracker also holds what no event of this turn shows, such as initial values.
         turn.end = Moment(turn.end.form, tracker.slots)
         turn.active = (tracker.active_loop or Loop()).name
-        step = Step(turn, turn.active, self._task(turn.end), fell_back=turn.fell_back)
+        before_reset = turn.flow_ended or Moment(turn.end.form, tracker.slots | turn.cleared)
+        step = Step(turn, turn.active, self._task(before_reset), fell_back=turn.fell_back)
         step.asks = tracker.slots.get(REQUESTED) if turn.working else None
-        step.commit = next(filter(None, map(self._commit, turn.ran, turn.ran.values())), None)
+        step.user_declined = self._declined(before, before_reset, tracker)
+        for action, moment in turn.ran.items():
+            if made := self._commit(action, moment):
+                step.commit, step.by_response = made, action.startswith("utter_")
+                break
+        step.tool_has_run = before.tool_has_run or step.commit is not None
         step.completed = self._completed(turn.filled) if turn.filled else None
         ended = step.commit or step.completed
-        step.values = ended.values if ended else self._values(step.task, turn.end)
+        held = turn.end if turn.working else before_reset  # A form clears a value to reject it.
+        step.values = ended.values if ended else self._values(step.task, held)
         step.values = step.values or self._values(step.task, before.turn.end)
         return step
 
     def held(self, step: Step) -> dict[str, Value]:
         """What "Booked!" would stand for in this turn."""
         return step.values if self.only or not step.task else {"task": step.task, **step.values}
+
+    def _declined(self, before: Step, now: Moment, tracker: Tracker) -> bool:
+        intents = dig(tracker.latest_message, "intent.name")
+        return self.config.intents.get("deny", "deny") in intents or any(
+            now.slots.get(slot) in _NO and before.turn.end.slots.get(slot) not in _NO
+            for slot in self.config.confirmations
+        )
 
     def _task(self, moment: Moment) -> str | None:
         task = task_of(moment.form or "", self.domain.tasks, self.config.forms)
@@ -77,7 +98,7 @@ class Forms:
     def _completed(self, moment: Moment) -> Commit | None:
         if (name := self._task(moment)) is None or (task := self.domain.tasks[name]).tool:
             return None
-        declined = any(moment.slots.get(s) in (False, "no") for s in self.config.confirmations)
+        declined = any(moment.slots.get(s) in _NO for s in self.config.confirmations)
         if declined or any(moment.slots.get(slot) is None for slot in task.slots):
             return None
         return Commit(None if self.only else name, self._values(name, moment))

@@ -75,7 +75,10 @@ def _is_yes_or_no(project: RasaProject, slot: str) -> bool:
     known = project.slots.get(slot)
     if known and (known.type == "bool" or set(map(fold, known.values)) == {"yes", "no"}):
         return True
-    mapped = [m for m in project.mappings(slot) if m.type == "from_intent"]
+    mappings = project.mappings(slot)
+    if any(m.type in ("from_entity", "from_text") for m in mappings):
+        return False  # It holds data, and a yes only answers "Use the same one as last time?".
+    mapped = [m for m in mappings if m.type == "from_intent"]
     return {"affirm", "deny"} <= {INTENTS.get(intent) for m in mapped for intent in m.intents}
 
 
