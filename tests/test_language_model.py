@@ -79,6 +79,80 @@ def test_trouble_with_the_server_stops_the_run_and_blames_no_bot(server):
         hold(server.url)
 
 
+def provider(answer):
+    """A server that gives `answer(body)`, a response or a choice, and the requests that it got."""
+    requests = []
+
+    async def handle(request):
+        requests.append((request, body := await request.json()))
+        given = answer(body)
+        return web.json_response({"choices": [given]}) if isinstance(given, dict) else given
+
+    return serving(handle), requests
+
+
+def rewording(body, before=""):
+    return {"message": {"content": f"{before}Well then. {body['messages'][-1]['content']}"}}
+
+
+def is_reworded(held):
+    return any(dialogue.turns[1].text.startswith("Well then. ") for dialogue in held)
+
+
+def refusing(*fields):
+    def answer(body):
+        for field in set(fields) & set(body):
+            return web.json_response({"error": {"message": f"Unsupported: '{field}'"}}, status=400)
+        return rewording(body)
+
+    return answer
+
+
+def thinking(body):
+    if body["max_tokens"] < 1000:
+        return {"message": {"content": "Well"}, "finish_reason": "length"}
+    return rewording(body, "Let me see.\n</think>\n")
+
+
+@pytest.mark.parametrize(
+    "answer", [refusing("max_tokens", "temperature"), refusing("seed"), thinking]
+)
+def test_reasoning_models_and_gemini_need_no_settings(answer):
+    serve, _ = provider(answer)
+    with serve as url:
+        assert is_reworded(hold(url))
+
+
+def test_azure_and_an_overridden_request(monkeypatch):
+    monkeypatch.setenv("KEY", "sesame")
+    serve, requests = provider(rewording)
+    keys = {"request": {"max_completion_tokens": 99, "temperature": 1}, "omit": ["seed"]}
+    with serve as url:
+        assert is_reworded(hold(f"{url}/openai/deployments/d?api-version=1", key_env="KEY", **keys))
+    request, body = requests[0]
+    assert request.path_qs == "/openai/deployments/d/chat/completions?api-version=1"
+    assert request.headers["api-key"] == "sesame"
+    del body["messages"]
+    assert body == {"model": "m", **keys["request"]}
+
+
+def test_the_servers_error_is_shown_without_the_key(monkeypatch):
+    monkeypatch.setenv("KEY", "open-sesame")
+    serve, _ = provider(lambda _: web.Response(status=400, text="No model m for open-sesame"))
+    with serve as url, pytest.raises(WallaError, match=r"No model m for \[redacted\]"):
+        hold(url, key_env="KEY")
+
+
+def test_empty_and_cut_off_answers_are_not_cached():
+    serve, _ = provider(lambda _: {"message": {"content": "Well"}, "finish_reason": "length"})
+    with serve as url, pytest.raises(WallaError, match="token limit"):
+        hold(url)
+    for answer, reworded in [(lambda _: {"message": {"content": ""}}, False), (rewording, True)]:
+        serve, _ = provider(answer)
+        with serve as url:
+            assert is_reworded(hold(url)) == reworded
+
+
 @pytest.mark.slow
 def test_a_real_server():
     if not (url := os.environ.get("WALLA_OPENAI_URL")):

@@ -9,7 +9,6 @@ from servers import CITIES, bugs, config, hold, outcomes, serving
 
 import walla
 from walla import WallaError
-from walla.dialogue.tools import succeeded
 
 TOOLS = [{"type": "function", "function": {"name": "book", "parameters": {"type": "object"}}}]
 TASKS = {"tasks": {"trip": {"slots": ["city"], "tool": "book", "arguments": {"to.id": "city"}}}}
@@ -126,9 +125,3 @@ def test_bad_tool_definitions_are_named(text, words):
     Path("tools.json").write_text(text)
     with serving(Model().handle) as url, pytest.raises(WallaError, match=words):
         hold(chat(url))
-
-
-def test_what_counts_as_success():
-    good = ["", "Transfer successful", '{"error": null}', {"status": "booked"}, None, [1], "7"]
-    bad = ["Error: full", "KeyError: 3", '{"ok": false}', {"error": "x"}, {"status": 409}, False]
-    assert list(map(succeeded, good + bad)) == [True] * len(good) + [False] * len(bad)

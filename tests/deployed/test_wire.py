@@ -63,7 +63,7 @@ def test_a_url_alone_is_enough_and_no_id_is_used_twice():
         (answering(text="[" * 100_000), "bot_error", "nested too deeply"),
         (answering(text="[" + "[]," * 2**20 + "[]]"), "bot_error", "over 1,000,000 items"),
         (answering(text='{"reply": 7}'), "bot_error", "has no text"),
-        (answering(text='{"error": "oh"}'), "bot_error", "bot.reply"),
+        (answering(text='{"error": "oh"}'), "bot_error", "error object"),
         (
             answering(
                 body=gzip.compress(bytes(MAX_REPLY_BYTES + 1), 1),
@@ -275,6 +275,42 @@ def test_cookies_stay_in_their_own_dialogue():
     with serving(handle) as url:
         hold(config(url=url))
     assert Counter(cookie and cookie == own for cookie, own in sent) == {None: 8, True: 8}
+
+
+@pytest.mark.parametrize("deletion", ["Max-Age=0", "Expires=Thu, 01-Jan-1970 00:00:00 GMT"])
+def test_cookies_go_back_as_they_came_until_they_are_deleted(deletion):
+    given = [["a=x/y+z==; Path=/; HttpOnly", 'b="two words"'], [f"a=gone; {deletion}"], []]
+    sent = []
+
+    async def handle(request):
+        sent.append(request.headers["Cookie"])
+        headers = [("Set-Cookie", cookie) for cookie in given.pop(0)]
+        return web.json_response("Which city?" if given else "Goodbye.", headers=headers)
+
+    with serving(handle) as url:
+        hold(config(url=url, headers={"Cookie": "own=1"}), n=1)
+    assert sent == ["own=1", 'own=1; a=x/y+z==; b="two words"', 'own=1; b="two words"']
+
+
+def test_the_proxy_is_used_and_no_login_from_netrc_is_sent(monkeypatch):
+    Path("netrc").write_text("default login me password private\n")
+    monkeypatch.setenv("NETRC", str(Path("netrc").resolve()))
+    monkeypatch.setenv("no_proxy", "")
+    seen = set()
+
+    async def proxy(request):
+        logins = (request.headers.get(name) for name in ("Authorization", "Proxy-Authorization"))
+        seen.add((request.url.host, *logins))
+        return web.json_response("Goodbye.")
+
+    with serving(proxy) as url:
+        monkeypatch.setenv("http_proxy", url.replace("//", "//a:b@"))
+        # This name is not local to Walla, yet it could lead nowhere but to the same server.
+        [dialogue] = hold(
+            config(url=f"{url}/chat".replace("127.0.0.1", "bot.localhost"), test_system=True), n=1
+        )
+    assert not dialogue.error
+    assert seen == {("bot.localhost", None, "Basic YTpi")}
 
 
 def test_a_hook_s_login_and_an_escaped_secret_stay_out_of_the_run(monkeypatch):

@@ -4,7 +4,7 @@ from typing import Any
 
 from walla.bots.conversation import Conversation
 from walla.bots.template import Given, Templates
-from walla.bots.wire import Request, Wire
+from walla.bots.wire import Request, Response, Wire
 from walla.config.project import Project
 
 
@@ -38,6 +38,9 @@ class Connector:
     def default_request(self) -> dict[str, Any]:
         return {}
 
+    def check(self, response: Response) -> None:
+        """Sees each response to `post` before its status is judged. See `Wire.exchange`."""
+
     def headers(self, conversation: Conversation, given: Given) -> dict[str, str]:
         return {name: fill(conversation, given) for name, fill in self._headers.items()}
 
@@ -47,4 +50,4 @@ class Connector:
             self.url(conversation, given), self.headers(conversation, given),
             self.body(conversation, given) | fields, self.config.method,
         )  # fmt: skip
-        return self.wire.decode(await self.wire.exchange(conversation, request))
+        return self.wire.decode(await self.wire.exchange(conversation, request, self.check))

@@ -2,29 +2,51 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from walla.bots.cards import first_of, read_buttons, read_card
 from walla.bots.events import Stream
+from walla.bots.wire import Unreadable
 from walla.dialogue.paths import dig
+from walla.language.completions import is_reasoning, without_reasoning
 from walla.language.reply import Button, Reply
 
 TEXT_KEYS = (
     "reply", "replies", "response", "responses", "answer", "output", "text", "messages",
-    "message", "content",
+    "message", "content", "activities",
 )  # fmt: skip
-BUTTON_KEYS = ("buttons", "quick_replies")
+BUTTON_KEYS = ("buttons", "quick_replies", "suggestedActions")
+CARD_KEYS = ("blocks", "attachments", "attachment", "card", "cards", "custom")
 _PIECE_PATHS = ("delta", "token", "chunk", "delta.text", "choices.0.delta.content", *TEXT_KEYS)
 _ASIDE = re.compile("status|progress|think|reason|tool|function")  # In an event's name or type.
-_TITLE_KEYS, _PAYLOAD_KEYS = ("title", "label", "text"), ("payload", "value")
+# Fields that come with a message, and are not shown to the user.
+_ENVELOPE = re.compile(
+    r"(?i)(.*_)?id|.*(?-i:I)d|type|role|from|sender|recipient|conversation|session|time.*|locale|serviceUrl|inputHint"
+    r"|status|meta.*|channelData|usage|debug|state|context|slots|entities|intent|history|reason.*"
+)
 
 
 def read_messages(data: Any, buttons: Any = None) -> Reply:
-    """Text, a message object, or lists of them. Raises TypeError for anything else."""
-    reply = Reply([], list(_buttons(buttons)))
-    _gather(data, reply)
+    """Text, a message object, or lists of them, with what their cards show.
+
+    Raises TypeError for a number or the like, and `Unreadable` if there are no words or buttons
+    but something else, since that is not silence.
+    """
+    reply, unread = Reply([], list(read_buttons(buttons))), list[Any]()
+    _gather(data, reply, unread)
+    if unread and not (any(reply.messages) or reply.buttons):
+        raise Unreadable(
+            "Walla finds no words or options in the bot's reply. "
+            'With protocol = "http", give their paths as bot.reply and bot.buttons.',
+            unread[0],
+        )
     return reply
+
+
+def has_content(data: Any) -> bool:
+    """Whether JSON data holds any text outside the fields that only describe a message."""
+    return any(_texts(data))
 
 
 def streamed_text(stream: Stream, path: str | None) -> str | None:
@@ -51,35 +73,48 @@ def _joined(pieces: list[str]) -> str:
     return ("\n" if sentences else "").join(pieces)
 
 
-def _gather(data: Any, reply: Reply) -> None:
+def _gather(data: Any, reply: Reply, unread: list[Any]) -> None:
     if isinstance(data, str):
-        reply.messages.append(data)
+        reply.messages.append(without_reasoning(data))
     elif isinstance(data, list):
         for item in data:
-            _gather(item, reply)
-    elif isinstance(data, dict):  # One without words may be an image or a card.
-        _gather(_first(data, TEXT_KEYS), reply)
-        if buttons := _first(data, BUTTON_KEYS):
-            reply.buttons.extend(_buttons(buttons))
+            _gather(item, reply, unread)
+    elif isinstance(data, dict):
+        if not is_reasoning(data):
+            _gather_message(data, reply, unread)
     elif data is not None:
         raise TypeError(f"{data!r} is not a message")
 
 
-def _buttons(data: Any) -> Iterator[Button]:
+def _gather_message(message: dict[str, Any], reply: Reply, unread: list[Any]) -> None:
+    cards = [message[key] for key in CARD_KEYS if message.get(key)]
+    shown = list(read_card(cards))
+    lines = [item for item in shown if isinstance(item, str)]
+    words = first_of(message, TEXT_KEYS)
+    # Slack shows blocks in place of the text, which is then only for notifications.
+    if not (lines and (message.get("blocks") or words == "" or words in lines)):
+        _gather(words, reply, unread)
+    reply.messages.extend(lines)
+    reply.buttons.extend(item for item in shown if isinstance(item, Button))
+    reply.buttons.extend(read_buttons([message.get(key) or None for key in BUTTON_KEYS]))
+    if not (reply.buttons or lines or (isinstance(words, str) and words)) and (
+        cards or _holds_more(message)
+    ):
+        unread.append(message)
+
+
+def _holds_more(message: dict[str, Any]) -> bool:
+    """Whether a message may show the user something under keys that Walla does not know."""
+    if message.keys().isdisjoint(TEXT_KEYS):
+        return has_content(message)
+    # Empty text beside a few codes is silence. Beside a structure with phrases in it, it is not.
+    rest = {k: v for k, v in message.items() if k not in TEXT_KEYS and isinstance(v, dict | list)}
+    return any(" " in text for text in _texts(rest))
+
+
+def _texts(data: Any) -> list[str]:
+    if isinstance(data, dict):
+        data = [value for key, value in data.items() if not _ENVELOPE.fullmatch(key)]
     if isinstance(data, list):
-        for item in data:
-            yield from _buttons(item)
-    elif isinstance(data, dict):
-        title, payload = _first(data, _TITLE_KEYS), _first(data, _PAYLOAD_KEYS)
-        if title is not None or payload is not None:
-            payload = None if payload is None else str(payload)
-            yield Button(str(payload if title is None else title), payload)
-    elif data is not None:
-        yield Button(str(data))
-
-
-def _first(data: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        if (found := data.get(key)) is not None:
-            return found
-    return None
+        return [text for item in data for text in _texts(item)]
+    return [data] if isinstance(data, str) else []

@@ -15,6 +15,10 @@ from walla.errors import WallaError, suggest
 DEFAULT_REPLY = {"ok": True}
 
 
+class FailedCall(dict[str, str]):
+    """What the model is told of a call that could not be made, or that raised."""
+
+
 class Toolbox:
     def __init__(self, project: Project) -> None:
         config, source = project.config.bot, project.source
@@ -23,6 +27,12 @@ class Toolbox:
         self.replies, self.function = config.tool_replies, None
         for name in self.replies:
             source.require(name, self.names, "tool", ("bot", "tool_replies", name))
+        self.settings = project.config.tools
+        for name, tool in self.settings.items():
+            source.require(name, self.names, "tool", ("tools", name))
+            if tool.success and not (config.tool_function or name in self.replies):
+                problem = "this tool has no result to judge. Give tool_function or tool_replies."
+                raise source.error(("tools", name, "success"), problem)
         for name, task in project.domain.tasks.items():
             if task.tool:
                 source.require(task.tool, self.names, "tool", ("tasks", name, "tool"))
@@ -35,16 +45,16 @@ class Toolbox:
     async def call(self, conversation: Conversation, name: str, arguments: Any) -> Any:
         """The tool's result. What goes wrong is told to the model, as an agent's host would."""
         if name not in self.names:
-            return {"error": f"There is no tool named {name}. {suggest(name, self.names)}"}
+            return FailedCall(error=f"There is no tool named {name}. {suggest(name, self.names)}")
         if not isinstance(arguments, dict):
-            return {"error": "The arguments are not a JSON object."}
+            return FailedCall(error="The arguments are not a JSON object.")
         if name in self.replies or self.function is None:
             return self.replies.get(name, DEFAULT_REPLY)
         try:
             result = self.function(name, dict(arguments), conversation)
             return await result if inspect.isawaitable(result) else result
         except Exception as error:
-            return {"error": f"{type(error).__name__}: {error}"}
+            return FailedCall(error=f"{type(error).__name__}: {error}")
 
 
 def _read_definitions(path: Path) -> list[dict[str, Any]]:

@@ -4,9 +4,10 @@ import asyncio
 import reprlib
 import time
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -14,25 +15,27 @@ import msgspec
 from yarl import URL
 
 from walla.bots.conversation import Conversation
+from walla.bots.cookies import update_cookies, with_cookies
 from walla.bots.events import MEDIA_TYPE, Event, Stream
 from walla.bots.limits import Limits
-from walla.bots.line import Failure, Patience, Stopped
+from walla.bots.line import Failure, Stopped
 from walla.bots.python import hung
-from walla.config.bot import BotConfig, host_of, is_local
+from walla.config.bot import BotConfig
+from walla.config.proxy import proxy_for
 from walla.config.secrets import Secrets
-from walla.dialogue.codebook import Memo
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_ITEMS = 1_000_000  # Commas and lines, each of which may start an object of 100 bytes.
 LONGEST_PAUSE = 300.0  # Seconds, as asked for by Retry-After.
 _FIRST_PAUSE = 0.25  # It doubles with each try.
-_TRIES, _TRIES_AT_FIRST_CONTACT = 8, 3
+_TRIES, _TRIES_AFTER_ERRORS, _TRIES_AT_FIRST_CONTACT = 8, 5, 3
 _CONNECT_SECONDS = 8.0
 _KEEP_ALIVE = 1.5  # Less than servers' own, so that no turn is sent as a connection closes.
 _GATEWAY = (502, 503, 504)
 
 _brief = reprlib.Repr()
-_brief.maxdict, _brief.maxstring = 12, 80
+_brief.maxdict, _brief.maxstring = 12, 160
+brief = _brief.repr
 
 
 class Request(NamedTuple):
@@ -70,7 +73,19 @@ class Misconfigured(Failure):
     """A reply of the wrong shape. If no reply has the right one, the fault is in `[bot]`."""
 
     def __init__(self, problem: str, data: Any) -> None:
-        super().__init__("bot_error", f"{problem}\n{_brief.repr(data)}")
+        super().__init__("bot_error", f"{problem}\n{brief(data)}")
+
+
+class Unreadable(Misconfigured):
+    """A reply that holds something, in a shape that Walla does not know. No fault of the bot's."""
+
+    def __init__(self, problem: str, data: Any) -> None:
+        super().__init__(problem, data)
+        self.outcome = "not_understood"
+
+
+class TryAgain(Exception):
+    """A response reports an error, and the request is known to have had no effect."""
 
 
 class Wire:
@@ -79,42 +94,57 @@ class Wire:
     def __init__(self, config: BotConfig, secrets: Secrets) -> None:
         self.config, self.secrets = config, secrets
         self.limits = Limits(config.rate, config.max_requests)
-        self.patience = Patience(config.timeout, least=_CONNECT_SECONDS + 2)
         self.answered = False
         # llama.cpp and others drop the connection after a stream, unannounced.
         self._keep_alive = True
-        self._sessions = Memo(self._open)
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}  # By whether they keep alive.
+        self._proxy_for = cache(proxy_for)
 
-    async def exchange(self, conversation: Conversation, request: Request) -> Response:
-        """A successful response, or else a `Failure`."""
+    async def exchange(
+        self,
+        conversation: Conversation,
+        request: Request,
+        check: Callable[[Response], None] = lambda response: None,
+    ) -> Response:
+        """A successful response, or else a `Failure`.
+
+        `check` sees each response first, and may raise `TryAgain`, `Failure` or `Stopped`.
+        """
+        seconds = conversation.seconds
         for attempt in range(1, _TRIES + 1):
             await self.limits.admit()
-            pause = _FIRST_PAUSE * 2 ** (attempt - 1)
+            pause, conversation.seconds = _FIRST_PAUSE * 2 ** (attempt - 1), seconds
             try:
                 response = await self._deliver(conversation, request)
+                check(response)
             except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
                 cause = getattr(error, "os_error", "the connection timed out")
                 problem = f"Cannot connect to {_origin(request.url)}: {cause}."
                 if not self.answered and attempt == _TRIES_AT_FIRST_CONTACT:
                     raise Stopped(f"{problem} Start the bot, or correct bot.url.") from None
+            except TryAgain as error:
+                problem, pause = str(error), _pause(response, pause)
+                if attempt >= _TRIES_AFTER_ERRORS:
+                    break
             else:
                 if 200 <= response.status < 300:
                     self.answered = True
-                    self._keep_alive &= not response.is_stream
                     return response
-                problem, asked = self._status(response), _retry_after(response)
+                problem = self._status(response)
                 if address := _redirection(request, response):
                     request, pause = request._replace(url=address), 0.0
                 # A bare 503 may come from a gateway that did deliver the turn.
-                elif response.status == 429 or (response.status == 503 and asked is not None):
-                    pause = max(pause / 8, asked) if asked is not None else pause
+                elif response.status == 429 or (
+                    response.status == 503 and _retry_after(response) is not None
+                ):
+                    pause = _pause(response, pause)
                 else:
                     raise self._refusal(response.status, problem)
             if pause > LONGEST_PAUSE:
                 raise Stopped(f"{problem} It asks for a pause of {pause:,.0f} s. Try again then.")
             if attempt < _TRIES:
                 self.limits.pause(pause)
-        raise Unavailable(f"{problem} Walla tried {_TRIES} times.")
+        raise Unavailable(f"{problem} Walla tried {attempt} times.")
 
     def decode(self, response: Response) -> Any:
         """A response's JSON, or its `Stream`, without secrets. An empty body is None."""
@@ -127,7 +157,7 @@ class Wire:
         try:
             return self.secrets.scrub(msgspec.json.decode(response.body.removeprefix(BOM_UTF8)))
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise Misconfigured("The bot's reply is not JSON.", self._excerpt(response)) from None
+            raise Misconfigured("The bot's reply is not JSON.", self.excerpt(response)) from None
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -135,22 +165,24 @@ class Wire:
 
     async def _deliver(self, conversation: Conversation, request: Request) -> Response:
         """One try. Only a failure to connect is left to the caller, since nothing was sent."""
-        session, patience = self._sessions[self._keep_alive], self.patience
+        if self._keep_alive not in self._sessions:
+            self._sessions[self._keep_alive] = self._open(self._keep_alive)
+        session = self._sessions[self._keep_alive]
         began = time.perf_counter()
         try:
             async with (
-                asyncio.timeout(patience.seconds),
+                asyncio.timeout(self.config.timeout),
                 session.request(
-                    request.method, request.url, data=request.body, headers=request.headers,
-                    cookies=conversation.cookies or None, allow_redirects=False,
+                    request.method, request.url, data=request.body,
+                    headers=with_cookies(request.headers, conversation.cookies),
+                    proxy=self._proxy_for(_origin(request.url)), allow_redirects=False,
                 ) as response,
             ):  # fmt: skip
                 body = await _read(response.content)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
             raise
         except TimeoutError:
-            patience.has_hung = True
-            raise Unavailable(hung(patience.timeout), hang=True) from None
+            raise Unavailable(hung(self.config.timeout), hang=True) from None
         except (aiohttp.ClientError, OSError) as error:
             # The error's own text may hold the address, and so a token.
             raise Unavailable(
@@ -159,13 +191,12 @@ class Wire:
             ) from None
         except ValueError as error:
             raise Stopped(f"Cannot send the request: {error}. Check [bot].") from None
-        seconds = time.perf_counter() - began
         if response.status < 300:
-            conversation.seconds += seconds
-            patience.slowest = max(patience.slowest, seconds)
-        if "Set-Cookie" in response.headers:
-            conversation.cookies |= {name: got.value for name, got in response.cookies.items()}
-        return Response(response.status, response.headers, body)
+            conversation.seconds += time.perf_counter() - began
+        update_cookies(conversation.cookies, response.headers.getall("Set-Cookie", ()))
+        received = Response(response.status, response.headers, body)
+        self._keep_alive &= not received.is_stream
+        return received
 
     def _open(self, keep_alive: bool) -> aiohttp.ClientSession:
         config = self.config
@@ -175,7 +206,6 @@ class Wire:
             timeout=aiohttp.ClientTimeout(connect=min(_CONNECT_SECONDS, config.timeout * 0.9)),
             cookie_jar=aiohttp.DummyCookieJar(),  # A shared jar would join the dialogues.
             headers={"User-Agent": "walla"},
-            trust_env=not is_local(host_of(str(config.url)) or ""),  # For a company's proxy.
         )
         # aiohttp would send a GET or a PUT again after a lost connection, and has no public switch.
         session._retry_connection = False
@@ -186,10 +216,10 @@ class Wire:
             events = Stream.read(response.body)
         except EOFError:
             problem = "The bot's stream ends inside an event, before its empty line."
-            raise Misconfigured(problem, self._excerpt(response)) from None
+            raise Misconfigured(problem, self.excerpt(response)) from None
         stream = Stream(Event(name, self.secrets.scrub(data)) for name, data in events)
         if (error := stream.error) is not None:
-            raise Failure("bot_error", f"The bot's stream holds an error.\n{_brief.repr(error)}")
+            raise Failure("bot_error", f"The bot's stream holds an error.\n{brief(error)}")
         return stream
 
     def _refusal(self, status: int, problem: str) -> Exception:
@@ -202,12 +232,13 @@ class Wire:
         return Unavailable(problem)  # By HTTP's own terms, the fault is the network's or ours.
 
     def _status(self, response: Response) -> str:
-        detail = self._excerpt(response)
+        detail = self.excerpt(response)
         if 300 <= response.status < 400:
             detail = "Walla follows only a 307 or 308 on the same server. Give the final address."
         return f"The bot answered with status {response.status}.\n{detail}".strip()
 
-    def _excerpt(self, response: Response) -> str:
+    def excerpt(self, response: Response) -> str:
+        """The start of a response's body, for an error message."""
         # Cut only after redacting, or half of a secret could remain.
         text: str = self.secrets.scrub(response.body[: 1 << 16].decode(errors="replace"))
         return " ".join(text.split())[:500]
@@ -234,6 +265,11 @@ def _redirection(request: Request, response: Response) -> str | None:
             address = str(URL(request.url).join(URL(response.headers["Location"])))
             return address if _origin(address) == _origin(request.url) else None
     return None
+
+
+def _pause(response: Response, usual: float) -> float:
+    asked = _retry_after(response)
+    return usual if asked is None else max(usual / 8, asked)
 
 
 def _retry_after(response: Response) -> float | None:

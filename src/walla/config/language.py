@@ -1,6 +1,6 @@
 """The `[language]` section."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -13,6 +13,9 @@ class LanguageModelConfig(Section, frozen=True, kw_only=True):
     url: str  # Up to and including "/v1".
     name: str
     key_env: str | None = None  # The environment variable that holds the key.
+    headers: dict[str, str] = {}
+    request: dict[str, Any] = {}  # Fields that are added to Walla's request, or replace its own.
+    omit: list[str] = []  # Fields of Walla's request to leave out.
     speaks: bool = True  # Rewords users' turns.
     listens: bool = True  # Reads the replies that the patterns are unsure of.
     trusted: bool = False  # Whether a bug may rest on its reading.

@@ -15,6 +15,7 @@ from walla.config.language import LanguageConfig
 from walla.config.speech import SpeechConfig
 from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
 from walla.dialogue.domain import Section, Slot, Task
+from walla.dialogue.tools import Tool
 
 
 class RunConfig(Section, frozen=True, kw_only=True):
@@ -26,6 +27,7 @@ class Config(Section, frozen=True, kw_only=True):
     bot: BotConfig = BotConfig()
     slots: dict[str, Slot] = {}
     tasks: dict[str, Task] = {}
+    tools: dict[str, Tool] = {}
     entities: EntitiesConfig | None = None
     goals: GoalsConfig = GoalsConfig()
     users: UsersConfig = UsersConfig()

@@ -8,13 +8,54 @@ from typing import Any
 import msgspec
 
 from walla.dialogue.acts import Act, Value
-from walla.dialogue.domain import Domain
+from walla.dialogue.domain import Domain, Section
 from walla.dialogue.paths import dig
 
-_FAILED = re.compile(
-    r"(?i)\W*(\w*(error|exception)|traceback|fail(ed|ure)?|invalid|denied|declined|rejected"
-    r"|refused|unable|cannot|could not|sorry|unavailable|not.(found|available|allowed))\b"
+_ERROR_KEYS = ("error", "errors", "iserror", "errormessage", "errorcode", "exception")
+_NO_ERROR = ("", "0", "none", "null", "false", "ok", "no error")
+_TRUE_IF_FAILED = ("failed", "failure", "declined", "denied", "rejected", "refused")
+_TRUE_IF_DONE = re.compile(
+    r"(is|was)?(ok|success(ful)?|succeeded|done|booked|reserved|saved|created|placed|scheduled"
+    r"|accepted|status|result)|\w+success(ful)?"
 )
+_MAY_TELL_OUTCOME = re.compile(r"\w+ed|(is)?(paid|sent|available|valid|found)")
+_IDENTIFIER = re.compile(
+    r"(?!request|trace)\w*((?<!pa)(?<!val)id|number|reference|ref|confirmation)"
+)
+_STATUS_KEYS = ("status", "statuscode", "state", "outcome", "paymentstatus")
+_WRAPPER_KEYS = ("result", "data", "response", "output", "content", "body", "structuredcontent")
+_MESSAGE_KEYS = ("message", "text", "detail")
+
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+# Whichever comes first decides: "Booked, and cannot be refunded" is a success.
+_VERDICT = re.compile(
+    r"(?P<failed>^\W*([a-z]+ ){0,2}(?<!no )(?<!without )(\w*(error|exception)|traceback|invalid)\b"
+    r"|\b(fail(s|ed|ure)?|unsuccessful|denied|declined|rejected|refused|unable|cannot|sorry"
+    r"|unavailable|insufficient|unauthori[sz]ed|forbidden|timed out|timeout|sold out|went wrong"
+    r"|an error|(is|was) (invalid|full)|(is|has) expired|(fully|already) (booked|taken|reserved)"
+    r"|no (\w+ ){0,2}(availability|available|left|found)|no such|out of stock)\b"
+    r"|(\bnot|n['’]t) (\w+ )?(\w+ed|be|found|available|possible|successful|enough|made|paid|sent"
+    r"|valid|exist|go through)\b|\bcould not\b|\b(can|could)n?['’]t\b"
+    r"|\b(ok|success|booked)\W+false\b)"
+    r"|\b(success(ful(ly)?)?|succeeded|done|booked|reserved|confirmed|created|saved|placed|filed"
+    r"|opened|scheduled|completed|cancell?ed|updated|submitted|paid|sent)\b"
+)
+
+
+class Tool(Section, frozen=True, kw_only=True):
+    """`[tools.NAME]`: what a team says about one of its bot's tools."""
+
+    # A pattern that a successful result's text has, or the values at paths in its JSON.
+    success: str | dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.success in ("", {}):
+            raise ValueError('success is empty. Write it as success = { status = "confirmed" }')
+        if isinstance(self.success, str):
+            try:
+                re.compile(self.success)
+            except re.error as error:
+                raise ValueError(f"success is not a regular expression: {error}") from None
 
 
 class Commit(msgspec.Struct, frozen=True):
@@ -28,22 +69,99 @@ class Commit(msgspec.Struct, frozen=True):
         return [Act("done", *item) for item in (named | self.values).items()] or [Act("done")]
 
 
-def succeeded(result: Any) -> bool:
-    """Whether a tool's result, as text or as JSON data, is free of the usual marks of failure."""
+def succeeded(result: Any, name: str = "", tool: Tool | None = None) -> bool:
+    """Whether the result of the tool `name`, as text or JSON data, is a success.
+
+    That is what the team's `tool.success` describes, or else any result with no sign of failure.
+    """
+    if tool is None or tool.success is None:
+        return not _shows_failure(result, name.lower())
+    if isinstance(tool.success, str):
+        text = result if isinstance(result, str) else msgspec.json.encode(result).decode()
+        return bool(re.search(tool.success, text))
+    return _matches(_decoded(result), tool.success)
+
+
+def holds_error(value: Any) -> bool:
+    """Whether the value of a field such as `error` reports one, unlike `{"code": 0}` or "none"."""
+    if isinstance(value, Mapping):
+        return value.get("code") not in (0, "0") and any(value.values())
+    return bool(value) and str(value).lower() not in _NO_ERROR
+
+
+def _decoded(result: Any) -> Any:
     if isinstance(result, str):
         with suppress(msgspec.DecodeError, RecursionError):
-            result = msgspec.json.decode(result)
+            return msgspec.json.decode(result)
+    return result
+
+
+def _matches(found: Any, wanted: Any) -> bool:
+    """A table names paths, a list gives alternatives, and `true` takes any value that is set."""
+    if isinstance(wanted, dict):
+        return all(
+            any(_matches(item, value) for item in dig(found, path))
+            for path, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return any(_matches(found, value) for value in wanted)
+    if isinstance(wanted, bool):
+        return wanted == (bool(found) and str(found).lower() not in ("false", "no"))
+    return bool(found == wanted)
+
+
+def _shows_failure(result: Any, tool: str, depth: int = 4) -> bool:
+    result = _decoded(result)
     if isinstance(result, str):
-        return not _FAILED.match(result)
+        return _says_failed(result)
+    if isinstance(result, list) and len(result) == 1 and depth:
+        return _shows_failure(result[0], tool, depth - 1)
     if not isinstance(result, Mapping):
-        return result is not False
-    status = result.get("status")
-    return not (
-        any(result.get(key) for key in ("error", "errors", "is_error", "isError"))
-        or any(result.get(key) is False for key in ("ok", "success"))
-        or (isinstance(status, str) and _FAILED.match(status))
-        or (isinstance(status, int) and 400 <= status < 600)
+        return result is False
+    fields = {re.sub(r"[\W_]", "", str(key).lower()): value for key, value in result.items()}
+    flags = {key: value for key, value in fields.items() if isinstance(value, bool)}
+    outcomes = [value for key, value in flags.items() if _tells_outcome(key, tool)]
+    if (
+        not all(outcomes)
+        or any(holds_error(fields.get(key)) for key in _ERROR_KEYS)
+        or any(flags.get(key) for key in _TRUE_IF_FAILED)
+        or any(_is_failing_status(fields.get(key)) for key in _STATUS_KEYS)
+        or (depth and any(_shows_failure(fields.get(k), tool, depth - 1) for k in _WRAPPER_KEYS))
+    ):
+        return True
+    # Beside a booking's number, "paid": false or a message describes the booking.
+    if outcomes or any(value and _IDENTIFIER.fullmatch(key) for key, value in fields.items()):
+        return False
+    others = [
+        value
+        for key, value in flags.items()
+        if _MAY_TELL_OUTCOME.fullmatch(key) and key not in _TRUE_IF_FAILED
+    ]
+    if others and "status" not in fields:
+        return not any(others)
+    return bool(depth) and any(
+        _shows_failure(fields.get(k), tool, depth - 1) for k in _MESSAGE_KEYS
     )
+
+
+def _tells_outcome(flag: str, tool: str) -> bool:
+    """Whether a flag is a general one, or the tool's verb, as `cancelled` is of `cancel_trip`."""
+    verb = re.split(r"[\W_]", tool)[0]
+    past = {"pay": "paid", "send": "sent"}.get(verb, verb.rstrip("ey"))
+    own = len(verb) > 2 and re.fullmatch(rf"(is|was)?{re.escape(past)}(\w?ed)?", flag)
+    return bool(own or _TRUE_IF_DONE.fullmatch(flag))
+
+
+def _is_failing_status(status: Any) -> bool:
+    if isinstance(status, str):
+        return _says_failed(status.replace("_", " ").replace("-", " "))
+    return isinstance(status, int) and 400 <= status < 600
+
+
+def _says_failed(text: str) -> bool:
+    first_sentence = _SENTENCE_END.split(text.lstrip()[:300].lower(), maxsplit=1)[0]
+    verdict = _VERDICT.search(first_sentence)
+    return bool(verdict and verdict["failed"])
 
 
 def only_tools_commit(domain: Domain) -> bool:

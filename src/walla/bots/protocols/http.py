@@ -8,18 +8,26 @@ from yarl import URL
 
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
+from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Stream
-from walla.bots.messages import BUTTON_KEYS, TEXT_KEYS, read_messages, streamed_text
+from walla.bots.messages import (
+    BUTTON_KEYS,
+    CARD_KEYS,
+    TEXT_KEYS,
+    has_content,
+    read_messages,
+    streamed_text,
+)
 from walla.bots.protocols.voice import VoiceEndpoint
 from walla.bots.template import Given
-from walla.bots.wire import Misconfigured, Request, Wire
+from walla.bots.wire import Misconfigured, Request, Unreadable, Wire
 from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.dialogue.paths import dig
 from walla.language.reply import Reply
 
 _ACT_KEYS = ("acts", *TEXT_KEYS)
-_MESSAGE_KEYS = (*TEXT_KEYS, *BUTTON_KEYS)
+_MESSAGE_KEYS = (*TEXT_KEYS, *BUTTON_KEYS, *CARD_KEYS)
 
 
 class Endpoint(Connector):
@@ -60,6 +68,12 @@ class Endpoint(Connector):
         else:
             data = await self.post(conversation, given)
         conversation.reply = data.data if isinstance(data, Stream) else data
+        # Earlier events, and named ones, may report a step that the bot recovers from.
+        last = (
+            [e.data for e in data[-1:] if e.name == "message"] if isinstance(data, Stream) else data
+        )
+        usual = "acts" if self.config.level == "acts" else None
+        raise_for_error_object(last, self.config.reply or usual)
         return data
 
     def _streamed(self, stream: Stream) -> Reply:
@@ -79,9 +93,12 @@ class Endpoint(Connector):
             has_words = bool(found) or _runs_out(data, path)
         else:
             has_words = not (isinstance(data, dict) and data.keys().isdisjoint(_MESSAGE_KEYS))
-        if has_words or choices:
-            with suppress(TypeError):
-                return read_messages(found, choices)
+        with suppress(TypeError):
+            reply = read_messages(found, choices) if has_words or choices else Reply()
+            if path and not reply.text.strip():
+                reply = read_messages(_cards_beside(data, path))
+            if has_words or reply.text:
+                return reply
         raise self._lost("text", data)
 
     def _acts(self, data: Any) -> list[Act]:
@@ -100,7 +117,21 @@ class Endpoint(Connector):
     def _lost(self, what: str, data: Any) -> Misconfigured:
         where = f" at {self.config.reply}" if self.config.reply else ""
         remedy = "If it is elsewhere, give its path as bot.reply."
-        return Misconfigured(f"The bot's reply has no {what}{where}. {remedy}", data)
+        kind = Unreadable if what == "text" and has_content(data) else Misconfigured
+        return kind(f"The bot's reply has no {what}{where}. {remedy}", data)
+
+
+def _cards_beside(data: Any, path: str) -> list[dict[str, Any]]:
+    """What else the messages show, where `path` has found no text in them."""
+    parent, _, key = path.rpartition(".")
+    messages = []
+    for found in dig(data, parent):
+        if isinstance(found, dict):
+            messages.append({name: found.get(name) for name in (*CARD_KEYS, *BUTTON_KEYS)})
+        elif isinstance(found, list):
+            items = (item for item in found if isinstance(item, dict))
+            messages += [item | {"text": ""} if key in item else item for item in items]
+    return messages
 
 
 def _runs_out(data: Any, path: str) -> bool:

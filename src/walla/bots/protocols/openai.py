@@ -1,6 +1,5 @@
 """OpenAI-compatible chat, with a system prompt and tools."""
 
-import re
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -8,16 +7,26 @@ import msgspec
 
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
-from walla.bots.events import Stream
-from walla.bots.line import Failure
-from walla.bots.messages import read_messages
-from walla.bots.protocols.openai_chunks import joined
-from walla.bots.toolbox import Toolbox
-from walla.bots.wire import Misconfigured, Wire
+from walla.bots.error_objects import raise_for_error_object
+from walla.bots.events import Event, Stream
+from walla.bots.line import Failure, Stopped
+from walla.bots.protocols.openai_chunks import REASONING_FIELD, joined
+from walla.bots.toolbox import FailedCall, Toolbox
+from walla.bots.wire import Misconfigured, Response, TryAgain, Wire, brief
 from walla.config.project import Project
+from walla.dialogue.paths import dig
 from walla.dialogue.texts import read_text
 from walla.dialogue.tools import Commit, commit, only_tools_commit, succeeded
+from walla.language.completions import completions_url, quota_is_exhausted, speech
 from walla.language.reply import Reply
+
+_OVERLOADED = 529
+_FILTERED = "The provider's content filter blocked the model's reply (content_filter)."
+_UNFINISHED = {
+    "length": "The model's reply was cut off at its token limit (finish_reason length).\n"
+    "Raise max_tokens or max_completion_tokens in bot.request, or the server's context size.",
+    "content_filter": _FILTERED,
+}
 
 
 class _Function(msgspec.Struct):
@@ -57,9 +66,42 @@ class Chat(Connector):
 
     def endpoint(self, url: str) -> str:
         address, mark, query = url.partition("?")
-        address = re.sub(r"(/chat/completions)?/*$", "", address, count=1)
-        bare = address.count("/") == 2 and "/chat/completions" not in url
-        return f"{address}{'/v1' if bare else ''}/chat/completions{mark}{query}"
+        if address.rstrip("/").count("/") == 2:
+            url = f"{address.rstrip('/')}/v1{mark}{query}"
+        return completions_url(url)
+
+    def check(self, response: Response) -> None:
+        """Tell the provider's trouble from the bot's."""
+        status = response.status
+        error = self._error_in(response) if status < 300 else response.body
+        if status < 300 and not error:
+            return
+        detail = self.wire.excerpt(response._replace(body=error))
+        if quota_is_exhausted(status, error):
+            remedy = "Add credit or wait for it to renew, then use --resume."
+            raise Stopped(f"The model's quota is exhausted (status {status}). {remedy}\n{detail}")
+        if b'"content_filter"' in error:
+            raise Failure("bot_error", f"{_FILTERED}\n{detail}")
+        # Without tools of Walla's, the server may be an agent that has acted before it failed.
+        passing = status < 300 or status == 408 or status >= 500
+        if status == _OVERLOADED or (passing and self.toolbox.definitions):
+            raise TryAgain(f"The model's provider failed (status {status}).\n{detail}")
+
+    def _error_in(self, response: Response) -> bytes:
+        """The error in a successful response, as JSON. Providers send 200 before they generate."""
+        if b"error" not in response.body:
+            return b""
+        with suppress(EOFError, msgspec.DecodeError, UnicodeDecodeError):
+            if response.is_stream:
+                stream = Stream.read(response.body)
+            else:
+                stream = Stream([Event("message", msgspec.json.decode(response.body))])
+            if stream.error is not None:
+                return msgspec.json.encode(stream.error)
+            for choice in dig(stream.data, "choices.0"):
+                if dig(choice, "finish_reason") == ["error"]:
+                    return msgspec.json.encode(choice)
+        return b""
 
     async def respond(self, conversation: Conversation, message: str) -> Reply:
         history, reply = conversation.history, Reply([], [], [])
@@ -91,13 +133,25 @@ class Chat(Connector):
         try:
             if isinstance(data, Stream):  # A secret may have been split between chunks.
                 data = self.wire.secrets.scrub(joined(data))
+            raise_for_error_object(data, "choices")
+            for reason in dig(data, "choices.0.finish_reason"):
+                if reason in _UNFINISHED:
+                    raise Failure("bot_error", _UNFINISHED[reason])
+                if reason == "error":
+                    raise Failure("bot_error", f"The bot's reply ends in an error.\n{brief(data)}")
             said = msgspec.convert(data, _Completion).choices[0].message
-            reply.messages.extend(read_messages(said.content or said.refusal or None).messages)
         except (msgspec.ValidationError, TypeError):
             raise Misconfigured("The bot's reply is not a chat completion.", data) from None
+        if words := speech(said.content) or said.refusal:
+            reply.messages.append(words)
         calls = said.tool_calls or []
-        # Calls go back as they came, since some servers sign them.
-        kept = {"tool_calls": data["choices"][0]["message"]["tool_calls"]} if calls else {}
+        # Calls and reasoning go back as they came, since some servers sign them.
+        kept = {
+            name: value
+            for name, value in data["choices"][0]["message"].items()
+            if (name == "tool_calls" and calls)
+            or (REASONING_FIELD.search(name) and value is not None)
+        }
         content = said.content or said.refusal or (None if calls else "")
         history.append({"role": "assistant", "content": content, **kept})
         return calls
@@ -113,7 +167,10 @@ class Chat(Connector):
         conversation.history.append({"role": "tool", "tool_call_id": call.id, "content": text})
         record = {"name": name, "arguments": arguments, "result": self.wire.secrets.scrub(text)}
         conversation.notes.setdefault("tools", []).append(record)
-        return commit(self.project.domain, name, arguments) if succeeded(text) else None
+        tool = self.toolbox.settings.get(name)
+        if isinstance(result, FailedCall) or not succeeded(text, name, tool):
+            return None
+        return commit(self.project.domain, name, arguments)
 
 
 def _json(result: Any) -> str:

@@ -9,9 +9,10 @@ from yarl import URL
 
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
+from walla.bots.error_objects import raise_for_error_object
 from walla.bots.line import Failure
 from walla.bots.messages import TEXT_KEYS, read_messages
-from walla.bots.wire import Misconfigured, Request, Wire
+from walla.bots.wire import Misconfigured, Request, Unreadable, Wire
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
 from walla.dialogue.paths import dig
@@ -67,6 +68,8 @@ class VoiceEndpoint(Connector):
     def _read(self, data: Any) -> SpokenReply:
         config = self.config
         audio = _first(data, config.audio or "audio")
+        if not audio:
+            raise_for_error_object(data, config.reply)
         transcript = _first(data, config.transcript or "transcript")
         text = self._text(data)
         if (audio is None and text is None) or not isinstance(transcript, str | None):
@@ -84,7 +87,7 @@ class VoiceEndpoint(Connector):
         usual = [key for key in TEXT_KEYS if key not in (config.audio, config.transcript)]
         for path in [config.reply] if config.reply else usual:
             if found := dig(data, path):
-                with suppress(TypeError):
+                with suppress(TypeError, Unreadable):
                     return "\n".join(read_messages(found).messages)
         return None
 
