@@ -9,7 +9,7 @@ import msgspec
 from walla.bots.functions import load_comparisons
 from walla.bots.hooks import HookedLine
 from walla.bots.line import Line, Stopped
-from walla.bots.python import MadeInLoop, PythonLine
+from walla.bots.python import PythonLine
 from walla.bots.switchboard import Switchboard
 from walla.config.bot import SLOW_TIMEOUT, BotConfig
 from walla.config.project import Project
@@ -27,14 +27,16 @@ def connect(project: Project, book: Codebook) -> Line:
         )
     load_comparisons(project)  # So that a slip is reported before the first dialogue.
     if config.bot.url is None or project.bot:
-        line, secrets = _python_line(project), None
+        options = {"options": section.get("options", {})}
+        secrets = Secrets(options, project.source, project.domain)
+        line = _python_line(project, secrets)
     else:
         secrets = Secrets(section, project.source)
         line = _deployed_line(project, secrets)
     return HookedLine(line, project, secrets) if config.hooks else line
 
 
-def _python_line(project: Project) -> Switchboard:
+def _python_line(project: Project, secrets: Secrets) -> Switchboard:
     config, source = project.config.bot, project.source
     if project.bot is None and config.python is None:
         examples = 'python = "mybot:Bot" or url = "http://localhost:5005"'
@@ -44,12 +46,13 @@ def _python_line(project: Project) -> Switchboard:
         raise source.error(("bot", "python"), "name a class or a function that makes a bot.")
     is_async = inspect.iscoroutinefunction(getattr(factory, "respond", None))
     if config.options:
-        factory = partial(factory, **config.options)
-    if is_async:
-        factory = partial(MadeInLoop, factory)
+        factory = partial(factory, **secrets.section["options"])
     # A bot that awaits its replies may be waiting for a language model.
     timeout = project.data.get("bot", {}).get("timeout", SLOW_TIMEOUT)
-    return PythonLine(factory, timeout, config.concurrency, in_acts=config.level == "acts")
+    return PythonLine(
+        factory, timeout, config.concurrency, in_acts=config.level == "acts", is_async=is_async,
+        secrets=secrets if secrets.any else None,
+    )  # fmt: skip
 
 
 def _deployed_line(project: Project, secrets: Secrets) -> Switchboard:

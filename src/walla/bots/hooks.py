@@ -27,7 +27,7 @@ _TURNS = {name: (1 << TURN_BITS) - 1 - place for place, name in enumerate(HOOKS)
 class HookedLine:
     """A line with hooks around it. What the back end saved goes into the dialogue's notes."""
 
-    def __init__(self, line: Switchboard, project: Project, secrets: Secrets | None) -> None:
+    def __init__(self, line: Switchboard, project: Project, secrets: Secrets) -> None:
         self.line, self.project, self.secrets = line, project, secrets
         self.functions = {
             name: load_function(project, reference, ("hooks", name), ("conversation",))
@@ -67,6 +67,8 @@ class HookedLine:
             self._read_results({r: c for r, c in ended.items() if self.log.outcome[r] != GOING})
         finally:
             self._values("tear_down", self._call("tear_down", ended))
+            for conversation in ended.values() if self.secrets.any else ():
+                conversation.notes.update(self.secrets.scrub(conversation.notes))
 
     def close(self) -> None:
         self.line.close()
@@ -141,4 +143,4 @@ class HookedLine:
         return Stopped(self._scrub(str(error)).strip())
 
     def _scrub(self, text: str) -> str:
-        return str(self.secrets.scrub(text)) if self.secrets else text
+        return str(self.secrets.scrub(text))

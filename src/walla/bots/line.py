@@ -11,7 +11,7 @@ from walla.errors import WallaError
 from walla.kernels import Ints
 
 IDLE = -1
-CALL, BEAT, FINISHED, SPENT, HALT = range(5)
+CALL, BEAT, FINISHED, SPENT, HALT, STARTING = range(6)
 TURN_BITS = 16  # A call is named by its row, then this many bits for its turn.
 TIMED_OUT = "The bot did not answer within"  # How the error of every hang starts.
 
@@ -34,26 +34,6 @@ class Stopped(WallaError):
 
 
 @dataclass
-class Patience:
-    """How long to wait for a reply.
-
-    Once a call has used the whole time-out, the bot is known to hang. Waiting that long for each
-    of thousands would take hours, so later ones get ten times the slowest answer.
-    """
-
-    timeout: float
-    least: float = 0.5
-    slowest: float = 0.0
-    has_hung: bool = False
-
-    @property
-    def seconds(self) -> float:
-        if not self.has_hung:
-            return self.timeout
-        return min(self.timeout, max(self.least, 10 * self.slowest))
-
-
-@dataclass
 class Watch:
     """What a worker shares with its supervisor, which stops it if a call never returns.
 
@@ -61,9 +41,10 @@ class Watch:
     earlier workers on this same work, with the cause; they fail without being made again.
     `pulse[SPENT]` counts requests, and passes to the worker that replaces this one. The
     supervisor sets `pulse[HALT]` to have the dialogues under way cut short and torn down.
+    `pulse[STARTING]` is 1 while the bot is imported or constructed, which has a longer limit.
     """
 
-    pulse: MutableSequence[int] = field(default_factory=lambda: [IDLE, 0, 0, 0, 0])
+    pulse: MutableSequence[int] = field(default_factory=lambda: [IDLE, 0, 0, 0, 0, 0])
     casualties: dict[int, str] = field(default_factory=dict)
 
 

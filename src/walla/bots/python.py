@@ -12,24 +12,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.bots.line import CALL, IDLE, TIMED_OUT, TURN_BITS, Failure, Patience, Watch
+from walla.bots.line import CALL, IDLE, STARTING, TIMED_OUT, TURN_BITS, Failure, Watch
 from walla.bots.room import FEW, Room
 from walla.bots.switchboard import Switchboard
+from walla.config.secrets import Secrets
 from walla.dialogue.log import Log
 from walla.dialogue.packed import pack
 from walla.kernels import Ints
 
+_NOTICEABLE = 0.001  # Seconds.
+
 
 class PythonLine(Switchboard):
-    """Makes a bot for each dialogue, and calls its `respond`. `timeout` is for async replies."""
+    """Makes a bot for each dialogue, and calls its `respond`. `timeout` is for async replies.
+
+    `secrets` are removed from what the bot says and raises.
+    """
 
     def __init__(
-        self, factory: Callable[[], Any], timeout: float, concurrency: int | None, *, in_acts: bool
-    ) -> None:
+        self, factory: Callable[[], Any], timeout: float, concurrency: int | None, *,
+        in_acts: bool, is_async: bool = False, secrets: Secrets | None = None,
+    ) -> None:  # fmt: skip
         super().__init__()
         # A reply is copied at once, since the bot may use its list again.
         self.keep: Callable[[Any], Any] = pack if in_acts else itemgetter(slice(None))
-        self.factory, self.concurrency, self.patience = factory, concurrency, Patience(timeout)
+        self.factory, self.concurrency, self.timeout = factory, concurrency, timeout
+        self.is_async, self.secrets = is_async, secrets
+        self._limits: set[asyncio.Timeout] = set()  # Of the async replies that are awaited.
+        self._constructing = 0.0  # Seconds for which constructors have held up the event loop.
         self.capacity, self.room = concurrency or FEW, Room()
 
     def begin(self, log: Log, watch: Watch) -> None:
@@ -49,10 +59,15 @@ class PythonLine(Switchboard):
             pulse[CALL] = call
             try:
                 if respond is None:
-                    respond = self.responders[call >> TURN_BITS] = self.factory().respond
+                    bot = (
+                        MadeInLoop(self._construct_in_loop) if self.is_async else self._construct()
+                    )
+                    respond = self.responders[call >> TURN_BITS] = bot.respond
                 reply = respond(message)
+                if self.secrets:
+                    reply = self.secrets.scrub(reply)
             except BaseException as error:
-                self._fail(call >> TURN_BITS, casualties.get(call) or describe(error))
+                self._fail(call >> TURN_BITS, casualties.get(call) or self._describe(error))
             else:
                 try:
                     replies.append(keep(reply))
@@ -79,21 +94,44 @@ class PythonLine(Switchboard):
         owner = getattr(self.responders[row], "__self__", None)
         return owner.bot if isinstance(owner, MadeInLoop) else owner
 
+    def _construct(self) -> Any:
+        self.watch.pulse[STARTING] = 1
+        try:
+            return self.factory()
+        finally:
+            self.watch.pulse[STARTING] = 0
+
+    def _construct_in_loop(self) -> Any:
+        """A constructor blocks the event loop, so its time is added to every reply's limit."""
+        began = time.perf_counter()
+        try:
+            return self._construct()
+        finally:
+            seconds = time.perf_counter() - began
+            self._constructing += seconds
+            for limit in self._limits if seconds > _NOTICEABLE else ():
+                if (when := limit.when()) and not limit.expired():
+                    limit.reschedule(when + seconds)
+
     async def _answer(self, row: int, pending: Awaitable[Any]) -> tuple[Any, float]:
-        patience = self.patience
-        began, limit = time.perf_counter(), asyncio.timeout(patience.seconds)
+        began, limit = time.perf_counter() - self._constructing, asyncio.timeout(self.timeout)
         try:
             async with limit:
+                self._limits.add(limit)
                 message = await pending
+            if self.secrets:
+                message = self.secrets.scrub(message)
         except BaseException as error:
             if not limit.expired():
-                raise Failure("bot_error", describe(error)) from error
-            patience.has_hung = True
-            waiting = describe(error.__cause__ or error).rpartition("asyncio.exc")[0]
-            raise Failure("bot_error", f"{hung(patience.timeout)}\n{waiting}") from error
-        seconds = time.perf_counter() - began
-        patience.slowest = max(patience.slowest, seconds)
-        return self._kept(message), seconds
+                raise Failure("bot_error", self._describe(error)) from error
+            waiting = self._describe(error.__cause__ or error).rpartition("asyncio.exc")[0]
+            raise Failure("bot_error", f"{hung(self.timeout)}\n{waiting}") from error
+        finally:
+            self._limits.discard(limit)
+        return self._kept(message), time.perf_counter() - self._constructing - began
+
+    def _describe(self, error: BaseException) -> str:
+        return str(self.secrets.scrub(describe(error))) if self.secrets else describe(error)
 
     def _kept(self, reply: Any) -> Any:
         """Whatever `keep` cannot take is left for the medium to judge."""

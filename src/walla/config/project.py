@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from walla.config.entities import read_entities
+from walla.config.modules import import_from
 from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
@@ -111,8 +112,7 @@ class Project:
 
     def load(self, reference: str, keys: Keys) -> Any:
         """The object that "module:name" names, with the project's folder searched first."""
-        if sys.path[0] != str(self.folder):
-            sys.path.insert(0, str(self.folder))
+        import_from(self.folder)
         try:
             return pkgutil.resolve_name(reference.replace(".py:", ":"))
         except (Exception, SystemExit) as error:

@@ -2,12 +2,15 @@
 
 `walla.json` describes it. Each part is a range of dialogue numbers, with one file under
 `turns/` and one under `dialogues/`. The second is put in place last, so a part is whole or absent.
+Both carry the id of the store that they were written for.
 """
 
 import os
 import re
+import uuid
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -31,6 +34,7 @@ MANIFEST = "walla.json"
 MAX_PART_ROWS = 50_000_000
 
 _PART = re.compile(r"([0-9]{12})-([0-9]{12})\.parquet")
+_ID_KEY = b"walla.store"  # In a Parquet file's metadata.
 
 StorePath: TypeAlias = str | os.PathLike[str]  # A `Store` is one, and so is a finished run.
 
@@ -43,10 +47,15 @@ class Manifest(msgspec.Struct, kw_only=True):
     domain: Domain
     roles: Roles = Roles()
     about: dict[str, Any] = {}
+    id: str = ""  # Given by `Store.create`. Empty where it was not recorded.
 
 
 class _Version(msgspec.Struct):
     format: int
+
+
+class _Id(msgspec.Struct):
+    id: str = ""
 
 
 class Store:
@@ -66,6 +75,7 @@ class Store:
             self.manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _damaged(self.path / MANIFEST, error) from error
+        self._check_parts()
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -76,8 +86,12 @@ class Store:
         path = Path(path)
         if cls.check_free(path, force=force):
             empty(path)
-        for folder in ("turns", "dialogues"):
-            (path / folder).mkdir(parents=True)
+        try:
+            for folder in ("turns", "dialogues"):
+                (path / folder).mkdir(parents=True)
+        except FileExistsError as error:  # Another command has just taken it.
+            raise in_the_way(path) from error
+        manifest = msgspec.structs.replace(manifest, id=uuid.uuid4().hex)
         (path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
         store = cls.__new__(cls)  # Reading a large table of entities back would take a while.
         about = msgspec.json.decode(msgspec.json.encode(manifest.about))
@@ -108,6 +122,36 @@ class Store:
         """The dialogue numbers of each finished part."""
         names = sorted(file.name for file in (self.path / "dialogues").glob("*.parquet"))
         return [range(*map(int, found.groups())) for found in map(_PART.fullmatch, names) if found]
+
+    def _check_parts(self) -> None:
+        """Refuse files that were renamed, lost, or copied in from another store."""
+        parts, about = self.parts(), self.manifest.about
+        for before, part in pairwise([range(0), *parts]):
+            file = _file(self.path, "dialogues", part)
+            if part.start < before.stop:
+                raise _damaged(file, f"another part also holds dialogue {part.start}")
+            if self.manifest.kind == "corpus" and part.start > before.stop:
+                raise _damaged(
+                    self.path, f"dialogues {before.stop} to {part.start - 1} are missing"
+                )
+            n, populations = about.get("n"), about.get("populations")
+            sized = isinstance(n, int) and isinstance(populations, list)
+            if sized and part.stop > about["n"] * len(about["populations"]):
+                raise _damaged(file, f"it is past the end of the run in {MANIFEST}")
+        expected = self.manifest.id or None
+        for part in parts:
+            for folder in ("dialogues", "turns"):
+                file = _file(self.path, folder, part)
+                try:
+                    footer = pq.read_metadata(file)
+                except (OSError, ValueError, pa.ArrowException) as error:
+                    raise _damaged(file, error) from error
+                if folder == "dialogues" and footer.num_rows != len(part):
+                    raise _damaged(file, f"it holds {footer.num_rows:,} dialogues, unlike its name")
+                found = (footer.metadata or {}).get(_ID_KEY, b"").decode(errors="replace")
+                if expected not in (None, found):
+                    raise _damaged(file, "it belongs to another run or corpus")
+                expected = found
 
     def discard_unfinished(self) -> None:
         """Remove what an interruption left of parts that were being written."""
@@ -150,6 +194,11 @@ class Store:
             start = offsets(np.array(dialogues["turns"]) + 1)
             if start[-1] != len(turns) or (np.diff(start) < 1).any():
                 raise ValueError("its turns do not match its dialogues")
+            numbers = np.arange(part.start, part.stop)
+            if not np.array_equal(dialogues["dialogue"], numbers):
+                raise ValueError("it holds other dialogues than its name says")
+            if not np.array_equal(turns["dialogue"], np.repeat(numbers, np.diff(start))):
+                raise ValueError("its turns belong to other dialogues")
             return Batch(
                 self.book,
                 dialogues.select(DIALOGUE_COLUMNS.names),
@@ -184,13 +233,15 @@ def write_part(store: Path, batch: Batch) -> None:
         turns = turns.append_column(name, _to_arrow(batch.book, getattr(batch, name)))
     dialogues = batch.dialogues.append_column("turns", [batch.lengths])
     dialogues = dialogues.append_column("goal", _to_arrow(batch.book, batch.goal))
+    store_id = msgspec.json.decode((store / MANIFEST).read_bytes(), type=_Id).id
     for folder, table in (("turns", turns), ("dialogues", dialogues)):
-        with replacing(_file(store, folder, part)) as draft:
-            pq.write_table(
-                table, draft, compression="zstd", write_statistics=False, store_schema=False,
-                use_dictionary=_LABELS[folder],
-                column_encoding={"dialogue": "DELTA_BINARY_PACKED"}, write_page_checksum=True,
-            )  # fmt: skip
+        with replacing(_file(store, folder, part)) as draft, pq.ParquetWriter(
+            draft, table.schema, compression="zstd", write_statistics=False, store_schema=False,
+            use_dictionary=_LABELS[folder],
+            column_encoding={"dialogue": "DELTA_BINARY_PACKED"}, write_page_checksum=True,
+        ) as writer:  # fmt: skip
+            writer.write_table(table)
+            writer.add_key_value_metadata({_ID_KEY: store_id})
 
 
 def _file(store: Path, folder: str, part: range) -> Path:

@@ -69,10 +69,11 @@ class Cluster(Supervisor):
                 finished = self.dask.wait(list(given), return_when="FIRST_COMPLETED").done
             for future in finished:
                 try:
-                    result, casualties = future.result()
+                    result, casualties, hangs = future.result()
                 except (self.dask.KilledWorker, self.dask.CancelledError) as error:
                     raise WallaError(f"The cluster lost a part of the run: {error}") from error
                 self.casualties += casualties
+                self.hangs += hangs
                 yield given.pop(future), result
             if progress:
                 progress(0)
@@ -82,7 +83,7 @@ def _unchanged(project: Project) -> Project:
     return project
 
 
-def _hold(token: str, project: Project, job: Job[R]) -> tuple[R, int]:
+def _hold(token: str, project: Project, job: Job[R]) -> tuple[R, int, int]:
     if not project.folder.is_dir():
         raise WallaError(f"A cluster worker has no {project.folder}. Mount it at the same path.")
     if (key := (token, threading.get_ident())) not in _SUPERVISORS:
@@ -91,8 +92,8 @@ def _hold(token: str, project: Project, job: Job[R]) -> tuple[R, int]:
         _SUPERVISORS[key] = Supervisor(Stage(project))
         _SUPERVISORS[key].start = "spawn"  # A fork could inherit a lock that another thread holds.
     supervisor = _SUPERVISORS[key]
-    supervisor.casualties = 0
-    return supervisor.do(job), supervisor.casualties
+    supervisor.casualties = supervisor.hangs = 0
+    return supervisor.do(job), supervisor.casualties, supervisor.hangs
 
 
 def _release(token: str) -> None:

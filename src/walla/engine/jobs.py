@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from walla.bots.line import Line, Stopped, Watch
+from walla.bots.line import STARTING, Line, Stopped, Watch
 from walla.bots.python import PythonLine
 from walla.channels.medium import ActMedium
 from walla.dialogue.acts import Act
@@ -30,7 +30,11 @@ class Job(Protocol[R]):
 def ready(stage: Stage, line: Line, watch: Watch) -> None:
     """Does nothing but show that the bot and the goals can be loaded."""
     if isinstance(stage.crowd.goals, FunctionGoals):
-        stage.crowd.goals.function  # noqa: B018
+        watch.pulse[STARTING] = 1
+        try:
+            stage.crowd.goals.function  # noqa: B018
+        finally:
+            watch.pulse[STARTING] = 0
 
 
 def simulate(stage: Stage, line: Line, watch: Watch, seed: int, numbers: range) -> Batch:

@@ -1,5 +1,7 @@
 """A run: many dialogues, held in parts by workers, and stored."""
 
+import atexit
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,6 +13,7 @@ import msgspec
 
 from walla.config.project import differences
 from walla.config.schema import Config
+from walla.config.secrets import redacted
 from walla.config.speech import is_spoken
 from walla.dialogue.batch import Batch
 from walla.dialogue.store import MANIFEST, Manifest, Store
@@ -28,11 +31,23 @@ MOST_DIALOGUES = 1_000_000_000
 FIRST_PART, LARGEST_PART = 64, 16_384  # Dialogues.
 PART_SECONDS = 1.0  # About the most work that an interruption can lose, with a quick bot.
 _HOPELESS_AFTER = 300.0  # Seconds.
+_MOST_HANG_SECONDS = 300.0  # Of waiting on hangs, before a run starts no more parts.
 
 
 def free_folder(prefix: str = "") -> Path:
-    """Where a run goes by default."""
-    return next(path for k in count(1) if not (path := RUNS / f"{prefix}{k}").exists())
+    """A new folder for a run. It is made at once, so that no other run can choose it too."""
+    RUNS.mkdir(exist_ok=True)
+    paths = (RUNS / f"{prefix}{number}" for number in count(1))
+    while True:
+        with suppress(FileExistsError):
+            (path := next(paths)).mkdir()
+            atexit.register(_remove_if_empty, path.resolve())
+            return path
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class Reviews(dict[range, R]):
@@ -56,13 +71,13 @@ def hold_run(
         raise WallaError(f"-n is {n:,}. Give 1 to {MOST_DIALOGUES:,} dialogues a population.")
     if resume and out is None:
         raise WallaError("Name the run to resume with --out.")
-    path = Path(out or free_folder())
     stage = supervisor.stage
-    if resume and (path / MANIFEST).exists():
+    if resume and out and ((path := Path(out)) / MANIFEST).exists():
         store = Store(path)
         _check_same(store, stage, n, seed)
     else:
-        Store.check_free(path, force=force)
+        if out:
+            Store.check_free(Path(out), force=force)
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
         about = {
             "seed": seed or 0,
@@ -70,7 +85,7 @@ def hold_run(
             "populations": stage.crowd.names,
             **stage.project.record(),
         }
-        book, path = stage.book, Path(out or free_folder())  # Another run may have taken it.
+        book, path = stage.book, Path(out or free_folder())
         manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
         store = Store.create(path, manifest, force=force)
     store.book = stage.book  # With a large domain, another would take a while to build.
@@ -82,8 +97,7 @@ def hold_run(
     except (WallaError, OSError) as error:
         if not len(store):  # So that the corrected command needs no --force.
             empty(path)
-            with suppress(OSError):
-                path.rmdir()
+            _remove_if_empty(path)
             raise
         raise WallaError(
             f"{error}\nThe {len(store):,} dialogues that were finished are in {path}. "
@@ -101,6 +115,7 @@ def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> 
         for name, given in (("n", n), ("seed", seed))
         if given not in (None, before[name])
     ]
+    before = before | {"config": redacted(before["config"])}
     changes += [f"{name} has changed" for name in differences(before, now)]
     if changes:
         raise WallaError(
@@ -135,6 +150,8 @@ def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None
         start = 0
         for stored in [*store.parts(), range(total, total)]:
             while start < stored.start:
+                if supervisor.hangs * supervisor.timeout > _MOST_HANG_SECONDS * supervisor.jobs:
+                    return
                 share = max(least, -(-(total - done) // supervisor.jobs))
                 numbers = range(start, min(start + min(size, share), stored.start))
                 given[numbers], start = time.monotonic(), numbers.stop
@@ -158,3 +175,9 @@ def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None
                     f"The bot hangs or dies in most dialogues, so the run stopped after {done:,}. "
                     f"See why with: walla diagnose {quoted(store.path)}"
                 )
+    if done < total:
+        print(
+            f"The bot hung {supervisor.hangs:,} times, so the run stopped after {done:,} of "
+            f"{total:,} dialogues. For the rest, add: --resume --out {quoted(store.path)}",
+            file=sys.stderr,
+        )

@@ -4,13 +4,13 @@ A worker that is stuck in a call, or dead, is replaced. Its job starts again wit
 marked as a casualty. Chance depends on nothing but the dialogue, so the others repeat exactly.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
 
-from walla.bots.line import CALL, FINISHED, HALT, IDLE, SPENT, Patience
+from walla.bots.line import CALL, FINISHED, HALT, IDLE, SPENT
 from walla.bots.python import hung
 from walla.engine.jobs import Job, rehearse
 from walla.engine.stage import Stage
@@ -19,6 +19,10 @@ from walla.errors import WallaError
 from walla.processes import START, cores
 
 R = TypeVar("R")
+
+# Importing or constructing a bot may load a model. It gets this many seconds, or this many
+# times `bot.timeout` if that is more.
+START_SECONDS, START_TIMEOUTS = 120.0, 5
 
 _LOOK_EVERY = 0.05
 _LOSSES_ALLOWED = 3  # Of workers that die outside the bot, on one job.
@@ -44,26 +48,25 @@ class Supervisor:
         self.stage, self.jobs = stage, 1 if alone else jobs or cores()
         self.idle: list[Worker] = []
         self.busy: dict[Worker, _Assignment] = {}
-        self.patience = Patience(stage.config.bot.timeout)
+        self.timeout = stage.config.bot.timeout
+        self.start_timeout = max(START_SECONDS, START_TIMEOUTS * self.timeout)
         self.spent = 0  # Requests made by workers since replaced.
-        self.casualties = 0
+        self.casualties = 0  # Calls that hung, or ended their worker.
+        self.hangs = 0
         rehearse(stage)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            # Dialogues with a limited bot are dear, and may have hooks to tear down.
-            for worker in self.busy if self.stage.config.bot.limited else ():
+        idle, busy, self.idle, self.busy = self.idle, list(self.busy), [], {}
+        # Dialogues with a limited bot are dear, and may have hooks to tear down.
+        if self.stage.config.bot.limited:
+            for worker in busy:
                 worker.pulse[HALT] = 1
-                worker.finish()
-            for worker in self.idle:
-                worker.finish()
-        finally:
-            for worker in [*self.idle, *self.busy]:
-                worker.bury()
-            self.idle, self.busy = [], {}
+            _end(idle + busy)
+        else:
+            _end(idle, at_once=busy)
 
     def do(self, job: Job[R]) -> R:
         """Run one job on this machine."""
@@ -78,9 +81,7 @@ class Supervisor:
             yield
         finally:
             fresh, self.idle = self.idle, used
-            for worker in fresh:
-                worker.finish()
-                worker.bury()
+            _end(fresh)
 
     def results(
         self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None = None
@@ -95,7 +96,6 @@ class Supervisor:
         self, jobs: Iterable[Job[R]], progress: Callable[[int], None] | None
     ) -> Iterator[tuple[Job[R], R]]:
         waiting = iter(jobs)
-        stuck: dict[Worker, float] = {}
         while True:
             while len(self.busy) < self.jobs and (job := next(waiting, None)):
                 self._assign(_Assignment(job))
@@ -103,9 +103,7 @@ class Supervisor:
                 return
             wait([end for w in self.busy for end in (w.pipe, w.process.sentinel)], _LOOK_EVERY)
             for worker in list(self.busy):
-                before, stuck[worker] = stuck.get(worker, 0.0), worker.stuck_for()
-                if stuck[worker] < before:
-                    self.patience.slowest = max(self.patience.slowest, before)
+                seconds, call, starting = worker.stuck_for()
                 if (answer := self._answer(worker)) is not None:
                     self.idle.append(worker)
                     job, (result, error) = self.busy.pop(worker).job, answer
@@ -114,11 +112,15 @@ class Supervisor:
                     yield job, result
                 elif not worker.process.is_alive():
                     code = worker.process.exitcode
-                    self._replace(worker, f"The bot ended its process (exit code {code}).")
-                elif stuck[worker] > self.patience.seconds:
-                    self.patience.has_hung = True
-                    worker.abort()
-                    self._replace(worker, hung(self.stage.config.bot.timeout))
+                    cause = f"The bot ended its process (exit code {code})."
+                    self._replace(worker, worker.pulse[CALL], cause)
+                elif seconds > (self.start_timeout if starting else self.timeout):
+                    worker.interrupt()
+                    worker.wait()
+                    if starting:
+                        raise self._never_started(worker)
+                    self.hangs += 1
+                    self._replace(worker, call, hung(self.timeout))
             if progress:
                 progress(sum(worker.pulse[FINISHED] for worker in self.busy))
 
@@ -135,8 +137,16 @@ class Supervisor:
             worker.process.join(_LOOK_EVERY)
             return None
 
-    def _replace(self, worker: Worker, cause: str) -> None:
-        assignment, call = self.busy.pop(worker), worker.pulse[CALL]
+    def _never_started(self, worker: Worker) -> WallaError:
+        del self.busy[worker]
+        return WallaError(
+            f"Importing or constructing the bot took over {self.start_timeout:g} s. If it is just "
+            f"slow, raise bot.timeout: starting gets {START_TIMEOUTS} times that.\n"
+            f"{worker.bury()}".strip()
+        )
+
+    def _replace(self, worker: Worker, call: int, cause: str) -> None:
+        assignment = self.busy.pop(worker)
         self.spent, stack = worker.pulse[SPENT], worker.bury()
         if call != IDLE:
             assignment.casualties[call] = f"{cause}\n{stack}".strip()
@@ -150,3 +160,20 @@ class Supervisor:
                 f"and that there is memory to spare.\n{stack}".strip()
             )
         self._assign(assignment)
+
+
+def _end(workers: Sequence[Worker], at_once: Sequence[Worker] = ()) -> None:
+    """Let `workers` finish, and interrupt those that do not, as well as the `at_once` ones."""
+    try:
+        for worker in at_once:
+            worker.interrupt()
+        for worker in workers:
+            worker.finish()
+        late = [worker for worker in workers if not worker.wait()]
+        for worker in late:
+            worker.interrupt()
+        for worker in [*at_once, *late]:
+            worker.wait()
+    finally:
+        for worker in [*workers, *at_once]:
+            worker.bury()

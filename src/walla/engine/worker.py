@@ -14,15 +14,17 @@ import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from walla.bots.line import BEAT, CALL, FINISHED, IDLE, SPENT, Watch
+from walla.bots.line import BEAT, CALL, FINISHED, IDLE, SPENT, STARTING, Watch
+from walla.engine import shutdown
 from walla.engine.jobs import Job
 from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.processes import end_with_parent
 
-_GRACE = 1.0  # Seconds.
+_FINISH_SECONDS = 10.0  # For a worker to end by itself.
+_INTERRUPT_SECONDS = 3.0  # For one that is interrupted to clean up.
 
 
 class Worker:
@@ -35,64 +37,133 @@ class Worker:
         handle, name = tempfile.mkstemp(prefix="walla-", suffix=".stack")
         self.stack, self.stack_path = os.fdopen(handle, errors="replace"), Path(name)
         self.pipe, theirs = context.Pipe()
-        arguments = stage, theirs, self.pulse, self.stack_path
+        # A forked worker would write again whatever this process's files have buffered.
+        inherited = shutdown.flush_files() if start == "fork" else None
+        arguments = stage, theirs, self.pulse, self.stack_path, inherited
         self.process = context.Process(target=_serve, args=arguments)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.process.start()  # Python warns of Arrow's threads, which do survive a fork.
         theirs.close()
-        self._seen, self._since = (IDLE, 0), 0.0
+        self._deadline = 0.0
+        self._seen, self._since = (IDLE, 0, 0), 0.0
 
     def give(self, job: Job[Any], casualties: dict[int, str]) -> None:
         self.pulse[FINISHED] = 0
         with suppress(OSError):  # If it has died, the supervisor finds out by waiting on it.
             self.pipe.send((job, casualties))
 
-    def stuck_for(self) -> float:
-        """How long the bot has been in one call, as far as repeated looks can tell."""
-        state, now = (self.pulse[CALL], self.pulse[BEAT]), time.monotonic()
-        if state != self._seen or state[0] == IDLE:
+    def stuck_for(self) -> tuple[float, int, bool]:
+        """How long the bot has been in one call, as far as repeated looks can tell; that call;
+        and whether the bot is being imported or constructed."""
+        call, starting, now = self.pulse[CALL], self.pulse[STARTING], time.monotonic()
+        state = call, starting, self.pulse[BEAT]
+        if state != self._seen or (call == IDLE and not starting):
             self._seen, self._since = state, now
-        return now - self._since
+        return now - self._since, call, bool(starting)
 
-    def abort(self) -> None:
-        """Stop it in a way that makes it write down where it was."""
-        os.kill(self.process.pid, signal.SIGABRT)
-        self.process.join(2)
+    def interrupt(self) -> None:
+        """Have it write down where it is, clean up and end, even in the middle of a call."""
+        if sys.platform != "win32" and self.process.is_alive():
+            os.kill(self.process.pid, signal.SIGUSR2)
+        self._deadline = time.monotonic() + _INTERRUPT_SECONDS * (sys.platform != "win32")
 
     def finish(self) -> None:
-        """Let it close its connections and leave."""
+        """Have it close its connections, clean up and end, once its job is done."""
         with suppress(OSError):
             self.pipe.send(None)
-        self.process.join(10)
+        self._deadline = time.monotonic() + _FINISH_SECONDS
+
+    def wait(self) -> bool:
+        """Whether it ends in the time that `interrupt` or `finish` gave it."""
+        # `join` would also wait for processes that the bot has forked.
+        seconds = self._deadline - time.monotonic()
+        return shutdown.wait_until(lambda: not self.process.is_alive(), seconds)
 
     def bury(self) -> str:
-        """End the process. Returns the bot's part of the stack that it left, if any."""
+        """End the process and its children. Returns the bot's part of the stack that it left."""
         self.process.kill()
         self.process.join()
+        shutdown.end_group(self.process.pid)
         self.pipe.close()
         with self.stack:
             lines = self.stack.read().splitlines()
         self.stack_path.unlink(missing_ok=True)
         frames = [line for line in lines if line.startswith("  File ")]
-        ours = str(Path(__file__).parents[1] / "bots")
-        depth = next((k for k, frame in enumerate(frames) if ours in frame), len(frames))
+        ours = [str(Path(__file__).parents[1] / part) for part in ("bots", "config", "engine")]
+        own = (k for k, frame in enumerate(frames) if any(part in frame for part in ours))
+        depth = next(own, len(frames))
         heading = ["Traceback (most recent call last):"] if depth else []
         return "\n".join(heading + frames[:depth][::-1])
 
 
-def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
+def _serve(
+    stage: Stage, pipe: Connection, shared: Any, stack: Path, inherited: list[Any] | None
+) -> None:
+    """A worker's whole life. `inherited` is the parent's open files, if the worker was forked."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor answers Ctrl-C.
+    if inherited is not None:
+        shutdown.forget_exit_handlers()
     os.chdir(stage.project.folder)
     os.dup2(2, 1)  # What a bot prints must not spoil `--json`.
     sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)  # noqa: SIM115
-    faulthandler.enable(stack.open("w"), all_threads=False)
-    if sys.platform != "win32":
+    stack_file = stack.open("w")
+    faulthandler.enable(stack_file, all_threads=False)
+    if sys.platform == "win32":
+        end_with_parent()
+    else:
         import resource
 
         stack.unlink()  # Both ends have it open, and a killed run then leaves nothing behind.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    end_with_parent()
-    pulse: Any = memoryview(shared).cast("B").cast("q")
+        _allow_interruption(stack_file, inherited or [])
+    with suppress(EOFError, BrokenPipeError):  # The supervisor has gone.
+        _do_jobs(stage, pipe, memoryview(shared).cast("B").cast("q"))
+    shutdown.wait_for_threads()
+    shutdown.clean_up(inherited or [])
+    _end_group_if_orphaned()
+    # `multiprocessing` now ends its pools, and then would wait for the bot's threads again.
+    leave = threading.Timer(shutdown.THREAD_SECONDS, os._exit, [0])
+    leave.daemon = True
+    leave.start()
+
+
+def _allow_interruption(stack_file: TextIO, inherited: list[Any]) -> None:
+    """Clean up and end on `Worker.interrupt`, or when the supervisor's process has gone."""
+    assert sys.platform != "win32"
+    os.setsid()  # The bot's child processes join this group, and can be ended together.
+
+    def leave(*_: object) -> None:
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+        try:
+            shutdown.clean_up(inherited)
+        finally:
+            _end_group_if_orphaned()
+            os._exit(1)
+
+    def watch_parent() -> None:
+        while not _is_orphaned():
+            time.sleep(0.1)
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
+        time.sleep(_INTERRUPT_SECONDS)
+        _end_group_if_orphaned()
+
+    signal.signal(signal.SIGUSR2, leave)
+    faulthandler.register(signal.SIGUSR2, stack_file, all_threads=False, chain=True)
+    threading.Thread(target=watch_parent, daemon=True).start()
+
+
+def _is_orphaned() -> bool:
+    parent = multiprocessing.parent_process()
+    return parent is not None and parent.pid != os.getppid()
+
+
+def _end_group_if_orphaned() -> None:
+    """With no supervisor to do it, the worker ends the bot's child processes, and itself."""
+    if sys.platform != "win32" and _is_orphaned():
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _do_jobs(stage: Stage, pipe: Connection, pulse: Any) -> None:
     line = None
     while (given := pipe.recv()) is not None:
         job, casualties = given
@@ -103,7 +174,11 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
                 line = None
                 stage.build()
             if line is None:
-                line = stage.line()
+                pulse[STARTING] = 1
+                try:
+                    line = stage.line()
+                finally:
+                    pulse[STARTING] = 0
                 # Each turn makes a few short-lived lists; collecting so often finds nothing.
                 gc.freeze()
                 gc.set_threshold(50_000)
@@ -114,7 +189,3 @@ def _serve(stage: Stage, pipe: Connection, shared: Any, stack: Path) -> None:
             pipe.send((None, RuntimeError(f"in a worker:\n{traceback.format_exc()}")))
     if line:
         line.close()
-    # Python would wait for the bot's own threads, such as a timer, however long they take.
-    leave = threading.Timer(_GRACE, os._exit, [0])
-    leave.daemon = True
-    leave.start()
