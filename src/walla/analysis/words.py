@@ -11,7 +11,7 @@ from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act
 from walla.dialogue.batch import Batch
 from walla.dialogue.kinds.dates import DATE
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
 from walla.language.context import Context

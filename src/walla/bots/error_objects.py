@@ -6,8 +6,8 @@ from walla.bots.cards import first_of
 from walla.bots.line import Failure
 from walla.bots.messages import BUTTON_KEYS, CARD_KEYS, TEXT_KEYS
 from walla.bots.wire import brief
-from walla.dialogue.paths import dig
-from walla.dialogue.tools import holds_error
+from walla.json_paths import dig
+from walla.state.commits import holds_error
 
 _ERROR_KEYS = ("error", "errors", "errorMessage", "error_message", "exception", "traceback")
 _STATUS_KEYS = ("status", "statusCode", "status_code", "type")

@@ -18,7 +18,7 @@ from walla.bots.switchboard import Switchboard
 from walla.config.secrets import Secrets
 from walla.dialogue.log import Log
 from walla.dialogue.packed import pack
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 _NOTICEABLE = 0.001  # Seconds.
 

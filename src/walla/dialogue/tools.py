@@ -9,7 +9,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.domain import Domain, Section
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 
 _ERROR_KEYS = ("error", "errors", "iserror", "errormessage", "errorcode", "exception")
 _NO_ERROR = ("", "0", "none", "null", "false", "ok", "no error")

@@ -15,7 +15,7 @@ from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.diagnosis.service import SERVES_FEW
 from walla.config.project import differences
 from walla.dialogue.goals import Goal
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, quoted
 

@@ -17,7 +17,7 @@ from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.state.outcomes import SUCCESS, UNVERIFIED
 

@@ -14,9 +14,9 @@ from walla.bots.protocols.openai_chunks import REASONING_FIELD, joined
 from walla.bots.toolbox import FailedCall, Toolbox
 from walla.bots.wire import Misconfigured, Response, TryAgain, Wire, brief
 from walla.config.project import Project
-from walla.dialogue.paths import dig
-from walla.dialogue.texts import read_text
-from walla.dialogue.tools import Commit, commit, only_tools_commit, succeeded
+from walla.json_paths import dig
+from walla.tables.text_files import read_text
+from walla.state.commits import Commit, commit, only_tools_commit, succeeded
 from walla.language.completions import completions_url, quota_is_exhausted, speech
 from walla.language.reply import Reply
 

@@ -8,9 +8,9 @@ import msgspec
 from walla.config.bot import BotConfig
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
-from walla.dialogue.paths import dig
-from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
-from walla.dialogue.tools import Commit, commit
+from walla.json_paths import dig
+from walla.importers.rasa_events import REQUESTED, Event, Moment, Turn, task_of
+from walla.state.commits import Commit, commit
 
 _NO = (False, "no")
 
