@@ -18,7 +18,7 @@ from walla.demo.faulty import FaultyFlightBot
 from walla.demo.flights import FlightBot
 from walla.dialogue.codes import DONE, role_of
 from walla.engine.runs import hold_run
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 
 SMALL_RUNS, LARGE_RUNS, PAIRS = 100, 20, 2000
@@ -46,7 +46,7 @@ class Losing:
 
 
 def runs(bot, n, count, folder):
-    with Supervisor(Stage(load_project(FLIGHTS, bot=bot))) as supervisor:
+    with Supervisor(RunContext(load_project(FLIGHTS, bot=bot))) as supervisor:
         stores = [hold_run(supervisor, n=n, seed=k, out=folder / str(k)) for k in range(count)]
         return [Assessment(store, diagnose(store, supervisor)) for store in stores]
 

@@ -28,7 +28,7 @@ from walla.demo import FLIGHTS
 from walla.demo.flights import FlightBot
 from walla.dialogue.codes import meaning
 from walla.engine.runs import hold_run
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 
 N = {"acts": 2500, "text": 250}  # For each of four populations.
@@ -50,9 +50,9 @@ OTHER_THREE = {
 
 def held(bot, config, scratch, *, n=None, seed=0):
     """A run's store, its findings, and the seconds spent on the dialogues and on diagnosis."""
-    with Supervisor(Stage(load_project(config, bot=bot))) as supervisor:
+    with Supervisor(RunContext(load_project(config, bot=bot))) as supervisor:
         began = time.perf_counter()
-        n = n or N[supervisor.stage.config.bot.level]
+        n = n or N[supervisor.context.config.bot.level]
         store = hold_run(supervisor, n=n, seed=seed, out=scratch / "run", force=True)
         middle = time.perf_counter()
         findings = diagnose(store, supervisor)

@@ -11,7 +11,7 @@ from walla.analysis.diagnosis.replay import user_turns
 from walla.demo import FAULTY, FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
 from walla.engine.runs import hold_run
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
@@ -20,7 +20,7 @@ DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
 def measure(scale, scratch):
     dialogues, before, after = DIALOGUES[scale], scratch / "before", scratch / "after"
     n = dialogues // 4
-    with Supervisor(Stage(walla.load_project(FAULTY)), None) as supervisor:
+    with Supervisor(RunContext(walla.load_project(FAULTY)), None) as supervisor:
         held = seconds(lambda: hold_run(supervisor, n=n, out=after, force=True), 2)
         diagnosed = seconds(lambda: diagnose(walla.Store(after), supervisor))
     walla.run(FLIGHTS, n=n, out=before)
@@ -69,7 +69,7 @@ class Recording(Supervisor):
 
 def _shrinking(name, bot, out):
     """What a diagnosis with the bot takes beyond one without, beside the same replays alone."""
-    with Recording(Stage(walla.load_project(FLIGHTS, bot=bot)), 1) as supervisor:
+    with Recording(RunContext(walla.load_project(FLIGHTS, bot=bot)), 1) as supervisor:
         supervisor.scripts = []
         store = hold_run(supervisor, n=100, out=out)
         shrunk = sum(finding.shrunk for finding in diagnose(store, supervisor))

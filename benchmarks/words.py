@@ -9,9 +9,9 @@ from harness import Figure, one_core, seconds
 
 import walla
 from walla.bots.connect import connect
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.engine.jobs import simulate
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 200_000}
 SLOTS = {
@@ -103,12 +103,12 @@ def measure(scale, scratch):
     }
     with one_core():
         for what, (each, size) in cases.items():
-            stage = Stage(each)
-            line = connect(stage.project, stage.book)
-            sample = list(simulate(stage, line, Watch(), 1, range(min(size, 2000))))
+            context = RunContext(each)
+            line = connect(context.project, context.book)
+            sample = list(simulate(context, line, Watch(), 1, range(min(size, 2000))))
             began, turns = time.process_time(), 0
             for start in range(0, size, 10_000):
-                batch = simulate(stage, line, Watch(), 0, range(start, min(start + 10_000, size)))
+                batch = simulate(context, line, Watch(), 0, range(start, min(start + 10_000, size)))
                 turns += int(batch.lengths.sum())
             rate = turns / (time.process_time() - began)
             limit = alone(sample, each.bot)

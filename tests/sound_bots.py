@@ -142,22 +142,22 @@ class Stages:
     """A state machine. After a no it checks each value in turn; after much trouble it hands off."""
 
     def __init__(self):
-        self.stage, self.values, self.checking, self.trouble = "open", {}, [], 0
+        self.context, self.values, self.checking, self.trouble = "open", {}, [], 0
 
     def respond(self, turn):
         if not turn:
             return [Act("greet")]
-        understood = getattr(self, self.stage)({act.name: act for act in turn}, turn)
+        understood = getattr(self, self.context)({act.name: act for act in turn}, turn)
         self.trouble += not understood
         if self.trouble > 5:
             return [Act("handoff")]
-        if self.stage == "end":
+        if self.context == "end":
             return [Act("done", slot, self.values[slot]) for slot in SLOTS]
         prefix = [] if understood else [Act("reprompt")]
         if self.missing():
-            self.stage = "ask"
+            self.context = "ask"
             return [*prefix, Act("request", self.missing()[0])]
-        self.stage = "check" if self.checking else "sum_up"
+        self.context = "check" if self.checking else "sum_up"
         return prefix + [Act("confirm", s, self.values[s]) for s in self.checking[:1] or SLOTS]
 
     def missing(self):
@@ -177,7 +177,7 @@ class Stages:
         if "deny" in acts:
             self.checking = list(SLOTS)
         elif "affirm" in acts:
-            self.stage = "end"
+            self.context = "end"
         return "deny" in acts or "affirm" in acts
 
     def check(self, acts, turn):

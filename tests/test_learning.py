@@ -10,10 +10,10 @@ from form_bots import STRATEGIES, FormBot, config
 
 import walla
 from walla import Act, WallaError
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.policies.policies import load_policy
 from walla.engine.jobs import simulate
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.state.observer import before_user_turns, minds_of
 
 TRUTH = {
@@ -48,7 +48,7 @@ def test_a_population_is_recovered_from_its_dialogues(learned):
 
 def test_hand_set_values_outrank_estimates_and_fill_their_gaps(learned):
     own = {"mixed": {"corpus": learned / "logs", "patience": 50}}
-    mixed = Stage(walla.load_project(config(populations=own))).crowd.populations[-1]
+    mixed = RunContext(walla.load_project(config(populations=own))).crowd.populations[-1]
     assert mixed.patience.mean == 50
     assert mixed.subdialogue.mean == pytest.approx(0.1, abs=0.01)
     assert mixed.replies["no_match"] == {"relax": 0.5, "insist": 0.5}
@@ -92,14 +92,14 @@ def test_populations_lean_learned_users(learned):
 
 
 def test_a_model_meets_the_same_features_live_as_in_the_stored_run(learned, monkeypatch):
-    stage = Stage(walla.load_project(config(0.2, users={"model": learned / "neural"}), bot=BOT))
-    model, live = stage.model.model, []
+    context = RunContext(walla.load_project(config(0.2, users={"model": learned / "neural"}), bot=BOT))
+    model, live = context.model.model, []
     forecast = model.forecast
     monkeypatch.setattr(model, "forecast", lambda seen: live.append(seen.copy()) or forecast(seen))
     for number in range(20):
         live.clear()
-        held = simulate(stage, stage.line(), Watch(), 0, range(number, number + 1))
-        observer = model.observer(model.card)(stage.model.numbering, minds_of(held))
+        held = simulate(context, context.line(), Watch(), 0, range(number, number + 1))
+        observer = model.observer(model.card)(context.model.numbering, minds_of(held))
         stored = [seen for *_, seen in before_user_turns(held, observer, held.said)]
         assert np.array_equal(live, stored)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import walla
 from walla import WallaError
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 
 STORED = Path(__file__).with_name("format_1")
 FILES = {
@@ -53,7 +53,7 @@ def test_configurations_and_tables(name, changes):
     for each, text in FILES.items():
         Path(each).write_bytes(mangle(text.encode(), changes) if each == name else text.encode())
     with suppress(WallaError):
-        assert Stage(walla.load_project()).crowd.names
+        assert RunContext(walla.load_project()).crowd.names
 
 
 @pytest.mark.parametrize(

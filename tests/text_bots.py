@@ -12,9 +12,9 @@ from pathlib import Path
 
 import walla
 from walla.bots.connect import connect
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.engine.jobs import simulate
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 
 VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
 BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")
@@ -42,11 +42,11 @@ def config(voice, asked=True, **sections):
 
 def dialogues(tables, bot, n, batch=None):
     """Held in this process, and not stored."""
-    stage, size = Stage(walla.load_project(tables, bot=bot)), batch or n
-    line = connect(stage.project, stage.book)
+    context, size = RunContext(walla.load_project(tables, bot=bot)), batch or n
+    line = connect(context.project, context.book)
     parts = (range(start, start + size) for start in range(0, n, size))
     with closing(line):
-        return [dialogue for part in parts for dialogue in simulate(stage, line, Watch(), 0, part)]
+        return [dialogue for part in parts for dialogue in simulate(context, line, Watch(), 0, part)]
 
 
 def spots(pattern, text):

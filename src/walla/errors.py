@@ -21,6 +21,11 @@ def too_new(place: object) -> WallaError:
     return WallaError(f"{place}: written by a later Walla. Upgrade to open it.")
 
 
+def damaged(file: object, problem: object) -> WallaError:
+    """For a store's file that cannot be read."""
+    return WallaError(f"{file}: damaged ({problem}). Restore it from a copy, or make it again.")
+
+
 def how_to_install(extra: str) -> str:
     """The remedy for a library that one of Walla's extras brings."""
     return f'Install the extra, in a clone of Walla: pip install ".[{extra}]"'

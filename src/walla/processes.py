@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 
-# Forking spares each process the start of Python and numba, but is safe only on Linux.
+# Forking spares each process the start of Python and its imports, but is safe only on Linux.
 START = "fork" if sys.platform == "linux" else "spawn"
 
 

@@ -14,7 +14,7 @@ from servers import Agency, bugs, config, free_port, hold, outcomes, said, servi
 import walla
 from walla import Store, WallaError
 from walla.analysis.latency import latency
-from walla.bots.wire import MAX_REPLY_BYTES
+from walla.bots.http_client import MAX_REPLY_BYTES
 
 
 def for_lyon(respond):

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 import walla
 from walla import WallaError
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.policies.policy_line import CodeMedium, PolicyLine
 from walla.policies.reinforced import Player
 from walla.engine.jobs import simulate

@@ -7,7 +7,7 @@ import pytest
 
 from walla.channels.speech import models
 from walla.config.project import load_project
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.workflows.calibrating import calibrate
 
@@ -34,7 +34,7 @@ def test_settings_that_cannot_work_are_refused(changes, message):
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(models, "find_spec", lambda name: None)
     with pytest.raises(WallaError, match=r'pip install "\.\[speech\]"'):
-        Stage(load_project(BASE, SPHINX))
+        RunContext(load_project(BASE, SPHINX))
 
 
 def test_calibration_needs_a_recogniser():

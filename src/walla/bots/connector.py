@@ -4,7 +4,7 @@ from typing import Any
 
 from walla.bots.conversation import Conversation
 from walla.bots.template import Given, Templates
-from walla.bots.wire import Request, Response, Wire
+from walla.bots.http_client import Request, Response, HttpClient
 from walla.config.project import Project
 
 
@@ -14,12 +14,12 @@ class Connector:
     levels: tuple[str, ...] = ("text",)
     given: tuple[str, ...] = ()  # The placeholders that it offers, besides the common ones.
 
-    def __init__(self, project: Project, wire: Wire) -> None:
-        self.project, self.wire, self.config = project, wire, wire.config
+    def __init__(self, project: Project, http: HttpClient) -> None:
+        self.project, self.http, self.config = project, http, http.config
         if self.config.level not in self.levels:
             problem = f"{self.config.protocol} carries {' or '.join(self.levels)}. Choose that."
             raise project.source.error(("bot", "level"), problem)
-        self.templates = Templates(project, wire, self.given)
+        self.templates = Templates(project, http, self.given)
         self.url = self.templates.address(self.endpoint(str(self.config.url)))
         self.body = self.templates.data(self.config.request or self.default_request(), "request")
         self._headers = {
@@ -39,7 +39,7 @@ class Connector:
         return {}
 
     def check(self, response: Response) -> None:
-        """Sees each response to `post` before its status is judged. See `Wire.exchange`."""
+        """Sees each response to `post` before its status is judged. See `HttpClient.exchange`."""
 
     def headers(self, conversation: Conversation, given: Given) -> dict[str, str]:
         return {name: fill(conversation, given) for name, fill in self._headers.items()}
@@ -50,4 +50,4 @@ class Connector:
             self.url(conversation, given), self.headers(conversation, given),
             self.body(conversation, given) | fields, self.config.method,
         )  # fmt: skip
-        return self.wire.decode(await self.wire.exchange(conversation, request, self.check))
+        return self.http.decode(await self.http.exchange(conversation, request, self.check))

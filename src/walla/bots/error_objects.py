@@ -3,9 +3,9 @@
 from typing import Any
 
 from walla.bots.cards import first_of
-from walla.bots.line import Failure
+from walla.bots.client import BotFailure
 from walla.bots.messages import BUTTON_KEYS, CARD_KEYS, TEXT_KEYS
-from walla.bots.wire import brief
+from walla.bots.http_client import brief
 from walla.json_paths import dig
 from walla.state.commits import holds_error
 
@@ -20,7 +20,7 @@ def raise_for_error_object(data: Any, *reply_paths: str | None) -> None:
     items = data if isinstance(data, list) else [data]
     paths = [path for path in reply_paths if path]
     if items and all(isinstance(item, dict) and _is_error(item, paths) for item in items):
-        raise Failure("bot_error", f"The bot answered with an error object.\n{brief(items[0])}")
+        raise BotFailure("bot_error", f"The bot answered with an error object.\n{brief(items[0])}")
 
 
 def _is_error(data: dict[str, Any], reply_paths: list[str]) -> bool:

@@ -8,81 +8,76 @@ from typing import Any
 
 import msgspec
 
+from walla.bots.client import IDLE, Stopped, WorkerStatus
 from walla.bots.conversation import Conversation
 from walla.bots.functions import load_function
-from walla.bots.line import BEAT, CALL, IDLE, TURN_BITS, Replies, Stopped, Watch
-from walla.bots.switchboard import Switchboard
 from walla.config.project import Project
 from walla.config.secrets import Secrets
-from walla.dialogue.log import GOING, Log
+from walla.errors import suggest
 from walla.state.commits import Commit, commit_of
-from walla.errors import WallaError, suggest
-from walla.arrays import Ints
 
 HOOKS = ("set_up", "result", "tear_down")
-# Hooks are named as calls in turns that no dialogue reaches.
-_TURNS = {name: (1 << TURN_BITS) - 1 - place for place, name in enumerate(HOOKS)}
 
 
-class HookedLine:
-    """A line with hooks around it. What the back end saved goes into the dialogue's notes."""
+def turn_of_hook(name: str) -> int:
+    """What stands for a hook in `WorkerStatus.turn`."""
+    return -1 - HOOKS.index(name)
 
-    def __init__(self, line: Switchboard, project: Project, secrets: Secrets) -> None:
-        self.line, self.project, self.secrets = line, project, secrets
+
+def hook_failed(project: Project, name: str, problem: str) -> Stopped:
+    """A hook that fails is no fault of the bot's, and leaves no dialogue to be trusted."""
+    reference = getattr(project.config.hooks, name)
+    return Stopped(str(project.source.error(("hooks", name), f"{reference} {problem}")).strip())
+
+
+class Hooks:
+    """What the result hook says that the back end saved goes into the dialogue's notes."""
+
+    def __init__(self, project: Project, status: WorkerStatus, secrets: Secrets) -> None:
+        self.project, self.status, self.secrets = project, status, secrets
         self.functions = {
             name: load_function(project, reference, ("hooks", name), ("conversation",))
             for name in HOOKS
             if (reference := getattr(project.config.hooks, name))
         }
 
-    @property
-    def capacity(self) -> int:
-        return self.line.capacity
-
-    def begin(self, log: Log, watch: Watch) -> None:
-        self.line.begin(log, watch)
-        self.log, self.watch = log, watch
-        self.live: dict[int, Conversation] = {}
-        for call, cause in watch.casualties.items():
-            for name, turn in _TURNS.items():
-                if call % (1 << TURN_BITS) == turn:
-                    stack = cause.partition("\n")[2]
-                    raise self._stop(name, f"ended its process, or outlasted bot.timeout.\n{stack}")
-
-    def send(self, rows: Ints, messages: Any) -> None:
-        if new := {r: self.line.conversations[r] for r in rows.tolist() if r not in self.live}:
-            self.live |= new
-            self._values("set_up", self._call("set_up", new))
-        self.line.send(rows, messages)
-
-    def receive(self) -> Replies:
-        return self.line.receive()
-
-    def hang_up(self, rows: Ints) -> None:
-        ended = {row: self.live.pop(row) for row in rows.tolist() if row in self.live}
-        for row, conversation in ended.items():
-            conversation.bot = self.line.bot(row)
-        self.line.hang_up(rows)
+    def call(self, name: str, conversation: Conversation) -> Awaitable[None] | None:
+        """Run a hook, if there is one of this name. An async one is returned, to be awaited."""
+        if name not in self.functions:
+            return None
+        self.status.begin_call(conversation.number, turn_of_hook(name))
         try:
-            self._read_results({r: c for r, c in ended.items() if self.log.outcome[r] != GOING})
-        finally:
-            self._values("tear_down", self._call("tear_down", ended))
-            for conversation in ended.values() if self.secrets.any else ():
-                conversation.notes.update(self.secrets.scrub(conversation.notes))
+            result = self.functions[name](conversation)
+        except BaseException as error:
+            result = error
+        self.status.dialogue = IDLE
+        if inspect.isawaitable(result):
+            return self._await(name, conversation, result)
+        self._take(name, conversation, result)
+        return None
 
-    def close(self) -> None:
-        self.line.close()
+    async def _await(self, name: str, conversation: Conversation, work: Awaitable[Any]) -> None:
+        try:
+            async with asyncio.timeout(self.project.config.bot.timeout):
+                result = await work
+        except (Exception, SystemExit) as error:
+            result = error
+        self._take(name, conversation, result)
 
-    def _read_results(self, ended: dict[int, Conversation]) -> None:
-        results = self._call("result", ended)
-        for row, result in list(results.items()):
-            if isinstance(result, AssertionError):
-                fault = str(results.pop(row)) or "An assertion in the result hook failed."
-                ended[row].notes["fault"] = self._scrub(fault)
-        for row, result in self._values("result", results).items():
-            if result is not NotImplemented:
-                records = result if isinstance(result, list | tuple) else [result] if result else []
-                ended[row].notes["saved"] = [self._commit(record) for record in records]
+    def _take(self, name: str, conversation: Conversation, result: Any) -> None:
+        """`result` is what the hook returned or raised."""
+        notes = conversation.notes
+        if name == "result" and isinstance(result, AssertionError):
+            notes["fault"] = str(result) or "An assertion in the result hook failed."
+        elif isinstance(result, BaseException):
+            error = traceback.format_exception_only(result)[-1].strip()
+            slow = " A hook must finish within bot.timeout." * isinstance(result, TimeoutError)
+            raise self._stop(name, f"raised {error}{self.project.place_of(result)}.{slow}")
+        elif name == "result" and result is not NotImplemented:
+            records = result if isinstance(result, list | tuple) else [result] if result else []
+            notes["saved"] = msgspec.to_builtins([self._commit(record) for record in records])
+        if self.secrets.any:
+            notes.update(self.secrets.scrub(notes))
 
     def _commit(self, record: Any) -> Commit:
         domain = self.project.domain
@@ -98,49 +93,5 @@ class HookedLine:
             raise self._stop("result", f"returned no slot. {suggest('', domain.slots)}")
         return made
 
-    def _call(self, name: str, conversations: dict[int, Conversation]) -> dict[int, Any]:
-        """A hook's result or error for each row. Plain hooks run outside the event loop, which
-        libraries such as Django's insist on."""
-        if not (function := self.functions.get(name)):
-            return {}
-        pulse, results = self.watch.pulse, dict[int, Any]()
-        for row, conversation in conversations.items():
-            pulse[CALL], pulse[BEAT] = row << TURN_BITS | _TURNS[name], pulse[BEAT] + 1
-            try:
-                results[row] = function(conversation)
-            except BaseException as error:
-                results[row] = error
-        pulse[CALL] = IDLE
-        if pending := {row: got for row, got in results.items() if inspect.isawaitable(got)}:
-            results |= self.line.wait_for(self._gather(name, pending))
-        return results
-
-    async def _gather(self, name: str, pending: dict[int, Awaitable[Any]]) -> dict[int, Any]:
-        async def finish(row: int) -> Any:
-            try:
-                async with asyncio.timeout(self.project.config.bot.timeout):
-                    return await self.line.watched(row << TURN_BITS | _TURNS[name], pending[row])
-            except BaseException as error:
-                return error
-
-        return dict(zip(pending, await asyncio.gather(*map(finish, pending)), strict=True))
-
-    def _values(self, name: str, results: dict[int, Any]) -> dict[int, Any]:
-        """A hook that fails is no fault of the bot's, and leaves no dialogue to be trusted."""
-        for result in results.values():
-            if isinstance(result, BaseException):
-                raise self._stop(name, f"raised {self._describe(result)}")
-        return results
-
-    def _describe(self, error: BaseException) -> str:
-        place = self.project.place_of(error)
-        slow = " A hook must finish within bot.timeout." * isinstance(error, TimeoutError)
-        return f"{traceback.format_exception_only(error)[-1].strip()}{place}.{slow}"
-
-    def _stop(self, name: str, problem: str) -> WallaError:
-        reference = getattr(self.project.config.hooks, name)
-        error = self.project.source.error(("hooks", name), f"{reference} {problem}")
-        return Stopped(self._scrub(str(error)).strip())
-
-    def _scrub(self, text: str) -> str:
-        return str(self.secrets.scrub(text))
+    def _stop(self, name: str, problem: str) -> Stopped:
+        return hook_failed(self.project, name, str(self.secrets.scrub(problem)))

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from walla.bots.line import SPENT, Stopped, Watch
+from walla.bots.client import Stopped, WorkerStatus
 
 
 class Limits:
@@ -11,18 +11,18 @@ class Limits:
 
     def __init__(self, rate: float | None, most: int | None) -> None:
         self.gap, self.most = 1 / rate if rate else 0.0, most
-        self.watch = Watch()
+        self.status = WorkerStatus()
         self._free_at = 0.0
 
     async def admit(self) -> None:
         while (wait := self._free_at - time.monotonic()) > 0:
             await asyncio.sleep(wait)
-        if self.most is not None and self.watch.pulse[SPENT] >= self.most:
+        if self.most is not None and self.status.requests >= self.most:
             raise Stopped(
                 f"Stopped at the cap of {self.most:,} requests for one command. "
                 "For more, raise bot.max_requests."
             )
-        self.watch.pulse[SPENT] += 1
+        self.status.requests += 1
         self._free_at = time.monotonic() + self.gap
 
     def pause(self, seconds: float) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from walla.bots.cards import first_of, read_buttons, read_card
 from walla.bots.events import Stream
-from walla.bots.wire import Unreadable
+from walla.bots.http_client import Unreadable
 from walla.json_paths import dig
 from walla.language.completions import is_reasoning, without_reasoning
 from walla.language.reply import Button, Reply

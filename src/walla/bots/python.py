@@ -1,171 +1,102 @@
-"""The line to Python bots, plain or async."""
+"""The client for Python bots, plain or async."""
 
 import asyncio
 import inspect
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Coroutine
-from operator import itemgetter
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from walla.bots.line import CALL, IDLE, STARTING, TIMED_OUT, TURN_BITS, Failure, Watch
-from walla.bots.room import FEW, Room
-from walla.bots.switchboard import Switchboard
+from walla.bots.client import IDLE, TIMED_OUT, BotClient, BotFailure, WorkerStatus
+from walla.bots.conversation import Conversation
 from walla.config.secrets import Secrets
-from walla.dialogue.log import Log
-from walla.dialogue.packed import pack
-from walla.arrays import Ints
 
+# Dialogues under way. More than one shows up a bot that mixes up its users. Few keep down the
+# files and connections that bots hold, and the dialogues that a crash makes start over.
+USUAL_CONCURRENCY = 16
 _NOTICEABLE = 0.001  # Seconds.
 
 
-class PythonLine(Switchboard):
-    """Makes a bot for each dialogue, and calls its `respond`. `timeout` is for async replies.
-
-    `secrets` are removed from what the bot says and raises.
-    """
+class PythonClient(BotClient):
+    """Makes a bot for each dialogue, and calls its `respond`. `timeout` is for async replies."""
 
     def __init__(
-        self, factory: Callable[[], Any], timeout: float, concurrency: int | None, *,
-        in_acts: bool, is_async: bool = False, secrets: Secrets | None = None,
+        self, factory: Callable[..., Any], status: WorkerStatus, *, options: dict[str, Any],
+        timeout: float, concurrency: int | None, secrets: Secrets,
     ) -> None:  # fmt: skip
-        super().__init__()
-        # A reply is copied at once, since the bot may use its list again.
-        self.keep: Callable[[Any], Any] = pack if in_acts else itemgetter(slice(None))
-        self.factory, self.concurrency, self.timeout = factory, concurrency, timeout
-        self.is_async, self.secrets = is_async, secrets
+        self.factory, self.status, self.timeout = partial(factory, **options), status, timeout
+        self.is_async = inspect.iscoroutinefunction(getattr(factory, "respond", None))
+        self.capacity = concurrency or USUAL_CONCURRENCY
+        self.secrets = secrets if secrets.any else None
         self._limits: set[asyncio.Timeout] = set()  # Of the async replies that are awaited.
         self._constructing = 0.0  # Seconds for which constructors have held up the event loop.
-        self.capacity, self.room = concurrency or FEW, Room()
 
-    def begin(self, log: Log, watch: Watch) -> None:
-        super().begin(log, watch)
-        self.responders: NDArray[Any] = np.empty(len(log), object)
-
-    def send(self, rows: Ints, messages: list[Any]) -> None:
-        calls = (rows << TURN_BITS | self.log.turn[rows]).tolist()
-        responders, pulse = self.responders[rows].tolist(), self.watch.pulse
-        if casualties := self.watch.casualties:
-            for place, call in enumerate(calls):
-                responders[place] = _casualty if call in casualties else responders[place]
-        keep, replies, absent = self.keep, self.messages, list[int]()
-        before = len(replies)
-        # This loop runs once a turn, and is most of what Walla adds to a light bot's time.
-        for call, respond, message in zip(calls, responders, messages, strict=True):
-            pulse[CALL] = call
-            try:
-                if respond is None:
-                    bot = (
-                        MadeInLoop(self._construct_in_loop) if self.is_async else self._construct()
-                    )
-                    respond = self.responders[call >> TURN_BITS] = bot.respond
-                reply = respond(message)
-                if self.secrets:
-                    reply = self.secrets.scrub(reply)
-            except BaseException as error:
-                self._fail(call >> TURN_BITS, casualties.get(call) or self._describe(error))
-            else:
-                try:
-                    replies.append(keep(reply))
-                    continue
-                except Exception:
-                    if not inspect.isawaitable(reply):
-                        replies.append(self._kept(reply))
-                        continue
-                self._start(call >> TURN_BITS, call, reply)
-            absent.append(len(replies) - before + len(absent))
-        pulse[CALL] = IDLE
-        if len(absent) < len(rows):
-            self.rows.frombytes((np.delete(rows, absent) if absent else rows).tobytes())
-        self.room.look()
-        # Async bots stay few, since they may call a service.
-        self.capacity = self.concurrency or (FEW if self.loop else self.room.capacity)
-
-    def hang_up(self, rows: Ints) -> None:
-        super().hang_up(rows)
-        self.responders[rows] = None
-        self.room.ended += len(rows)
-
-    def bot(self, row: int) -> Any:
-        owner = getattr(self.responders[row], "__self__", None)
-        return owner.bot if isinstance(owner, MadeInLoop) else owner
+    def respond(self, conversation: Conversation, message: Any) -> Any:
+        if self.is_async:
+            return self._await(conversation, partial(self._respond_in_loop, conversation, message))
+        self.status.begin_call(conversation.number, conversation.turn)
+        try:
+            if conversation.bot is None:
+                conversation.bot = self._construct()
+            reply = conversation.bot.respond(message)
+        except BaseException as error:
+            raise BotFailure("bot_error", self._describe(error)) from None
+        finally:
+            self.status.dialogue = IDLE
+        if hasattr(reply, "__await__"):
+            return self._await(conversation, lambda: reply)
+        return self.secrets.scrub(reply) if self.secrets else reply
 
     def _construct(self) -> Any:
-        self.watch.pulse[STARTING] = 1
+        self.status.starting = True
         try:
             return self.factory()
         finally:
-            self.watch.pulse[STARTING] = 0
+            self.status.starting = False
 
-    def _construct_in_loop(self) -> Any:
-        """A constructor blocks the event loop, so its time is added to every reply's limit."""
-        began = time.perf_counter()
-        try:
-            return self._construct()
-        finally:
+    def _respond_in_loop(self, conversation: Conversation, message: Any) -> Awaitable[Any]:
+        """An async bot is made on the event loop, which its constructor may need.
+
+        That holds up every other reply, so the time is added to their limits.
+        """
+        if conversation.bot is None:
+            began = time.perf_counter()
+            conversation.bot = self._construct()
             seconds = time.perf_counter() - began
             self._constructing += seconds
             for limit in self._limits if seconds > _NOTICEABLE else ():
                 if (when := limit.when()) and not limit.expired():
                     limit.reschedule(when + seconds)
+        reply: Awaitable[Any] = conversation.bot.respond(message)
+        return reply
 
-    async def _answer(self, row: int, pending: Awaitable[Any]) -> tuple[Any, float]:
+    async def _await(self, conversation: Conversation, call: Callable[[], Awaitable[Any]]) -> Any:
         began, limit = time.perf_counter() - self._constructing, asyncio.timeout(self.timeout)
         try:
             async with limit:
                 self._limits.add(limit)
-                message = await pending
-            if self.secrets:
-                message = self.secrets.scrub(message)
+                reply = await call()
         except BaseException as error:
             if not limit.expired():
-                raise Failure("bot_error", self._describe(error)) from error
+                raise BotFailure("bot_error", self._describe(error)) from error
             waiting = self._describe(error.__cause__ or error).rpartition("asyncio.exc")[0]
-            raise Failure("bot_error", f"{hung(self.timeout)}\n{waiting}") from error
+            raise BotFailure("bot_error", f"{hung(self.timeout)}\n{waiting}") from error
         finally:
             self._limits.discard(limit)
-        return self._kept(message), time.perf_counter() - self._constructing - began
+        conversation.seconds = time.perf_counter() - self._constructing - began
+        reply = reply[:] if type(reply) is list else reply  # The bot may use its list again.
+        return self.secrets.scrub(reply) if self.secrets else reply
 
     def _describe(self, error: BaseException) -> str:
-        return str(self.secrets.scrub(describe(error))) if self.secrets else describe(error)
-
-    def _kept(self, reply: Any) -> Any:
-        """Whatever `keep` cannot take is left for the medium to judge."""
-        try:
-            return self.keep(reply)
-        except Exception:
-            return reply[:] if type(reply) is list else reply
-
-
-class MadeInLoop:
-    """An async bot that is made on its first turn, since its constructor may need the loop."""
-
-    def __init__(self, factory: Callable[[], Any]) -> None:
-        self.factory = factory
-        self.bot: Any = None
-
-    async def respond(self, message: Any) -> Any:
-        self.bot = self.bot or self.factory()
-        reply: Coroutine[Any, Any, Any] = self.bot.respond(message)
-        return await reply
-
-
-def _casualty(message: Any) -> None:
-    """Stands in for a call that ended an earlier worker."""
-    raise ChildProcessError
+        """A traceback that starts in the team's own code."""
+        frames = error.__traceback__
+        while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
+            frames = frames.tb_next
+        text = "".join(traceback.format_exception(type(error), error, frames))
+        return str(self.secrets.scrub(text)) if self.secrets else text
 
 
 def hung(seconds: float) -> str:
     return f"{TIMED_OUT} {seconds:g} s. If it is just slow, raise bot.timeout."
-
-
-def describe(error: BaseException) -> str:
-    """A traceback that starts in the team's own code."""
-    frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from walla.bots.conversation import Conversation
-from walla.bots.line import Stopped
-from walla.bots.wire import Wire
+from walla.bots.client import Stopped
+from walla.bots.http_client import HttpClient
 from walla.config.project import Project
 from walla.config.secrets import SECRET_NAME
 from walla.json_paths import dig
@@ -23,8 +23,8 @@ _SECRETS_EACH = 8  # For each dialogue under way.
 class Templates:
     """Compiles the templates of one connector, which offers the names in `given`."""
 
-    def __init__(self, project: Project, wire: Wire, given: tuple[str, ...] = ()) -> None:
-        self.project, self.wire, self.given = project, wire, given
+    def __init__(self, project: Project, http: HttpClient, given: tuple[str, ...] = ()) -> None:
+        self.project, self.http, self.given = project, http, given
         self.used = set[str]()
         names = "|".join(["id", *given, r"(?:goal|state|reply)\.[^{}]+"])
         self._placeholder = re.compile(rf"\{{({names})\}}")
@@ -68,11 +68,11 @@ class Templates:
         find, kept = self._finder(name, key), name.startswith(("state.", "reply."))
         if not (kept and (key == "headers" or SECRET_NAME.search(name))):
             return find
-        most = _SECRETS_EACH * (self.wire.config.concurrency or 1)
+        most = _SECRETS_EACH * (self.http.config.concurrency or 1)
 
         def hidden(conversation: Conversation, given: Given) -> Any:
             if isinstance(found := find(conversation, given), str):
-                self.wire.secrets.pass_through(found, most)
+                self.http.secrets.pass_through(found, most)
             return found
 
         return hidden

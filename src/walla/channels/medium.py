@@ -1,111 +1,134 @@
-"""The medium: how acts reach a bot, and how its replies become acts."""
+"""The medium: how a user's acts reach a bot, and how its replies become acts."""
 
+import math
 import reprlib
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, Protocol
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from functools import lru_cache
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
+from walla.bots.client import BotFailure
 from walla.channels.speech.models import require_extra
 from walla.config.project import Project
 from walla.config.speech import is_spoken
-from walla.dialogue.acts import Act
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.log import Log
-from walla.dialogue.packed import Unpacker, unpack
-from walla.dialogue.turns import Turns
-from walla.errors import WallaError
-from walla.arrays import Ints
+from walla.dialogue.acts import Act, Scalar, Value
+from walla.dialogue.transcript import Utterance
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
 
 MAX_ACTS, MAX_BYTES = 1000, 16 << 20  # In one reply.
 
-
-class Medium(Protocol):
-    """One medium serves many logs, one after another. It keeps what it hears in the log."""
-
-    def begin(self, log: Log) -> None:
-        """Get ready for a new log's dialogues."""
-
-    def opening(self, log: Log, rows: Ints) -> Any:
-        """The empty turns with which bots that open are first called."""
-
-    def carry(self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None) -> Any:
-        """A message for each row. A replay gives `texts`: where set, they are sent unaltered."""
-
-    def understand(self, log: Log, rows: Ints, replies: Any) -> Turns:
-        """Acts for each reply. What is no reply at all gets `log.fail` and an empty turn."""
-
-    def settle(self, log: Log, rows: Ints) -> None:
-        """Take the blame for those of these ended dialogues that the medium may have spoiled."""
+Memory = TypeVar("Memory")
 
 
-def medium_for(project: Project, book: Codebook) -> Medium:
+class Medium(Protocol[Memory]):
+    """One medium serves all dialogues. What it keeps for each one is that dialogue's `Memory`."""
+
+    def begin(self, state: DialogueState, *, replay: bool) -> Memory:
+        """In a replay, a turn that already has words is sent as it is, and nothing is misheard."""
+
+    def opening(self) -> Any:
+        """The empty turn with which a bot that opens is first called."""
+
+    def encode(self, turns: Sequence[tuple[Memory, Utterance]]) -> list[Any]:
+        """The message for each user's turn. Any words are written into the utterance."""
+
+    def decode(self, memory: Memory, reply: Any) -> Utterance:
+        """What a reply means. Raises `BotFailure` for what is no reply at all."""
+
+
+def medium_for(project: Project, ontology: Ontology) -> Medium[Any]:
     if project.config.bot.level == "acts":
-        return ActMedium(book)
+        return ActMedium(ontology)
     if is_spoken(project.config.bot, project.config.channel):
         require_extra("speech")
         from walla.channels.speech.media import RecognisedMedium, SpeechMedium
 
         speaks = project.config.bot.level == "speech"
-        return (SpeechMedium if speaks else RecognisedMedium)(project, book)
+        return (SpeechMedium if speaks else RecognisedMedium)(project, ontology)
     from walla.channels.text import TextMedium
 
-    return TextMedium(project, book)
+    return TextMedium(project, ontology)
+
+
+def malformed(reply: object, problem: object) -> BotFailure:
+    return BotFailure("bot_error", f"The bot returned {reprlib.repr(reply)}: {problem}")
 
 
 class ActMedium:
     """Lists of `Act`, both ways."""
 
-    def __init__(self, book: Codebook) -> None:
-        self.book, self.unpacker = book, Unpacker(book, MAX_ACTS)
+    def __init__(self, ontology: Ontology) -> None:
+        self.list_slots = ontology.lists
+        self._storable = lru_cache(1 << 14)(self._storable_acts)
 
-    def begin(self, log: Log) -> None:
-        """Acts need no context."""
+    def begin(self, state: DialogueState, *, replay: bool) -> None:
+        """Acts need no memory."""
 
-    def opening(self, log: Log, rows: Ints) -> list[list[Act]]:
-        return [[] for _ in range(len(rows))]
+    def opening(self) -> list[Act]:
+        return []
 
-    def carry(
-        self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
-    ) -> list[list[Act]]:
-        return self.book.decode(heard)
+    def encode(self, turns: Sequence[tuple[None, Utterance]]) -> list[list[Act]]:
+        # A copy, since the bot may change the list that it is given.
+        return [list(turn.acts if turn.heard is None else turn.heard) for _, turn in turns]
 
-    def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
-        with suppress(TypeError, UnicodeError, WallaError):
-            if (packed := self.unpacker(replies)) is not None:
-                return packed
-        # Some reply is odd: find it, so that it costs only its own dialogue.
-        turns = []
-        for row, reply in zip(rows.tolist(), replies, strict=True):
-            if type(reply) is bytes and len(reply) > MAX_BYTES:
-                log.fail(row, "bot_error", f"The bot returned over {MAX_BYTES >> 20} MB of acts.")
-                reply = []
-            with suppress(msgspec.DecodeError, UnicodeError):
-                reply = unpack(reply) if type(reply) is bytes else reply
-            try:
-                turns.append(self._checked(reply))
-            except (TypeError, UnicodeError, WallaError) as error:
-                log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
-                turns.append([])
-        return self.book.encode("bot", turns)
+    def decode(self, memory: None, reply: Any) -> Utterance:
+        try:
+            if type(reply) is not list and not _is_sequence(reply):
+                raise _not_acts([reply])
+            if len(reply) > MAX_ACTS:
+                raise TypeError(f"a turn has at most {MAX_ACTS:,} acts.")
+            return Utterance("bot", self.storable(reply))
+        except (TypeError, UnicodeError) as error:
+            raise malformed(reply, error) from None
 
-    def settle(self, log: Log, rows: Ints) -> None:
-        """Acts are never misread."""
+    def storable(self, acts: Iterable[Any]) -> list[Act]:
+        """The acts, with values that JSON can hold. Raises TypeError for what is no act."""
+        try:
+            return list(self._storable(*acts))
+        except TypeError:  # A value such as a list cannot be a cache's key.
+            return self._storable_acts(*acts)
 
-    def _checked(self, reply: Any) -> list[Act]:
-        listed = isinstance(reply, Sequence) and not isinstance(reply, str | bytes)
-        acts: list[Any] = list(reply) if listed else [None]
-        if not all(isinstance(act, Act) for act in acts):
-            worded = isinstance(reply, str) or any(isinstance(act, str) for act in acts)
-            hint = ' For words, set level = "text".' * worded
-            raise TypeError(f"a turn is a list of walla.Act.{hint}")
-        if len(acts) > MAX_ACTS:
-            raise TypeError(f"a turn has at most {MAX_ACTS:,} acts.")
-        for place, act in enumerate(acts):
-            try:
-                self.book.codes["bot"][act]
-            except TypeError:  # A list or the like as the value is recorded as its text.
-                acts[place] = Act(act.name, act.slot, str(act.value))
-                self.book.codes["bot"][acts[place]]
+    def _storable_acts(self, *given: Any) -> list[Act]:
+        acts = []
+        for act in given:
+            if not isinstance(act, Act):
+                raise _not_acts(given)
+            if not isinstance(act.name, str) or not isinstance(act.slot, str | None):
+                raise TypeError(f"an act's name and slot are text, unlike in {act!r}")
+            if type(act.value) is not str and act.value is not None:
+                act = Act(act.name, act.slot, self._value(act.slot, act.value))
+            acts.append(act)
+        if len(msgspec.json.encode(acts)) > MAX_BYTES:  # This also refuses half a surrogate pair.
+            raise BotFailure("bot_error", f"The bot returned over {MAX_BYTES >> 20} MB of acts.")
         return acts
+
+    def _value(self, slot: str | None, value: object) -> Value:
+        if slot in self.list_slots and isinstance(value, list | tuple | set | frozenset):
+            items = map(_scalar, value)
+            return tuple(items if isinstance(value, Sequence) else sorted(items, key=str))
+        return _scalar(value)
+
+
+def _scalar(value: object) -> Scalar:
+    """The value itself if it is text, a number or a boolean, and else its text."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int) and type(value) in (int, bool):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if hasattr(value, "isoformat"):
+        return str(value.isoformat())
+    return str(value.value if isinstance(value, Enum) else value)
+
+
+def _is_sequence(reply: object) -> bool:
+    return isinstance(reply, Sequence) and not isinstance(reply, str | bytes)
+
+
+def _not_acts(items: Iterable[object]) -> TypeError:
+    hint = ' For words, set level = "text".' * any(isinstance(item, str) for item in items)
+    return TypeError(f"a turn is a list of walla.Act.{hint}")

@@ -1,57 +1,69 @@
 """The medium of words."""
 
-import re
-import reprlib
 from collections.abc import Callable, Sequence
-from itertools import compress, count
+from dataclasses import dataclass, field
+from random import Random
 from typing import Any, TypeAlias
 
-import numpy as np
+import msgspec
 
-from walla.chance import label, streams
-from walla.channels.doubts import Doubts
+from walla.bots.client import BotFailure
+from walla.chance import generator
+from walla.channels.medium import ActMedium, malformed
 from walla.channels.word_errors import Confusions, WordErrors
 from walla.config.project import Project
 from walla.dialogue.acts import Act
-from walla.dialogue.batch import write_notes
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.log import Log
-from walla.dialogue.turns import Turns
-from walla.errors import WallaError
-from walla.arrays import Ints
+from walla.dialogue.transcript import Utterance
 from walla.language.buttons import Buttons
 from walla.language.certain import merged
 from walla.language.context import Context, Reading
 from walla.language.listener import Listener
 from walla.language.reply import Button, Reply
 from walla.language.speaker import Speaker
-from walla.users.crowd import population
-
-Hearing: TypeAlias = Callable[[Log, Ints, list[str]], list[str]]  # From said texts to heard ones.
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
+from walla.users.populations import population_named
 
 MAX_REPLY = 16 << 20  # Characters.
+MAX_UNREAD = 4 << 20  # Characters in one dialogue's replies that Walla was unsure of.
 
 _PLAIN_EVERY = 3  # Users.
-_WORDING, _INDIRECT = label("wording"), label("indirect")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_CLAIMED = write_notes({"claimed": True})
+
+
+@dataclass(slots=True)
+class TextMemory:
+    """What the medium keeps for one dialogue."""
+
+    state: DialogueState
+    rng: Random
+    replay: bool
+    indirect: float  # How often this user puts a turn in a harder way.
+    varied: bool  # This user's words may come from a corpus or a language model.
+    context: Context = field(default_factory=Context)
+    buttons: Sequence[Button] = ()  # In the bot's last reply.
+    task: int = 0  # The one that `context` is about.
+    unread: int = 0
+
+
+Spoken: TypeAlias = list[tuple[TextMemory, Utterance]]
+Hearing: TypeAlias = Callable[[Spoken], list[str]]  # The words that the bot gets for each turn.
 
 
 class TextMedium:
     """Phrases what users say, and reads what bots answer."""
 
-    def __init__(self, project: Project, book: Codebook, hearing: Hearing | None = None) -> None:
-        config, self.book = project.config, book
+    def __init__(self, project: Project, ontology: Ontology) -> None:
+        config, self.domain = project.config, ontology.domain
         self.listener = Listener.of(project)
         self.speaker = Speaker(self.listener)
         self.chooser = Buttons(self.listener)
-        self.tooled = any(task.tool for task in book.domain.tasks.values())
-        self.hearing = hearing or _word_errors(project)
-        self.indirect = {n: population(project, n).indirect for n in config.population_names}
+        self.acts = ActMedium(ontology)
+        self.hearing = _word_errors(project)
+        self.indirect = {n: population_named(project, n).indirect for n in config.population_names}
         self.model = None
         if config.language.corpus:
-            from walla.store.store import Store
             from walla.language.borrowed import common_utterances
+            from walla.store.store import Store
 
             corpus = Store(project.path(config.language.corpus))
             self.speaker.borrowed = common_utterances(corpus, corpus.manifest.roles, self.listener)
@@ -60,143 +72,103 @@ class TextMedium:
 
             self.model = LanguageModel(project, config.language.model, self.listener)
 
-    def begin(self, log: Log) -> None:
-        self.contexts = [Context() for _ in range(len(log))]
-        self.buttons: dict[int, list[Button]] = {}
-        self.doubts = Doubts(log)
-        shares = [self.indirect.get(name, 0.0) for name in log.population_names]
-        self.shares = np.array(shares)[log.population]
+    def begin(self, state: DialogueState, *, replay: bool) -> TextMemory:
+        # Only Walla's own plain words can show a bug, so replays and some users keep to them.
+        varied = bool(self.speaker.borrowed or self.model) and state.key % _PLAIN_EVERY > 0
+        indirect = 0.0 if replay else self.indirect.get(state.dialogue.population or "", 0.0)
+        rng = generator(state.key, "wording")
+        return TextMemory(state, rng, replay, indirect, varied and not replay)
 
-    def opening(self, log: Log, rows: Ints) -> list[str]:
-        return [""] * len(rows)
+    def opening(self) -> Any:
+        return ""
 
     def rephrasings(self, acts: Sequence[Act]) -> list[str]:
         """Distinct plain wordings of a turn, the plainest first."""
         return self.speaker.rephrasings(acts)
 
-    def carry(
-        self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
-    ) -> list[str]:
-        live = texts is None  # A replay tests the bot on plain words, heard as said.
-        draws = streams(log.keys[rows], log.turn[rows], _WORDING).tolist()
-        indirect = self._indirect(log, rows) if live else [False] * len(rows)
-        say, varies = self.speaker.say, live and (self.speaker.borrowed or self.model)
-        # Only Walla's own plain words can show a bug, so some users keep to them.
-        free = (log.keys[rows] % _PLAIN_EVERY > 0).tolist() if varies else [False] * len(rows)
-        turns = list(map(tuple, self.book.decode(heard)))
-        said, vague, spoken = [], [], []  # `spoken` are the places of the turns put into words.
-        for place, row in enumerate(rows.tolist()):
-            context, turn = self.contexts[row], turns[place]
-            text, plain = texts[place] if texts else None, True
-            if text is None and row in self.buttons:
-                text = self.chooser.press(self.buttons[row], turn, context)
-            if text is None:
-                text, plain = say(turn, context, draws[place], indirect[place])
-                real = self.speaker.borrow(turn, draws[place]) if free[place] else None
-                if real and not self.listener.inverts(context.wording):
-                    text, plain = real, False
-                spoken.append(place)
-            context.user_said(turn)
-            said.append(text)
-            vague.append(not plain)
-        if self.model and (varied := [place for place in spoken if free[place]]):
-            asked = [(said[k], turns[k], draws[k]) for k in varied]
-            for place, text in zip(varied, self.model.reword(asked), strict=True):
-                said[place], vague[place] = text, vague[place] or text != said[place]
-        log.note("said_text", rows, said)
-        log.note("said_unsure", rows, vague)
-        if self.hearing and spoken and live:
-            return _heard(self.hearing, log, rows, said, spoken)
-        return said
+    def encode(self, turns: Sequence[tuple[TextMemory, Utterance]]) -> list[Any]:
+        spoken = [(memory, turn) for memory, turn in turns if self._word(memory, turn)]
+        if self.model and (varied := [(memory, turn) for memory, turn in spoken if memory.varied]):
+            asked = [
+                (turn.text or "", tuple(turn.received.acts), memory.rng.getrandbits(63))
+                for memory, turn in varied
+            ]
+            for (_, turn), text in zip(varied, self.model.reword(asked), strict=True):
+                turn.text, turn.sure = text, turn.sure and text == turn.text
+        if self.hearing and (live := [each for each in spoken if not each[0].replay]):
+            for (_, turn), heard in zip(live, self.hearing(live), strict=True):
+                turn.heard_text = None if heard == turn.text else heard
+        return [turn.text if turn.heard_text is None else turn.heard_text for _, turn in turns]
 
-    def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
-        numbers = rows.tolist()
-        contexts = [self.contexts[row] for row in numbers]
-        for row in numbers if self.buttons else ():
-            self.buttons.pop(row, None)
-        replies = ["\n".join(r) if type(r) is list and _are_texts(r) else r for r in replies]
-        rich = {  # By place, the replies that are more than plain text.
-            place: self._checked(log, numbers[place], reply)
-            for place, reply in enumerate(replies)
-            if not _is_plain(reply)
-        }
-        texts, wordings = replies, replies.copy()
-        for place, reply in rich.items():
-            texts[place], wordings[place] = reply.text, reply.wording
-        readings = list(map(self.listener.words, wordings, contexts))
+    def decode(self, memory: TextMemory, reply: Any) -> Utterance:
+        if type(reply) is str and len(reply) < MAX_REPLY and reply.isascii():
+            checked, text, wording = _NOTHING_CERTAIN, reply, reply
+        else:
+            checked = self._checked(reply)
+            text, wording = checked.text, checked.wording
+        reading = self.listener.words(wording, memory.context)
         if self.model:
-            readings = self.model.reread(texts, readings)
-        for place in range(len(texts)) if self.tooled else rich:
-            readings[place] = self._merged(log, numbers[place], readings[place], rich.get(place))
-        acts, unsure = [each.acts for each in readings], [not each.sure for each in readings]
-        for context, turn, text in zip(contexts, acts, texts, strict=True):
-            context.bot_said(turn, text)
-        log.note("bot_text", rows, texts)
-        log.note("bot_unsure", rows, unsure)
-        for place in compress(count(), unsure):
-            self.doubts.add(numbers[place], texts[place], readings[place], contexts[place])
-        return self.book.encode("bot", acts)
+            [reading] = self.model.reread([text], [reading])
+        turn = Utterance("bot", text=text, token_use=checked.token_use)
+        has_tool = bool(self.domain.tasks[str(memory.state.task.spec.name.spelled)].tool)
+        if has_tool or checked is not _NOTHING_CERTAIN:
+            reading = self._with_certain_acts(reading, checked, turn, has_tool)
+        turn.acts, turn.sure, memory.buttons = list(reading.acts), reading.sure, checked.buttons
+        memory.context.bot_said(reading.acts, text)
+        if not reading.sure:
+            if memory.unread > MAX_UNREAD:  # So that one long reply is still judged.
+                raise BotFailure("not_understood", "")
+            memory.unread += len(text)
+        return turn
 
-    def settle(self, log: Log, rows: Ints) -> None:
-        self.doubts.settle(rows)
+    def _word(self, memory: TextMemory, turn: Utterance) -> bool:
+        """Give a turn its text. False if it had one, or presses a button: nothing is spoken."""
+        context, acts = memory.context, tuple(turn.acts if turn.heard is None else turn.heard)
+        if turn.task != memory.task:
+            context.move, memory.task = None, turn.task
+            context.told.clear()
+        if turn.text is None and memory.buttons:
+            turn.text = self.chooser.press(memory.buttons, acts, context)
+        if speaks := turn.text is None:
+            draw, indirect = memory.rng.getrandbits(63), memory.rng.random() < memory.indirect
+            turn.text, turn.sure = self.speaker.say(acts, context, draw, indirect)
+            real = self.speaker.borrow(acts, draw) if memory.varied else None
+            if real and not self.listener.inverts(context.wording):
+                turn.text, turn.sure = real, False
+        context.user_said(acts)
+        return speaks
 
-    def _indirect(self, log: Log, rows: Ints) -> list[bool]:
-        """Which of these users now put their turn in a harder way."""
-        if not any(self.indirect.values()):
-            return [False] * len(rows)
-        draws = streams(log.keys[rows], log.turn[rows], _INDIRECT)
-        return list((draws < self.shares[rows] * 2.0**63).tolist())
-
-    def _checked(self, log: Log, row: int, reply: Any) -> Reply:
-        """Any reply as a `Reply` that can be stored. What is none fails its dialogue."""
+    def _checked(self, given: Any) -> Reply:
+        """Any reply as a `Reply` that can be stored."""
         try:
-            found = Reply.of(reply)
-            if len(found.text) > MAX_REPLY:
+            reply = Reply.of(given)
+            if len(reply.text) > MAX_REPLY:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
-            for act in (*found.acts, *(Act("done", *item) for item in found.values.items())):
-                self.book.codes["bot"][act]
-        except (TypeError, UnicodeError, WallaError) as error:
-            log.fail(row, "bot_error", f"The bot returned {reprlib.repr(reply)}: {error}")
-            return Reply()
-        if found.buttons:
-            self.buttons[row] = found.buttons
-        return found
+            held = self.acts.storable([Act("done", *item) for item in reply.values.items()])
+            values = {act.slot: act.value for act in held}
+            return msgspec.structs.replace(reply, acts=self.acts.storable(reply.acts), values=values)
+        except (TypeError, UnicodeError) as error:
+            raise malformed(given, error) from None
 
-    def _merged(self, log: Log, row: int, worded: Reading, reply: Reply | None) -> Reading:
-        tasks, words_commit = self.book.domain.tasks, True
-        if any(act.name == "done" for act in worded.acts):
-            words_commit = not tasks[log.goal(row).task or next(iter(tasks))].tool
-        reading = merged(worded, reply or Reply(), words_commit=words_commit)
-        if not words_commit and all(act.name != "done" for act in reading.acts):
-            log.note("bot_notes", np.array([row]), [_CLAIMED])
+    def _with_certain_acts(
+        self, worded: Reading, reply: Reply, turn: Utterance, has_tool: bool
+    ) -> Reading:
+        """Where a task has a tool, only a call commits it. Words that say so are noted as a claim."""
+        turn.options, turn.tool_calls = [b.title for b in reply.buttons], list(reply.tool_calls)
+        claims = has_tool and any(act.name == "done" for act in worded.acts)
+        reading = merged(worded, reply, words_commit=not claims)
+        if claims and all(act.name != "done" for act in reading.acts):
+            turn.notes["claimed"] = True
         return reading
 
 
-def _heard(hearing: Hearing, log: Log, rows: Ints, said: list[str], spoken: list[int]) -> list[str]:
-    """The texts as the bot gets them. Only the `spoken` places can be misheard."""
-    heard = said.copy()
-    altered = hearing(log, rows[spoken], [said[place] for place in spoken])
-    for place, text in zip(spoken, altered, strict=True):
-        heard[place] = text
-    changed = [text if text != plain else None for plain, text in zip(said, heard, strict=True)]
-    log.note("heard_text", rows, changed)
-    return heard
+_NOTHING_CERTAIN = Reply()
 
 
-def _are_texts(messages: list[Any]) -> bool:
-    return set(map(type, messages)) <= {str}
-
-
-def _is_plain(reply: Any) -> bool:
-    """Whether it is text that can be stored as it is."""
-    if type(reply) is not str or len(reply) > MAX_REPLY:
-        return False
-    return reply.isascii() or not _SURROGATE.search(reply)
-
-
-def _word_errors(project: Project) -> WordErrors | None:
+def _word_errors(project: Project) -> Hearing | None:
     channel = project.config.channel
     confusions = Confusions.load(project.path(channel.confusions)) if channel.confusions else None
-    if confusions or channel.word_error_rate:
-        return WordErrors(channel.word_error_rate, confusions)
-    return None
+    if not (confusions or channel.word_error_rate):
+        return None
+    errors = WordErrors(channel.word_error_rate, confusions)
+    return lambda turns: [errors.garble(turn.text or "", memory.rng) for memory, turn in turns]

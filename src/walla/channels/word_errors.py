@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
+from random import Random
 from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
 
-from walla.chance import label, streams
 from walla.dialogue.kinds import fold
-from walla.dialogue.log import Log
 from walla.tables.text_files import read_text
 from walla.errors import WallaError
 from walla.arrays import Ints
@@ -25,7 +24,6 @@ FORMAT = 1
 MAX_BYTES = 256 << 20
 NOTHING = "..."  # What is left when every word is lost. "" would tell a bot to open the dialogue.
 
-_ERRORS = label("word errors")
 _PRIOR = 1.0  # How many sightings of a word the rate over all words counts as.
 _KEYS = "qwertyuiop asdfghjkl zxcvbnm 1234567890"
 
@@ -100,24 +98,15 @@ class WordErrors:
         self._slips = lru_cache(REMEMBERED)(self._slips_of)
         self._plan = lru_cache(REMEMBERED)(self._plan_of)
 
-    def __call__(self, log: Log, rows: Ints, texts: list[str]) -> list[str]:
-        return self.garble(texts, streams(log.keys[rows], log.turn[rows], _ERRORS))
-
-    def garble(self, texts: list[str], keys: Ints) -> list[str]:
-        """Each text as heard, given a key of chance for each."""
-        plans = list(map(self._plan, texts))
-        sizes = [len(plan) for _, plan in plans]
-        places = np.array([place for size in sizes for place in range(size)], np.int64)
-        draws = iter((streams(np.repeat(keys, sizes), places, _ERRORS) / 2.0**63).tolist())
-        out = []
-        for text, (gaps, plan) in zip(texts, plans, strict=True):
-            heard, slipped = gaps[0], False
-            for (word, chance, slips), gap, draw in zip(plan, gaps[1:], draws, strict=False):
-                if draw < chance:
-                    word, slipped = slips.heard[bisect(slips.edges, draw / chance)], True
-                heard += word + gap
-            out.append((" ".join(heard.split()).strip(" ,") or NOTHING) if slipped else text)
-        return out
+    def garble(self, text: str, rng: Random) -> str:
+        """A text as it is heard."""
+        gaps, plan = self._plan(text)
+        heard, slipped = gaps[0], False
+        for (word, chance, slips), gap in zip(plan, gaps[1:], strict=True):
+            if (draw := rng.random()) < chance:
+                word, slipped = slips.heard[bisect(slips.edges, draw / chance)], True
+            heard += word + gap
+        return (" ".join(heard.split()).strip(" ,") or NOTHING) if slipped else text
 
     def _plan_of(self, text: str) -> tuple[list[str], list[tuple[str, float, _Slips]]]:
         """What stands between a text's words, and each word's chance of slipping."""

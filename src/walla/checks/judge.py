@@ -62,8 +62,8 @@ class Judge:
         if outcome != "success" and not commits and _first_unread(dialogue) is not None:
             return "not_understood"
         if outcome in ("success", "unverified"):
-            unsaved = claimed and commits == []
-            if unsaved or "fault" in dialogue.notes or self._misresolved(dialogue, task, acts):
+            untrue = claimed and (commits == [] or "announced_otherwise" in dialogue.notes)
+            if untrue or "fault" in dialogue.notes or self._misresolved(dialogue, task, acts):
                 return "wrong_result"
         return outcome
 

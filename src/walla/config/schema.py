@@ -15,7 +15,7 @@ from walla.config.language import LanguageConfig
 from walla.config.speech import SpeechConfig
 from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
 from walla.dialogue.domain import Section, Slot, Task
-from walla.state.commits import Tool
+from walla.config.tools import Tool
 
 
 class RunConfig(Section, frozen=True, kw_only=True):

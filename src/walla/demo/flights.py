@@ -18,7 +18,7 @@ with Path(__file__).with_name("timetable.csv").open(encoding="utf-8") as file:
 class FlightBot:
     def __init__(self) -> None:
         self.trip: dict[str, object] = {}
-        self.stage = "asking"  # Then "confirming", and "offering" or "no_match".
+        self.context = "asking"  # Then "confirming", and "offering" or "no_match".
         self.no_matches = 0
 
     def respond(self, turn: Sequence[Act]) -> list[Act]:
@@ -26,17 +26,17 @@ class FlightBot:
         if "bye" in names:
             return [Act("bye")]
         if "restart" in names or not turn:
-            self.trip, self.stage = {}, "asking"
+            self.trip, self.context = {}, "asking"
             return [Act("greet")]
         self.listen(turn)
-        if "deny" in names and self.stage == "confirming":
+        if "deny" in names and self.context == "confirming":
             # A bare "no" does not say which value is wrong, so ask for them all.
-            self.trip, self.stage = {}, "asking"
+            self.trip, self.context = {}, "asking"
         for slot in TRIP:
             if slot not in self.trip:
                 return [Act("request", slot)]
-        if self.stage == "asking" or (self.stage == "confirming" and "affirm" not in names):
-            self.stage = "confirming"
+        if self.context == "asking" or (self.context == "confirming" and "affirm" not in names):
+            self.context = "confirming"
             return self.about_trip("confirm")
         flight = TIMETABLE.get(tuple(self.trip[slot] for slot in TRIP))
         if flight is None:
@@ -49,21 +49,21 @@ class FlightBot:
                 continue
             if act.name == "inform" and self.trip.get(act.slot) != act.value:
                 self.trip[act.slot] = act.value
-                self.stage, self.no_matches = "asking", 0
+                self.context, self.no_matches = "asking", 0
             elif act.name == "deny" and self.trip.get(act.slot) == act.value:
                 del self.trip[act.slot]
-                self.stage = "asking"
+                self.context = "asking"
 
     def nothing_found(self) -> list[Act]:
-        self.stage = "no_match"
+        self.context = "no_match"
         self.no_matches += 1
         closing = [Act("bye")] if self.no_matches >= MOST_NO_MATCHES else []
         return self.about_trip("no_match") + closing
 
     def offer(self, flight: dict[str, str], turn: Sequence[Act]) -> list[Act]:
         offer = Act("offer", "flight", flight["flight"])
-        if self.stage != "offering":
-            self.stage = "offering"
+        if self.context != "offering":
+            self.context = "offering"
             return [offer]
         if any(act.name == "affirm" or act.value == offer.value for act in turn):
             return [Act("done", "flight", flight["flight"]), *self.about_trip("done"), Act("bye")]

@@ -10,7 +10,7 @@ from walla.demo import FAULTY
 from walla.demo.paper_1997_report import STAGES, Measured, Nudge, Reproduction, page
 from walla.dialogue import codes as c
 from walla.engine.runs import hold_run
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.progress import progress
 from walla.report.files import File, check_free
@@ -30,8 +30,8 @@ def reproduce_1997(
     alone = faulty.changed({"users.populations": ["reference"]})
     stages, nudges = {}, []
     with progress("Runs", len(STAGES) + len(HABITS) * len(FACTORS)) as show:
-        for stage, faults in STAGES.items():
-            stages[stage] = _measure(faulty.changed({"bot.options": faults}), n, seed, jobs)
+        for context, faults in STAGES.items():
+            stages[context] = _measure(faulty.changed({"bot.options": faults}), n, seed, jobs)
             show(len(stages))
         for habit in HABITS:
             for factor in FACTORS:
@@ -46,7 +46,7 @@ def reproduce_1997(
 
 
 def _measure(project: Project, n: int, seed: int, jobs: int | None) -> dict[str, Measured]:
-    with TemporaryDirectory() as folder, Supervisor(Stage(project), jobs) as supervisor:
+    with TemporaryDirectory() as folder, Supervisor(RunContext(project), jobs) as supervisor:
         store = hold_run(supervisor, n=n, seed=seed, out=folder)
         populations = summarize(store).populations
         told = dict.fromkeys(populations, 0)

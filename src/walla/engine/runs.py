@@ -3,11 +3,11 @@
 import atexit
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -15,21 +15,21 @@ from walla.config.project import differences
 from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.speech import is_spoken
-from walla.dialogue.batch import Batch
+from walla.dialogue.transcript import Dialogue
+from walla.store.journal import store_journals
+from walla.users.crowd import USERS_VERSION
 from walla.store.store import MANIFEST, Manifest, Store
 from walla.store.writing import claim, empty
-from walla.engine.jobs import Part, ready
-from walla.engine.stage import Stage
+from walla.engine.jobs import Part, Replay, ready
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, quoted
 from walla.progress import progress
 
-R = TypeVar("R")
-
 RUNS = Path("walla-runs")  # Where runs go by default.
 MOST_DIALOGUES = 1_000_000_000
-FIRST_PART, LARGEST_PART = 64, 16_384  # Dialogues.
-PART_SECONDS = 1.0  # About the most work that an interruption can lose, with a quick bot.
+FIRST_PART, LARGEST_PART = 64, 4096  # Dialogues.
+PART_SECONDS = 1.0  # The work in a part, with a quick bot.
 _HOPELESS_AFTER = 300.0  # Seconds.
 _MOST_HANG_SECONDS = 300.0  # Of waiting on hangs, before a run starts no more parts.
 
@@ -50,50 +50,45 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-class Reviews(dict[range, R]):
-    """What a function, called in the workers, makes of each part that they hold."""
-
-    def __init__(self, review: Callable[[Stage, Batch], R]) -> None:
-        self.review = review
-
-
-def _pass_over(stage: Stage, batch: Batch) -> None:
-    pass
-
-
-def hold_run(
+def simulate(
     supervisor: Supervisor, *, n: int | None = None, seed: int | None = None,
     out: str | Path | None = None, resume: bool = False, force: bool = False,
-    reviews: Reviews[Any] | None = None,
 ) -> Store:  # fmt: skip
     """Start or resume a run, and hold all of its dialogues."""
     if n is not None and not 1 <= n <= MOST_DIALOGUES:
         raise WallaError(f"-n is {n:,}. Give 1 to {MOST_DIALOGUES:,} dialogues a population.")
     if resume and out is None:
         raise WallaError("Name the run to resume with --out.")
-    stage = supervisor.stage
+    context = supervisor.context
     if resume and out and ((path := Path(out)) / MANIFEST).exists():
         store = Store(path)
-        _check_same(store, stage, n, seed)
+        _check_same(store, context, n, seed)
     else:
         if out:
             Store.check_free(Path(out), force=force)
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
         about = {
             "seed": seed or 0,
-            "n": n or _usual_size(stage.config),
-            "populations": stage.crowd.names,
-            **stage.project.record(),
+            "n": n or _usual_size(context.config),
+            "populations": context.crowd.names,
+            "users_version": USERS_VERSION,
+            **context.project.record(),
         }
-        book, path = stage.book, Path(out or free_folder())
-        manifest = Manifest(kind="run", domain=book.domain, roles=book.roles, about=about)
+        ontology, path = context.ontology, Path(out or free_folder())
+        manifest = Manifest(kind="run", domain=ontology.domain, roles=ontology.roles, about=about)
         store = Store.create(path, manifest, force=force)
-    store.book = stage.book  # With a large domain, another would take a while to build.
     lock = claim(path)
     try:
         with lock:
             store.discard_unfinished()
-            _complete(supervisor, store, Reviews(_pass_over) if reviews is None else reviews)
+            _count_restarts(store, store_journals(store))
+            try:
+                _complete(supervisor, store)
+            except BaseException:
+                supervisor.stop()
+                store.discard_unfinished()
+                _count_restarts(store, store_journals(store))
+                raise
     except (WallaError, OSError) as error:
         if not len(store):  # So that the corrected command needs no --force.
             empty(path)
@@ -106,10 +101,22 @@ def hold_run(
     return store
 
 
-def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> None:
+def replay(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int = 0) -> list[Dialogue]:
+    """What the bot makes of each dialogue's user turns, as they were received."""
+    with TemporaryDirectory(prefix="walla-") as folder:
+        return supervisor.do(Replay(list(dialogues), seed, Path(folder) / "journal"))
+
+
+def _count_restarts(store: Store, restarts: int) -> None:
+    """The run records how many dialogues were cut short, and so had to start over."""
+    if restarts:
+        store.update_about({"restarted": store.manifest.about.get("restarted", 0) + restarts})
+
+
+def _check_same(store: Store, context: RunContext, n: int | None, seed: int | None) -> None:
     if store.manifest.kind != "run":
         raise WallaError(f"{store.path} is a corpus. Only a run can be resumed.")
-    before, now = store.manifest.about, msgspec.to_builtins(stage.project.record())
+    before, now = store.manifest.about, msgspec.to_builtins(context.project.record())
     changes = [
         f"{name} was {before[name]}"
         for name, given in (("n", n), ("seed", seed))
@@ -117,17 +124,19 @@ def _check_same(store: Store, stage: Stage, n: int | None, seed: int | None) -> 
     ]
     before = before | {"config": redacted(before["config"])}
     changes += [f"{name} has changed" for name in differences(before, now)]
+    if before.get("users_version") != USERS_VERSION:
+        raise WallaError(f"{store.path} was begun by a Walla with other users. Start a new run.")
     if changes:
         raise WallaError(
             f"{store.path} cannot be resumed: {'; '.join(changes)}. Undo that, or start a new run."
         )
-    if stage.book.domain.now != store.domain.now:  # "Tomorrow" must mean what it did.
-        stage.project.domain = store.domain
-        stage.build()
+    if context.ontology.domain.now != store.domain.now:  # "Tomorrow" must mean what it did.
+        context.project.domain = store.domain
+        context.build()
 
 
 def _least_part(config: Config) -> int:
-    """A part ends with a few dialogues straggling, so it should be many times the line."""
+    """A part ends with a few dialogues straggling, so it should be many times the concurrency."""
     if config.bot.concurrency:
         times = 256 if config.bot.url else 32
         return min(max(FIRST_PART, times * config.bot.concurrency), LARGEST_PART)
@@ -139,14 +148,14 @@ def _usual_size(config: Config) -> int:
     return 10 if is_spoken(config.bot, config.channel) else config.bot.default_dialogues
 
 
-def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None:
+def _complete(supervisor: Supervisor, store: Store) -> None:
     """Hold whichever of the run's dialogues the store lacks."""
     about = store.manifest.about
     total, done = about["n"] * len(about["populations"]), len(store)
-    least = _least_part(supervisor.stage.config)
+    least = _least_part(supervisor.context.config)
     size, began, given = least, time.monotonic(), dict[range, float]()
 
-    def parts() -> Iterator[Part[R]]:
+    def parts() -> Iterator[Part]:
         start = 0
         for stored in [*store.parts(), range(total, total)]:
             while start < stored.start:
@@ -155,7 +164,7 @@ def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None
                 share = max(least, -(-(total - done) // supervisor.jobs))
                 numbers = range(start, min(start + min(size, share), stored.start))
                 given[numbers], start = time.monotonic(), numbers.stop
-                yield Part(store.path.resolve(), about["seed"], numbers, reviews.review)
+                yield Part(store.path.resolve(), about["seed"], numbers)
             start = stored.stop
 
     with progress("Dialogues", total) as show:
@@ -163,9 +172,9 @@ def _complete(supervisor: Supervisor, store: Store, reviews: Reviews[R]) -> None
         def advance(live: int) -> None:
             show(done + live)
 
-        for part, review in supervisor.results(parts(), advance):
+        for part, restarts in supervisor.results(parts(), advance):
             assert isinstance(part, Part)
-            reviews[part.numbers] = review
+            _count_restarts(store, restarts)
             done += len(part.numbers)
             rate = len(part.numbers) / (time.monotonic() - given.pop(part.numbers))
             size = min(max(least, int(rate * PART_SECONDS)), LARGEST_PART)

@@ -1,19 +1,21 @@
 """Running jobs in workers, so that a bot that hangs or dies costs one dialogue.
 
-A worker that is stuck in a call, or dead, is replaced. Its job starts again with that call
-marked as a casualty. Chance depends on nothing but the dialogue, so the others repeat exactly.
+A worker that is stuck in a call, or dead, is replaced. The new one takes up the job's journal, so
+only the dialogues that were under way start over. The call that was at fault is not made again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
 
-from walla.bots.line import CALL, FINISHED, HALT, IDLE, SPENT
+from walla.bots.client import IDLE, WorkerStatus
+from walla.bots.hooks import HOOKS, hook_failed
 from walla.bots.python import hung
-from walla.engine.jobs import Job, rehearse
-from walla.engine.stage import Stage
+from walla.engine.jobs import Job
+from walla.engine.context import RunContext
 from walla.engine.worker import Worker
 from walla.errors import WallaError
 from walla.processes import START, cores
@@ -31,7 +33,7 @@ _LOSSES_ALLOWED = 3  # Of workers that die outside the bot, on one job.
 @dataclass
 class _Assignment:
     job: Job[Any]
-    casualties: dict[int, str] = field(default_factory=dict)
+    casualties: dict[int, tuple[int, str]] = field(default_factory=dict)
     losses: int = 0
 
 
@@ -40,30 +42,33 @@ class Supervisor:
 
     start = START
 
-    def __init__(self, stage: Stage, jobs: int | None = 1) -> None:
+    def __init__(self, context: RunContext, jobs: int | None = 1) -> None:
         if jobs is not None and jobs < 1:
             raise WallaError(f"--jobs is {jobs}. Give 1 or more workers.")
         # Limits on a bot hold for the whole run, and one worker is enough to reach them.
-        alone = stage.config.bot.limited
-        self.stage, self.jobs = stage, 1 if alone else jobs or cores()
+        alone = context.config.bot.limited
+        self.context, self.jobs = context, 1 if alone else jobs or cores()
         self.idle: list[Worker] = []
         self.busy: dict[Worker, _Assignment] = {}
-        self.timeout = stage.config.bot.timeout
+        self.timeout = context.config.bot.timeout
         self.start_timeout = max(START_SECONDS, START_TIMEOUTS * self.timeout)
-        self.spent = 0  # Requests made by workers since replaced.
+        self.requests = 0  # Requests made by workers since replaced.
         self.casualties = 0  # Calls that hung, or ended their worker.
         self.hangs = 0
-        rehearse(stage)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """End every worker, whatever it is doing."""
         idle, busy, self.idle, self.busy = self.idle, list(self.busy), [], {}
         # Dialogues with a limited bot are dear, and may have hooks to tear down.
-        if self.stage.config.bot.limited:
+        if self.context.config.bot.limited:
             for worker in busy:
-                worker.pulse[HALT] = 1
+                worker.status.halt = True
             _end(idle + busy)
         else:
             _end(idle, at_once=busy)
@@ -103,7 +108,7 @@ class Supervisor:
                 return
             wait([end for w in self.busy for end in (w.pipe, w.process.sentinel)], _LOOK_EVERY)
             for worker in list(self.busy):
-                seconds, call, starting = worker.stuck_for()
+                seconds, status = worker.stuck_for(), copy(worker.status)
                 if (answer := self._answer(worker)) is not None:
                     self.idle.append(worker)
                     job, (result, error) = self.busy.pop(worker).job, answer
@@ -113,19 +118,19 @@ class Supervisor:
                 elif not worker.process.is_alive():
                     code = worker.process.exitcode
                     cause = f"The bot ended its process (exit code {code})."
-                    self._replace(worker, worker.pulse[CALL], cause)
-                elif seconds > (self.start_timeout if starting else self.timeout):
+                    self._replace(worker, worker.status, cause)
+                elif seconds > (self.start_timeout if status.starting else self.timeout):
                     worker.interrupt()
                     worker.wait()
-                    if starting:
+                    if status.starting:
                         raise self._never_started(worker)
                     self.hangs += 1
-                    self._replace(worker, call, hung(self.timeout))
+                    self._replace(worker, status, hung(self.timeout))
             if progress:
-                progress(sum(worker.pulse[FINISHED] for worker in self.busy))
+                progress(sum(worker.status.finished for worker in self.busy))
 
     def _assign(self, assignment: _Assignment) -> None:
-        worker = self.idle.pop() if self.idle else Worker(self.stage, self.spent, self.start)
+        worker = self.idle.pop() if self.idle else Worker(self.context, self.requests, self.start)
         self.busy[worker] = assignment
         worker.give(assignment.job, assignment.casualties)
 
@@ -142,14 +147,18 @@ class Supervisor:
         return WallaError(
             f"Importing or constructing the bot took over {self.start_timeout:g} s. If it is just "
             f"slow, raise bot.timeout: starting gets {START_TIMEOUTS} times that.\n"
-            f"{worker.bury()}".strip()
+            f"{worker.kill()}".strip()
         )
 
-    def _replace(self, worker: Worker, call: int, cause: str) -> None:
+    def _replace(self, worker: Worker, status: WorkerStatus, cause: str) -> None:
+        """`status` names the call that the worker was in."""
         assignment = self.busy.pop(worker)
-        self.spent, stack = worker.pulse[SPENT], worker.bury()
-        if call != IDLE:
-            assignment.casualties[call] = f"{cause}\n{stack}".strip()
+        self.requests, stack = worker.status.requests, worker.kill()
+        if status.dialogue != IDLE and status.turn < 0:
+            problem = f"ended its process, or outlasted bot.timeout.\n{stack}"
+            raise hook_failed(self.context.project, HOOKS[-1 - status.turn], problem)
+        if status.dialogue != IDLE:
+            assignment.casualties[status.dialogue] = status.turn, f"{cause}\n{stack}".strip()
             self.casualties += 1
         elif (losses := assignment.losses + 1) < _LOSSES_ALLOWED:
             assignment.losses = losses
@@ -176,4 +185,4 @@ def _end(workers: Sequence[Worker], at_once: Sequence[Worker] = ()) -> None:
             worker.wait()
     finally:
         for worker in [*workers, *at_once]:
-            worker.bury()
+            worker.kill()

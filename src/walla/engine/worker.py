@@ -16,10 +16,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TextIO
 
-from walla.bots.line import BEAT, CALL, FINISHED, IDLE, SPENT, STARTING, Watch
+from walla.bots.client import IDLE, WorkerStatus
 from walla.engine import shutdown
 from walla.engine.jobs import Job
-from walla.engine.stage import Stage
+from walla.engine.loop import BotConnection, Casualties
+from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.processes import end_with_parent
 
@@ -30,36 +31,35 @@ _INTERRUPT_SECONDS = 3.0  # For one that is interrupted to clean up.
 class Worker:
     """One process, with at most one job at a time."""
 
-    def __init__(self, stage: Stage, spent: int, start: str) -> None:
-        context: Any = multiprocessing.get_context(start)
-        self.pulse = context.RawArray("q", Watch().pulse)
-        self.pulse[SPENT] = spent
+    def __init__(self, context: RunContext, requests: int, start: str) -> None:
+        processes: Any = multiprocessing.get_context(start)
+        self.status: WorkerStatus = processes.RawValue(WorkerStatus)
+        self.status.dialogue, self.status.requests = IDLE, requests
         handle, name = tempfile.mkstemp(prefix="walla-", suffix=".stack")
         self.stack, self.stack_path = os.fdopen(handle, errors="replace"), Path(name)
-        self.pipe, theirs = context.Pipe()
+        self.pipe, theirs = processes.Pipe()
         # A forked worker would write again whatever this process's files have buffered.
         inherited = shutdown.flush_files() if start == "fork" else None
-        arguments = stage, theirs, self.pulse, self.stack_path, inherited
-        self.process = context.Process(target=_serve, args=arguments)
+        arguments = context, theirs, self.status, self.stack_path, inherited
+        self.process = processes.Process(target=_serve, args=arguments)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.process.start()  # Python warns of Arrow's threads, which do survive a fork.
         theirs.close()
         self._deadline = 0.0
-        self._seen, self._since = (IDLE, 0, 0), 0.0
+        self._seen, self._since = (IDLE, False, 0), 0.0
 
-    def give(self, job: Job[Any], casualties: dict[int, str]) -> None:
-        self.pulse[FINISHED] = 0
+    def give(self, job: Job[Any], casualties: Casualties) -> None:
+        self.status.finished = 0
         with suppress(OSError):  # If it has died, the supervisor finds out by waiting on it.
             self.pipe.send((job, casualties))
 
-    def stuck_for(self) -> tuple[float, int, bool]:
-        """How long the bot has been in one call, as far as repeated looks can tell; that call;
-        and whether the bot is being imported or constructed."""
-        call, starting, now = self.pulse[CALL], self.pulse[STARTING], time.monotonic()
-        state = call, starting, self.pulse[BEAT]
-        if state != self._seen or (call == IDLE and not starting):
-            self._seen, self._since = state, now
-        return now - self._since, call, bool(starting)
+    def stuck_for(self) -> float:
+        """How long the bot has been in one call, or starting, as far as repeated looks can tell."""
+        status, now = self.status, time.monotonic()
+        seen = status.dialogue, status.starting, status.calls
+        if seen != self._seen or (status.dialogue == IDLE and not status.starting):
+            self._seen, self._since = seen, now
+        return now - self._since
 
     def interrupt(self) -> None:
         """Have it write down where it is, clean up and end, even in the middle of a call."""
@@ -79,7 +79,7 @@ class Worker:
         seconds = self._deadline - time.monotonic()
         return shutdown.wait_until(lambda: not self.process.is_alive(), seconds)
 
-    def bury(self) -> str:
+    def kill(self) -> str:
         """End the process and its children. Returns the bot's part of the stack that it left."""
         self.process.kill()
         self.process.join()
@@ -97,13 +97,13 @@ class Worker:
 
 
 def _serve(
-    stage: Stage, pipe: Connection, shared: Any, stack: Path, inherited: list[Any] | None
+    context: RunContext, pipe: Connection, status: WorkerStatus, stack: Path, inherited: list[Any] | None
 ) -> None:
     """A worker's whole life. `inherited` is the parent's open files, if the worker was forked."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor answers Ctrl-C.
     if inherited is not None:
         shutdown.forget_exit_handlers()
-    os.chdir(stage.project.folder)
+    os.chdir(context.project.folder)
     os.dup2(2, 1)  # What a bot prints must not spoil `--json`.
     sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)  # noqa: SIM115
     stack_file = stack.open("w")
@@ -117,7 +117,7 @@ def _serve(
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         _allow_interruption(stack_file, inherited or [])
     with suppress(EOFError, BrokenPipeError):  # The supervisor has gone.
-        _do_jobs(stage, pipe, memoryview(shared).cast("B").cast("q"))
+        _do_jobs(context, pipe, status)
     shutdown.wait_for_threads()
     shutdown.clean_up(inherited or [])
     _end_group_if_orphaned()
@@ -163,29 +163,29 @@ def _end_group_if_orphaned() -> None:
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _do_jobs(stage: Stage, pipe: Connection, pulse: Any) -> None:
-    line = None
+def _do_jobs(context: RunContext, pipe: Connection, status: WorkerStatus) -> None:
+    bot = None
     while (given := pipe.recv()) is not None:
         job, casualties = given
         try:
-            if stage.book.crowded:
-                if line:
-                    line.close()
-                line = None
-                stage.build()
-            if line is None:
-                pulse[STARTING] = 1
-                try:
-                    line = stage.line()
-                finally:
-                    pulse[STARTING] = 0
-                # Each turn makes a few short-lived lists; collecting so often finds nothing.
-                gc.freeze()
-                gc.set_threshold(50_000)
-            pipe.send((job(stage, line, Watch(pulse, casualties)), None))
+            bot = bot or _connect(context, status)
+            bot.casualties = casualties
+            pipe.send((job(bot), None))
         except (WallaError, OSError) as error:
             pipe.send((None, error))
         except Exception:
             pipe.send((None, RuntimeError(f"in a worker:\n{traceback.format_exc()}")))
-    if line:
-        line.close()
+    if bot:
+        bot.close()
+
+
+def _connect(context: RunContext, status: WorkerStatus) -> BotConnection:
+    status.starting = True
+    try:
+        bot = BotConnection(context, status)
+    finally:
+        status.starting = False
+    # Each turn makes a few small objects. Collecting as often as usual would find nothing.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return bot

@@ -75,7 +75,7 @@ class _Dialogues:
         return rewards, outcomes
 
     def _record(self, rows: Ints, turns: Turns, going: Ints) -> None:
-        episodes, decode = self._episodes, self._episodes.stage.book.decode
+        episodes, decode = self._episodes, self._episodes.context.book.decode
         for row, acts in zip(rows, decode(turns), strict=True):
             self._transcripts[row].append(Utterance("bot", acts))
         replies = zip(going, decode(episodes.said), decode(episodes.heard), strict=False)

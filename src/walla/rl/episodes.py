@@ -11,31 +11,31 @@ from walla.config.project import Configuration, load_project
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.arrays import Floats, Ints
 from walla.rl.rewards import Reward, Step, reward_function
 
 _NO_AUDIO = {"channel.recognizer": None, "channel.snr_db": None}
 
 
-def stage_for(config: Configuration, changes: Mapping[str, Any] | None = None) -> Stage:
+def stage_for(config: Configuration, changes: Mapping[str, Any] | None = None) -> RunContext:
     """The configuration's users and act errors. Its bot goes, and with it all words and audio."""
-    return Stage(load_project(config, {"bot": {}, **_NO_AUDIO, **(changes or {})}))
+    return RunContext(load_project(config, {"bot": {}, **_NO_AUDIO, **(changes or {})}))
 
 
 class Episodes:
     """Rows in which the users of `walla run --seed SEED` are seated, in their order."""
 
-    def __init__(self, stage: Stage, size: int, seed: int, reward: str | Reward) -> None:
-        self.stage, self.reward = stage, reward_function(reward, stage.project)
-        self.callers = Simulated(stage, size, seed)
-        self.situations = Situations(self.callers.tracker, stage.catalog)
+    def __init__(self, context: RunContext, size: int, seed: int, reward: str | Reward) -> None:
+        self.context, self.reward = context, reward_function(reward, context.project)
+        self.callers = Simulated(context, size, seed)
+        self.situations = Situations(self.callers.tracker, context.catalog)
         self.rows, self.begun = np.arange(size), 0
         self.masks = masks(self.situations, self.rows)
         self.said = self.heard = Turns.empty(0)  # By the users who went on after the last step.
 
     def reseed(self, seed: int) -> None:
-        self.callers.seeds, self.begun = self.stage.crowd.seeds(seed), 0
+        self.callers.seeds, self.begun = self.context.crowd.seeds(seed), 0
 
     def begin(self, rows: Ints) -> None:
         self.callers.begin(rows, np.arange(self.begun, self.begun + len(rows)))

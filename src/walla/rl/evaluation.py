@@ -10,7 +10,7 @@ from walla.policies.policy_line import Bots
 from walla.policies.reinforced import Chooser, Player
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.arrays import Floats, Ints
 from walla.rl.episodes import Episodes
 from walla.rl.rewards import Reward
@@ -32,8 +32,8 @@ class Performance(msgspec.Struct):
 class Trial:
     """The first `n` users of a seed, each in one dialogue. Two policies meet the same users."""
 
-    def __init__(self, stage: Stage, n: int, seed: int, reward: str | Reward) -> None:
-        self.episodes = Episodes(stage, n, seed, reward)
+    def __init__(self, context: RunContext, n: int, seed: int, reward: str | Reward) -> None:
+        self.episodes = Episodes(context, n, seed, reward)
         self.episodes.begin(self.episodes.rows)
         self.returns, self.outcomes = np.zeros(n), np.full(n, GOING)
 
@@ -55,7 +55,7 @@ class Trial:
 
 
 def try_out(
-    choose: Chooser, stages: Sequence[Stage], n: int, seed: int, reward: str | Reward
+    choose: Chooser, stages: Sequence[RunContext], n: int, seed: int, reward: str | Reward
 ) -> list[Trial]:
     """`n` dialogues in all, shared among the stages' users."""
     share = -(-n // len(stages))
@@ -63,7 +63,7 @@ def try_out(
 
 
 def evaluate(
-    choose: Chooser, stages: Sequence[Stage], n: int, seed: int, reward: str | Reward
+    choose: Chooser, stages: Sequence[RunContext], n: int, seed: int, reward: str | Reward
 ) -> Performance:
     return performance(try_out(choose, stages, n, seed, reward))
 

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from walla.policies.situations import OVERALL
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.arrays import Ints
 from walla.rl.evaluation import Trial
 
@@ -68,11 +68,11 @@ class Explanation(msgspec.Struct):
     fidelity: float  # The share of turns whose kind is the commonest under their rule.
 
 
-def explain(stage: Stage, trial: Trial) -> Explanation:
-    """Hold the trial with the stage's policy, and fit a small decision tree to what it does."""
-    assert stage.bots
+def explain(context: RunContext, trial: Trial) -> Explanation:
+    """Hold the trial with the context's policy, and fit a small decision tree to what it does."""
+    assert context.bots
     states, kinds = [], []
-    for rows, turns in trial.turns(stage.bots):
+    for rows, turns in trial.turns(context.bots):
         states.append(trial.episodes.situations.counts[rows, : len(OVERALL)])
         kinds.append(_kinds(turns))
     seen, done = np.concatenate(states), np.concatenate(kinds)

@@ -8,7 +8,7 @@ from walla.policies.moves import Masks, express
 from walla.policies.moves import masks as open_moves
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.arrays import Floats, Ints
 from walla.rl.evaluation import Trial
 
@@ -22,13 +22,13 @@ class Demonstrations(NamedTuple):
     moves: Ints
 
 
-def demonstrate(stage: Stage, seed: int) -> Demonstrations:
-    """The stage's policy need not have our moves, so each of its turns stands for the open move
+def demonstrate(context: RunContext, seed: int) -> Demonstrations:
+    """The context's policy need not have our moves, so each of its turns stands for the open move
     whose acts are most alike. A turn like none is left out."""
-    assert stage.bots
-    trial, parts = Trial(stage, DIALOGUES, seed, "success"), []
-    situations, width = trial.episodes.situations, stage.book.width
-    for _, (rows, turns) in zip(range(TURNS), trial.turns(stage.bots), strict=False):
+    assert context.bots
+    trial, parts = Trial(context, DIALOGUES, seed, "success"), []
+    situations, width = trial.episodes.situations, context.book.width
+    for _, (rows, turns) in zip(range(TURNS), trial.turns(context.bots), strict=False):
         observations, masks = situations.observe(rows), open_moves(situations, rows)
         shown, likeness = _profile(turns, width), np.zeros(masks.shape)
         for move in range(masks.shape[1]):

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from walla.policies.moves import Masks
 from walla.dialogue.log import GOING
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError, how_to_install
 from walla.arrays import Floats, Ints
 from walla.network import Network
@@ -36,7 +36,7 @@ class Mixture(VecEnv):  # type: ignore[misc]
     """Equal shares of several stages' users, as Stable-Baselines3 wants them: a dialogue that
     ends starts anew within the same step."""
 
-    def __init__(self, stages: Sequence[Stage], size: int, seed: int, reward: str | Reward) -> None:
+    def __init__(self, stages: Sequence[RunContext], size: int, seed: int, reward: str | Reward) -> None:
         share = -(-size // len(stages))
         self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages, 1)]
         seen = spaces.Box(0, 1, self.reset().shape[1:], np.float32)
@@ -86,7 +86,7 @@ class Mixture(VecEnv):  # type: ignore[misc]
 
 
 class Learner:
-    def __init__(self, stages: Sequence[Stage], seed: int, reward: str | Reward) -> None:
+    def __init__(self, stages: Sequence[RunContext], seed: int, reward: str | Reward) -> None:
         # Scaled rewards let one set of settings serve any reward function.
         mixture = VecNormalize(Mixture(stages, DIALOGUES, seed, reward), norm_obs=False)
         self.left = 1.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from walla.policies.reinforced import best_move
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.network import Network
 from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out
 from walla.rl.imitation import Demonstrations
@@ -41,7 +41,7 @@ def testing_seed(seed: int) -> int:
 
 
 def checkpoints(
-    stages: Sequence[Stage], reward: str | Reward, seed: int, *, steps: int, seconds: float,
+    stages: Sequence[RunContext], reward: str | Reward, seed: int, *, steps: int, seconds: float,
     start: Demonstrations | None = None, points: int = POINTS,
 ) -> Iterator[Checkpoint]:  # fmt: skip
     """The policy at the start, and at even points until either budget is spent."""
@@ -69,7 +69,7 @@ def checkpoints(
             spent = max(learner.steps / steps, (time.perf_counter() - began) / seconds)
 
 
-def tuned_strategy(stages: Sequence[Stage], reward: str | Reward, seed: int) -> Strategy:
+def tuned_strategy(stages: Sequence[RunContext], reward: str | Reward, seed: int) -> Strategy:
     """The hand-written strategy that earns most with these users."""
 
     def earnings(strategy: Strategy) -> float:

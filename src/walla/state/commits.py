@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Value
-from walla.dialogue.domain import Domain, Section
+from walla.dialogue.acts import Act, Scalar, Value
+from walla.config.tools import Tool
+from walla.dialogue.domain import Domain
 from walla.json_paths import dig
 
 _ERROR_KEYS = ("error", "errors", "iserror", "errormessage", "errorcode", "exception")
@@ -40,22 +41,6 @@ _VERDICT = re.compile(
     r"|\b(success(ful(ly)?)?|succeeded|done|booked|reserved|confirmed|created|saved|placed|filed"
     r"|opened|scheduled|completed|cancell?ed|updated|submitted|paid|sent)\b"
 )
-
-
-class Tool(Section, frozen=True, kw_only=True):
-    """`[tools.NAME]`: what a team says about one of its bot's tools."""
-
-    # A pattern that a successful result's text has, or the values at paths in its JSON.
-    success: str | dict[str, Any] | None = None
-
-    def __post_init__(self) -> None:
-        if self.success in ("", {}):
-            raise ValueError('success is empty. Write it as success = { status = "confirmed" }')
-        if isinstance(self.success, str):
-            try:
-                re.compile(self.success)
-            except re.error as error:
-                raise ValueError(f"success is not a regular expression: {error}") from None
 
 
 class Commit(msgspec.Struct, frozen=True):

@@ -8,8 +8,7 @@ Both carry the id of the store that they were written for.
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -20,16 +19,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from walla.dialogue.acts import Roles
-from walla.dialogue.batch import DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
-from walla.dialogue.codebook import Codebook, Source
+from walla.store.batch import ADDED_IN_FORMAT_2, DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
 from walla.dialogue.domain import Domain
 from walla.tables.text_files import opened
 from walla.dialogue.transcript import Dialogue
-from walla.dialogue.turns import Turns, offsets
 from walla.store.writing import claim, empty, replacing
-from walla.errors import WallaError, in_the_way, too_new
+from walla.errors import WallaError, damaged, in_the_way, too_new
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "walla.json"
 MAX_PART_ROWS = 50_000_000
 
@@ -74,7 +71,7 @@ class Store:
                 raise too_new(self.path)
             self.manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise _damaged(self.path / MANIFEST, error) from error
+            raise damaged(self.path / MANIFEST, error) from error
         self._check_parts()
 
     def __fspath__(self) -> str:
@@ -114,10 +111,6 @@ class Store:
     def domain(self) -> Domain:
         return self.manifest.domain
 
-    @cached_property
-    def book(self) -> Codebook:
-        return Codebook(self.domain, self.manifest.roles)
-
     def parts(self) -> list[range]:
         """The dialogue numbers of each finished part."""
         names = sorted(file.name for file in (self.path / "dialogues").glob("*.parquet"))
@@ -129,15 +122,15 @@ class Store:
         for before, part in pairwise([range(0), *parts]):
             file = _file(self.path, "dialogues", part)
             if part.start < before.stop:
-                raise _damaged(file, f"another part also holds dialogue {part.start}")
+                raise damaged(file, f"another part also holds dialogue {part.start}")
             if self.manifest.kind == "corpus" and part.start > before.stop:
-                raise _damaged(
+                raise damaged(
                     self.path, f"dialogues {before.stop} to {part.start - 1} are missing"
                 )
             n, populations = about.get("n"), about.get("populations")
             sized = isinstance(n, int) and isinstance(populations, list)
             if sized and part.stop > about["n"] * len(about["populations"]):
-                raise _damaged(file, f"it is past the end of the run in {MANIFEST}")
+                raise damaged(file, f"it is past the end of the run in {MANIFEST}")
         expected = self.manifest.id or None
         for part in parts:
             for folder in ("dialogues", "turns"):
@@ -145,12 +138,12 @@ class Store:
                 try:
                     footer = pq.read_metadata(file)
                 except (OSError, ValueError, pa.ArrowException) as error:
-                    raise _damaged(file, error) from error
+                    raise damaged(file, error) from error
                 if folder == "dialogues" and footer.num_rows != len(part):
-                    raise _damaged(file, f"it holds {footer.num_rows:,} dialogues, unlike its name")
+                    raise damaged(file, f"it holds {footer.num_rows:,} dialogues, unlike its name")
                 found = (footer.metadata or {}).get(_ID_KEY, b"").decode(errors="replace")
                 if expected not in (None, found):
-                    raise _damaged(file, "it belongs to another run or corpus")
+                    raise damaged(file, "it belongs to another run or corpus")
                 expected = found
 
     def discard_unfinished(self) -> None:
@@ -168,73 +161,58 @@ class Store:
             yield from batch
 
     def __getitem__(self, number: int) -> Dialogue:
-        [dialogue] = self.one(number)
-        return dialogue
-
-    def one(self, number: int) -> Batch:
         for part in self.parts():
             if number in part:
-                return self.read(part).take(np.array([number - part.start]))
+                [dialogue] = self.read(part).take([number - part.start])
+                return dialogue
         raise WallaError(f"{self.path} has no dialogue {number}. It has {len(self):,}, from 0.")
 
     def batches(self, parts: Iterable[range] | None = None) -> Iterator[Batch]:
-        """A part at a time, in bounded memory. Each batch names the codebook that it uses."""
-        for part in self.parts() if parts is None else parts:
-            if self.book.crowded:
-                del self.book
-            yield self.read(part)
-
-    def load(self) -> Batch:
-        """Every dialogue at once."""
-        return Batch.join([self.read(part) for part in self.parts()] or [Batch.of(self.book, [])])
+        """The dialogues as columns, a part at a time, in bounded memory."""
+        return map(self.read, self.parts() if parts is None else parts)
 
     def read(self, part: range) -> Batch:
-        dialogues, turns = self.table("dialogues", part), self.table("turns", part)
+        file = _file(self.path, "turns", part)
         try:
-            start = offsets(np.array(dialogues["turns"]) + 1)
-            if start[-1] != len(turns) or (np.diff(start) < 1).any():
+            batch = Batch(self.table("dialogues", part), self.table("turns", part), str(file))
+            if batch.starts[-1] != len(batch.turns) or (batch.lengths < 0).any():
                 raise ValueError("its turns do not match its dialogues")
-            numbers = np.arange(part.start, part.stop)
-            if not np.array_equal(dialogues["dialogue"], numbers):
+            if not np.array_equal(batch.numbers, np.arange(part.start, part.stop)):
                 raise ValueError("it holds other dialogues than its name says")
-            if not np.array_equal(turns["dialogue"], np.repeat(numbers, np.diff(start))):
+            if not np.array_equal(batch.turns["dialogue"], batch.numbers[batch.owners]):
                 raise ValueError("its turns belong to other dialogues")
-            return Batch(
-                self.book,
-                dialogues.select(DIALOGUE_COLUMNS.names),
-                _from_arrow(self.book, "goal", dialogues["goal"]),
-                start,
-                turns.select(TURN_COLUMNS.names),
-                _from_arrow(self.book, "user", turns["said"]),
-                _from_arrow(self.book, "user", turns["heard"]),
-                _from_arrow(self.book, "bot", turns["bot"]),
-            )
-        except (KeyError, ValueError, msgspec.DecodeError) as error:
-            raise _damaged(_file(self.path, "turns", part), error) from error
+        except (KeyError, ValueError) as error:
+            raise damaged(file, error) from error
+        return batch
 
     def table(self, folder: str, part: range, columns: list[str] | None = None) -> pa.Table:
-        """A part's "turns" or "dialogues", as stored."""
-        file = _file(self.path, folder, part)
-        labels = _LABELS[folder]
+        """Columns of a part's "turns" or "dialogues". Those that format 1 lacks are null."""
+        file, schema = _file(self.path, folder, part), _SCHEMAS[folder]
+        absent = ADDED_IN_FORMAT_2 if self.manifest.format == 1 else ()
+        labels = [name for name in _LABELS[folder] if name not in absent]
         try:
             with pq.ParquetFile(file, read_dictionary=labels, page_checksum_verification=True) as f:
-                if f.metadata.num_rows > MAX_PART_ROWS:
-                    raise _damaged(file, f"over the limit of {MAX_PART_ROWS:,} rows")
-                return f.read(columns, use_threads=False)
+                if (rows := f.metadata.num_rows) > MAX_PART_ROWS:
+                    raise damaged(file, f"over the limit of {MAX_PART_ROWS:,} rows")
+                stored = f.read(columns, use_threads=False)
+            return pa.table({
+                name: pa.nulls(rows, schema.field(name).type) if name in absent else stored[name]
+                for name in columns or schema.names
+            })  # fmt: skip
         except (OSError, KeyError, pa.ArrowException) as error:
-            raise _damaged(file, error) from error
+            raise damaged(file, error) from error
+
+    def update_about(self, changes: Mapping[str, Any]) -> None:
+        self.manifest.about |= changes
+        with replacing(self.path / MANIFEST) as draft:
+            draft.write_bytes(msgspec.json.encode(self.manifest))
 
 
 def write_part(store: Path, batch: Batch) -> None:
     """Add consecutively numbered dialogues to a store, as one part."""
     part = range(batch.numbers[0], batch.numbers[-1] + 1)
-    turns = batch.turns.add_column(0, "dialogue", [np.repeat(batch.numbers, batch.lengths + 1)])
-    for name in ("said", "heard", "bot"):
-        turns = turns.append_column(name, _to_arrow(batch.book, getattr(batch, name)))
-    dialogues = batch.dialogues.append_column("turns", [batch.lengths])
-    dialogues = dialogues.append_column("goal", _to_arrow(batch.book, batch.goal))
     store_id = msgspec.json.decode((store / MANIFEST).read_bytes(), type=_Id).id
-    for folder, table in (("turns", turns), ("dialogues", dialogues)):
+    for folder, table in (("turns", batch.turns), ("dialogues", batch.dialogues)):
         with replacing(_file(store, folder, part)) as draft, pq.ParquetWriter(
             draft, table.schema, compression="zstd", write_statistics=False, store_schema=False,
             use_dictionary=_LABELS[folder],
@@ -248,26 +226,8 @@ def _file(store: Path, folder: str, part: range) -> Path:
     return store / folder / f"{part.start:012}-{part.stop:012}.parquet"
 
 
+_SCHEMAS = {"turns": TURN_COLUMNS, "dialogues": DIALOGUE_COLUMNS}
 _LABELS = {  # The columns that are kept as dictionaries.
-    "turns": ["said.list.element", "heard.list.element", "bot.list.element"],
-    "dialogues": ["goal.list.element", "population", "outcome"],
+    "turns": ["said.list.element", "heard.list.element", "bot.list.element", "move"],
+    "dialogues": ["goal.list.element", "population", "outcome", "violations"],
 }
-
-
-def _damaged(file: Path, error: object) -> WallaError:
-    return WallaError(f"{file}: damaged ({error}). Restore it from a copy, or make it again.")
-
-
-def _to_arrow(book: Codebook, turns: Turns) -> pa.Array:
-    """Lists of acts, each as JSON text. Parquet's dictionary holds each distinct act once."""
-    found = pa.array(turns.codes).dictionary_encode()
-    texts = list(map(book.texts.__getitem__, found.dictionary.to_numpy().tolist()))
-    acts = pa.DictionaryArray.from_arrays(found.indices, pa.array(texts, pa.string()), safe=False)
-    return pa.ListArray.from_arrays(turns.start.astype(np.int32), acts)
-
-
-def _from_arrow(book: Codebook, source: Source, column: pa.ChunkedArray) -> Turns:
-    lists = column.combine_chunks()
-    known = list(map(book.stored[source].__getitem__, lists.values.dictionary.to_pylist()))
-    codes = np.array(known, np.int64)[np.asarray(lists.values.indices)]
-    return Turns(np.array(lists.offsets, np.int64), codes)

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 import msgspec
 import numpy as np
 
-from walla.bots.line import Line, Watch
+from walla.bots.client import Line, Watch
 from walla.channels.speech.models import require_extra
 from walla.channels.text import TextMedium
 from walla.channels.word_errors import NOTHING, Confusions
 from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import Act
 from walla.engine.jobs import simulate
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.language.alignment import count_errors, words
@@ -62,14 +62,14 @@ def calibrate(
     check_free(out, force=force)
     out.parent.mkdir(parents=True, exist_ok=True)
     longest = min(project.config.run.max_turns, LONGEST_DIALOGUE)
-    stage = Stage(project.changed({"run.max_turns": longest}))
-    with Supervisor(stage, jobs) as supervisor:
+    context = RunContext(project.changed({"run.max_turns": longest}))
+    with Supervisor(context, jobs) as supervisor:
         dialogues, pairs = _converse(supervisor, n, seed)
-        pairs += _recite(supervisor, _untried(stage, pairs)[: n // 2], seed)
+        pairs += _recite(supervisor, _untried(context, pairs)[: n // 2], seed)
     confusions = Confusions.fit(pairs)
     confusions.save(out)
     errors, spoken = map(sum, zip(*(count_errors(*pair) for pair in pairs), strict=True))
-    unheard = sum(not confusions.heard.keys() >= {*words(str(a.value))} for a in _values(stage))
+    unheard = sum(not confusions.heard.keys() >= {*words(str(a.value))} for a in _values(context))
     return Calibration(str(out), dialogues, len(pairs), spoken, errors / spoken, unheard)
 
 
@@ -78,10 +78,10 @@ class _Talk:
     seed: int
     numbers: range
 
-    def __call__(self, stage: Stage, line: Line, watch: Watch) -> list[list[Pair]]:
+    def __call__(self, context: RunContext, line: Line, watch: Watch) -> list[list[Pair]]:
         return [
             [(t.text or "", t.received.text or "") for t in dialogue.turns if "voice" in t.notes]
-            for dialogue in simulate(stage, line, watch, self.seed, self.numbers)
+            for dialogue in simulate(context, line, watch, self.seed, self.numbers)
         ]
 
 
@@ -91,19 +91,19 @@ class _Recital:
     number: int
     text: str
 
-    def __call__(self, stage: Stage, line: Line, watch: Watch) -> Pair:
+    def __call__(self, context: RunContext, line: Line, watch: Watch) -> Pair:
         from walla.channels.speech.media import RecognisedMedium, cast
 
-        assert isinstance(stage.medium, RecognisedMedium)
+        assert isinstance(context.medium, RecognisedMedium)
         numbers = np.array([self.number])
-        keys = stage.crowd.keys(stage.crowd.seeds(self.seed), numbers)
-        [take] = cast(stage.config.speech, keys, numbers, [self.text])
-        return self.text, stage.medium.crew.studio.overhear(take) or NOTHING
+        keys = context.crowd.keys(context.crowd.seeds(self.seed), numbers)
+        [take] = cast(context.config.speech, keys, numbers, [self.text])
+        return self.text, context.medium.crew.studio.overhear(take) or NOTHING
 
 
 def _converse(supervisor: Supervisor, n: int, seed: int) -> tuple[int, list[Pair]]:
     """The fewest dialogues that hold `n` utterances, whichever worker finishes first."""
-    size, found, total = supervisor.stage.config.bot.concurrency or 1, dict[int, list[Pair]](), 0
+    size, found, total = supervisor.context.config.bot.concurrency or 1, dict[int, list[Pair]](), 0
 
     def talks() -> Iterator[_Talk]:
         for start in takewhile(lambda _: total < n, count(0, size)):
@@ -124,20 +124,20 @@ def _converse(supervisor: Supervisor, n: int, seed: int) -> tuple[int, list[Pair
     return number, pairs
 
 
-def _values(stage: Stage) -> list[Act]:
-    domain = stage.book.domain
+def _values(context: RunContext) -> list[Act]:
+    domain = context.book.domain
     slots = dict.fromkeys(s for task in domain.tasks.values() for s in task.slots + task.optional)
     return [Act("inform", slot, value) for slot in slots for value in domain.values(slot)]
 
 
-def _untried(stage: Stage, pairs: list[Pair]) -> list[str]:
+def _untried(context: RunContext, pairs: list[Pair]) -> list[str]:
     """Turns that give the values said too seldom. Each value comes once before any comes twice."""
-    assert isinstance(stage.medium, TextMedium)
+    assert isinstance(context.medium, TextMedium)
     seen, texts = Counter(word for said, _ in pairs for word in words(said)), list[str]()
     for wanted in range(1, SIGHTINGS + 1):
-        for act in _values(stage):
+        for act in _values(context):
             if any(seen[word] < wanted for word in words(str(act.value))):
-                ways = stage.medium.rephrasings([act])
+                ways = context.medium.rephrasings([act])
                 texts.append(ways[(wanted - 1) % len(ways)])
                 seen.update(words(texts[-1]))
     return texts

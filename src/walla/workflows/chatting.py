@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from walla.bots.connect import connect
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.channels.medium import Medium
 from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import DONTCARE, OUTCOMES, Act
@@ -21,7 +21,7 @@ from walla.store.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
 from walla.engine.loop import converse
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.arrays import Ints
 from walla.language.context import Context
@@ -54,17 +54,17 @@ def chat(
     `read` returns the person's next line, and raises EOFError when they leave.
     """
     project = load_project(config, bot=bot)
-    stage, path = Stage(project), Path(out).resolve()
-    listener = getattr(stage.medium, "listener", None) or Listener.of(project)
-    store, outcomes, turns = _earlier(path, stage), Counter[str](), 0
+    context, path = RunContext(project), Path(out).resolve()
+    listener = getattr(context.medium, "listener", None) or Listener.of(project)
+    store, outcomes, turns = _earlier(path, context), Counter[str](), 0
     seed = secrets.randbelow(1 << 31) if seed is None else seed
-    with chdir(project.folder), closing(connect(project, stage.book)) as line:
+    with chdir(project.folder), closing(connect(project, context.book)) as line:
         for _ in range(n):
-            person = _Person(stage, seed, listener, read)
+            person = _Person(context, seed, listener, read)
             log = person.log(np.array([len(store) if store else 0]))
             log.population_names, log.population = ["people"], np.zeros(1, np.int64)
             show(describe(log.goal(0), len(project.domain.tasks) > 1))
-            batch = converse(person, _Screen(stage.medium, person, show), line, log, Watch())
+            batch = converse(person, _Screen(context.medium, person, show), line, log, Watch())
             if batch.lengths[0] or not person.left:
                 manifest = Manifest(kind="corpus", domain=project.domain, about=_ABOUT)
                 store = store or Store.create(path, manifest)
@@ -77,7 +77,7 @@ def chat(
     return Chats(str(out), outcomes.total(), turns, dict(outcomes))
 
 
-def _earlier(path: Path, stage: Stage) -> Store | None:
+def _earlier(path: Path, context: RunContext) -> Store | None:
     """The chats that are there to be added to, if any."""
     if not (path / MANIFEST).is_file():
         Store.check_free(path, force=False)
@@ -85,7 +85,7 @@ def _earlier(path: Path, stage: Stage) -> Store | None:
     store = Store(path)
     if (
         store.manifest.about != _ABOUT
-        or store.domain.slots.keys() != stage.book.domain.slots.keys()
+        or store.domain.slots.keys() != context.book.domain.slots.keys()
     ):
         raise WallaError(
             f"{path} holds other dialogues than this bot's chats. Choose another --out."
@@ -115,15 +115,15 @@ class _Person(Simulated):
     """Takes the place of the simulated user."""
 
     def __init__(
-        self, stage: Stage, seed: int, listener: Listener, read: Callable[[], str]
+        self, context: RunContext, seed: int, listener: Listener, read: Callable[[], str]
     ) -> None:
-        super().__init__(stage, 1, seed)
+        super().__init__(context, 1, seed)
         self.listener, self.read = listener, read
         self.context, self.reply = Context(), Reply()
         self.text, self.sure, self.left = "", True, False
 
     def hear(self, rows: Ints, turns: Turns) -> Ints:
-        self.minds.minds["patience"] = self.stage.config.run.max_turns + 1
+        self.minds.minds["patience"] = self.context.config.run.max_turns + 1
         if (outcomes := super().hear(rows, turns))[0] == GOING:
             try:
                 self.text = self.read().encode(errors="replace").decode().strip() or "..."
@@ -133,9 +133,9 @@ class _Person(Simulated):
 
     def _choose(self, rows: Ints) -> tuple[Turns, Turns]:
         acts, self.sure = self.listener.user(self.text, self.context)
-        said = self.stage.book.encode("user", [acts])
+        said = self.context.book.encode("user", [acts])
         # An empty turn would tell a bot that takes acts to open the dialogue.
-        return said, said if acts else self.stage.book.encode("user", [[Act("silence")]])
+        return said, said if acts else self.context.book.encode("user", [[Act("silence")]])
 
     def texts(self, rows: Ints) -> list[str | None]:
         payloads = {button.title.casefold(): button.payload for button in self.reply.buttons}

@@ -12,7 +12,7 @@ from walla.analysis.diagnosis.diagnose import findings_of
 from walla.analysis.diagnosis.replay import play, reached, until
 from walla.config.project import Configuration, Project, load_project
 from walla.store.store import Store, StorePath
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.workflows.reporting import REPORT, write_reports
@@ -59,6 +59,6 @@ def diagnose(
 
 def _reach(project: Project, run: Store) -> None:
     """A bug in words that does not recur becomes advice, so a bot that is down would pass."""
-    with Supervisor(Stage(project)) as supervisor:
+    with Supervisor(RunContext(project)) as supervisor:
         for dialogue in islice((each for each in run if each.outcome != "unreachable"), 1):
             reached(*play(supervisor, [until(dialogue, 1)], run.manifest.about["seed"]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from walla.analysis.intervals import ratio
 from walla.analysis.models.scores import Scores, Tally
-from walla.bots.line import Watch
+from walla.bots.client import Watch
 from walla.policies.policies import Policy
 from walla.policies.supervised import fit_policy
 from walla.config.project import load_project
@@ -17,7 +17,7 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Entities, Task
 from walla.store.samples import Stores, gather
 from walla.engine.jobs import simulate
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError, suggest
 from walla.arrays import Floats
 from walla.progress import progress
@@ -63,8 +63,8 @@ def reproduce_2006(
                 model = fit_model(training, name, heard=True)
                 tallies[name].add(model, held_out.batch)
                 save_model(model, Path(folder, "users"))
-                stage = _stage(training.batch, header.entities, Path(folder))
-                held = simulate(stage, stage.line(), Watch(), seed, range(fold, n, FOLDS))
+                context = _stage(training.batch, header.entities, Path(folder))
+                held = simulate(context, context.line(), Watch(), seed, range(fold, n, FOLDS))
                 results[name].append(_task_figures(held, scored))
                 show(fold * len(PUBLISHED) + place + 1)
     results["real"] = [_task_figures(sample.batch, scored)]
@@ -90,7 +90,7 @@ def _given_slots(batch: Batch) -> list[str]:
     return sorted(given, key=lambda slot: -counts[book.slot[slot]])
 
 
-def _stage(batch: Batch, table: Entities | None, folder: Path) -> Stage:
+def _stage(batch: Batch, table: Entities | None, folder: Path) -> RunContext:
     """Users want something that the policy has, and stay as long as any real one did."""
     project = load_project({
         "bot": {"policy": folder / "policy"},
@@ -103,7 +103,7 @@ def _stage(batch: Batch, table: Entities | None, folder: Path) -> Stage:
     project.domain = Domain(
         slots=domain.slots, tasks=tasks or {"main": Task(slots=given)}, entities=table
     )
-    return Stage(project)
+    return RunContext(project)
 
 
 def _task_figures(batch: Batch, slots: list[str]) -> Floats:

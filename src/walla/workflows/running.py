@@ -8,13 +8,11 @@ from typing import Any
 
 from walla.analysis.assessment import MEASURE, Assessment
 from walla.analysis.diagnosis.diagnose import diagnose
-from walla.analysis.diagnosis.survey import check_held
 from walla.analysis.quality.measure import QualityMeasure
-from walla.analysis.rules.audit import compiling_rules
 from walla.config.project import Configuration, Project, load_project
 from walla.engine.cluster import supervisor_for
-from walla.engine.runs import Reviews, hold_run
-from walla.engine.stage import Stage
+from walla.engine.runs import simulate
+from walla.engine.context import RunContext
 from walla.report.files import File, check_free
 from walla.workflows.reporting import REPORT, write_reports
 
@@ -55,14 +53,9 @@ def run(
     project = load_project(config, bot=bot)
     check_free(junit, markdown, force=force)
     measure = _check_gates(project)
-    with compiling_rules():
-        supervisor = supervisor_for(Stage(project), jobs, cluster)
-    with supervisor:
-        checked = Reviews(check_held)
-        store = hold_run(
-            supervisor, n=n, seed=seed, out=out, resume=resume, force=force, reviews=checked
-        )
-        result = Run(store, diagnose(store, supervisor, held=checked))
+    with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
+        store = simulate(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
+        result = Run(store, diagnose(store, supervisor))
     if measure:
         measure.save(store.path / MEASURE)
     write_reports(result, junit=junit, markdown=markdown, force=force)

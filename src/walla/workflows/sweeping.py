@@ -12,7 +12,7 @@ from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
 from walla.store.store import MANIFEST, Store
 from walla.engine.runs import free_folder, hold_run
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, suggest
 from walla.report.files import check_free
@@ -43,7 +43,7 @@ def sweep(
     check_free(out / REPORT, force=force)
     points = []
     for value, project, folder in zip(values, projects, folders, strict=True):
-        with Supervisor(Stage(project), jobs) as supervisor:
+        with Supervisor(RunContext(project), jobs) as supervisor:
             store = hold_run(supervisor, n=n, seed=seed, out=folder, force=force)
         misheard = words.word_error_rate if (words := word_errors(store)) else None
         points.append(Point(value, str(folder), summarize(store), misheard))

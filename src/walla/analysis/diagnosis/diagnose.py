@@ -17,13 +17,13 @@ from walla.analysis.diagnosis.survey import Checked, Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
 from walla.analysis.summary import summarize
-from walla.bots.line import Stopped
+from walla.bots.client import Stopped
 from walla.config.project import Configuration, Project, load_project
 from walla.config.schema import Config
 from walla.dialogue.codes import DONE, role_of
 from walla.store.store import Store
 from walla.store.writing import replacing
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 
@@ -55,7 +55,7 @@ def diagnose(
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
     """
-    checker = Checker.of(supervisor.stage.project if supervisor else project, store)
+    checker = Checker.of(supervisor.context.project if supervisor else project, store)
     survey = Survey(store, checker, supervisor, held or {})
     found = sorted(drafts(store, survey), key=lambda draft: _rank(draft.finding))
     bugs = [draft for draft in found if draft.finding.severity == "bug"]
@@ -70,7 +70,7 @@ def diagnose(
     shown = bugs + [draft for draft in unexplained if "doubt" not in draft.examples[0][1].notes]
     confirmed, requests = set[str](), list[Finding]()
     if supervisor:
-        budget, seed = _budget(supervisor.stage.config, survey.turns), store.manifest.about["seed"]
+        budget, seed = _budget(supervisor.context.config, survey.turns), store.manifest.about["seed"]
         if "unreachable" in summarize(store).outcomes:
             replayer = Replayer(supervisor, seed, budget)
             requests = failed_requests(store, replayer)
@@ -112,7 +112,7 @@ def findings_of(store: Store, config: Configuration | None = None) -> list[Findi
     if config is not None:
         project = load_project(config)
         project.domain = store.domain
-        with Supervisor(Stage(project)) as supervisor:
+        with Supervisor(RunContext(project)) as supervisor:
             return diagnose(store, supervisor)
     if (path := store.path / SAVED).exists():
         try:

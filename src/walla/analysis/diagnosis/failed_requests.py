@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of
 from walla.analysis.diagnosis.replay import OutOfBudget, Replayer, until, user_turns
-from walla.bots.line import Stopped
+from walla.bots.client import Stopped
 from walla.dialogue.transcript import Dialogue
 
 FAILED_REQUEST = "failed_request"

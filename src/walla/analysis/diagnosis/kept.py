@@ -28,7 +28,7 @@ from walla.dialogue.goals import Goal
 from walla.store.store import Store, StorePath
 from walla.tables.text_files import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, relative, suggest, too_new
 
@@ -110,7 +110,7 @@ def replay(
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
         raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")
-    with Supervisor(Stage(project)) as supervisor:
+    with Supervisor(RunContext(project)) as supervisor:
         return _test(kept, supervisor, checker)._replace(title=kept.title)
 
 
@@ -126,13 +126,13 @@ def replay_stored(
             raise WallaError(f"The run's bot was in {config.folder}, which is gone. Add --config.")
     seed = store.manifest.about.get("seed", 0)
     project, dialogue = load_project(config or "walla.toml", bot=bot), store[number]
-    with Supervisor(Stage(project)) as supervisor:
+    with Supervisor(RunContext(project)) as supervisor:
         return _play_once(dialogue, supervisor, Checker.of(project), seed, None)
 
 
 def _test(kept: Kept, supervisor: Supervisor, checker: Checker) -> Replayed:
     """The first play that shows the fault, or else the first of all."""
-    example, book = _dialogue(0, kept.example, kept.goal), supervisor.stage.book
+    example, book = _dialogue(0, kept.example, kept.goal), supervisor.context.book
     first = _play_once(example, supervisor, checker, 0, kept.kind)
     if first.shows:
         return first
@@ -181,7 +181,7 @@ def _play_once(
     dialogue: Dialogue, supervisor: Supervisor, checker: Checker, seed: int, kind: str | None
 ) -> Replayed:
     """Any certain bug shows, and so does any fault of this `kind`."""
-    [played], book = play(supervisor, [dialogue], seed), supervisor.stage.book
+    [played], book = play(supervisor, [dialogue], seed), supervisor.context.book
     changed = answers_differ(dialogue, played, book)
     failed_before = kind == FAILED_REQUEST or dialogue.outcome == "unreachable"
     if failed_before and not changed and played.outcome == "unreachable":

@@ -43,7 +43,7 @@ class Shrinker(Replayer):
 
     def __init__(self, supervisor: Supervisor, checker: Checker, seed: int) -> None:
         super().__init__(supervisor, seed)
-        self.checker, self.book = checker, supervisor.stage.book
+        self.checker, self.book = checker, supervisor.context.book
         self.last_casualty = supervisor.casualties + MOST_CASUALTIES
 
     def shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
@@ -58,7 +58,7 @@ class Shrinker(Replayer):
 
     def _shows_afresh(self, dialogue: Dialogue) -> bool:
         """Whether the fault shows in a new process. True where that cannot be told."""
-        bot = self.supervisor.stage.config.bot
+        bot = self.supervisor.context.config.bot
         if bot.url or bot.limited or self.checker.has_state or self.fault.kind == "hang":
             return True
         try:
@@ -116,7 +116,7 @@ class Shrinker(Replayer):
     def _smallest(self, best: Dialogue) -> Dialogue:
         tried: set[bytes] = set()
         candidates = self._untried(best, tried)
-        slow = self.supervisor.casualties or self.supervisor.stage.config.bot.url
+        slow = self.supervisor.casualties or self.supervisor.context.config.bot.url
         at_once = 1 if slow or self.allowance < 1000 else AT_ONCE
         while scripts := list(islice(candidates, at_once)):
             try:
@@ -183,7 +183,7 @@ class Shrinker(Replayer):
 
     def _reworded(self, turn: Utterance, way: int = 0) -> Utterance:
         """A turn in plain words. Where the medium has none to offer, it phrases the turn itself."""
-        acts, medium = turn.received.acts, self.supervisor.stage.medium
+        acts, medium = turn.received.acts, self.supervisor.context.medium
         ways = medium.rephrasings(acts) if hasattr(medium, "rephrasings") else []
         return Utterance("user", acts, ways[way % len(ways)] if ways else None)
 

@@ -11,12 +11,12 @@ import numpy as np
 from walla.analysis import sampling
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT
 from walla.analysis.rules.checker import Checker, Fault
-from walla.bots.line import Line, Watch
+from walla.bots.client import Line, Watch
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
 from walla.store.store import Store
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.arrays import Bools, Ints
 from walla.progress import progress
@@ -66,11 +66,11 @@ class Checked(NamedTuple):
         return cls(int(batch.lengths.sum()), tallies)
 
 
-def check_held(stage: Stage, batch: Batch) -> Checked | None:
+def check_held(context: RunContext, batch: Batch) -> Checked | None:
     """A worker's review of a part that it has just held. The sample's are read again anyway."""
     if batch.numbers[0] < sampling.FIRST_DIALOGUES:
         return None
-    return Checked.of(batch, _checker(stage), sampled=False)
+    return Checked.of(batch, _checker(context), sampled=False)
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,17 @@ class Check:
     store: Path
     part: range
 
-    def __call__(self, stage: Stage, line: Line, watch: Watch) -> Checked:
+    def __call__(self, context: RunContext, line: Line, watch: Watch) -> Checked:
         [batch] = _opened(self.store).batches([self.part])
-        return Checked.of(batch, _checker(stage), sampled=False)
+        return Checked.of(batch, _checker(context), sampled=False)
 
 
 _opened = lru_cache(maxsize=1)(Store)
 
 
 @lru_cache(maxsize=1)
-def _checker(stage: Stage) -> Checker:
-    return Checker.of(stage.project)
+def _checker(context: RunContext) -> Checker:
+    return Checker.of(context.project)
 
 
 class Survey:

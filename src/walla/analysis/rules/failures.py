@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from walla.bots.line import TIMED_OUT
+from walla.bots.client import TIMED_OUT
 
 _FRAME = re.compile(r'^ *File "(?:.*[/\\])?(.*)", line (\d+),? in (\S+)', re.MULTILINE)
 _LIBRARY = re.compile(r'"<|-packages[/\\]|[/\\]lib[/\\]python3|\\Lib\\')

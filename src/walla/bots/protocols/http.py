@@ -20,7 +20,7 @@ from walla.bots.messages import (
 )
 from walla.bots.protocols.voice import VoiceEndpoint
 from walla.bots.template import Given
-from walla.bots.wire import Misconfigured, Request, Unreadable, Wire
+from walla.bots.http_client import Misconfigured, Request, Unreadable, HttpClient
 from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.json_paths import dig
@@ -33,9 +33,9 @@ _MESSAGE_KEYS = (*TEXT_KEYS, *BUTTON_KEYS, *CARD_KEYS)
 class Endpoint(Connector):
     levels = ("text", "acts")
 
-    def __init__(self, project: Project, wire: Wire) -> None:
-        self.given = ("acts",) if wire.config.level == "acts" else ("text", "history")
-        super().__init__(project, wire)
+    def __init__(self, project: Project, http: HttpClient) -> None:
+        self.given = ("acts",) if http.config.level == "acts" else ("text", "history")
+        super().__init__(project, http)
         if self.templates.used.isdisjoint(self.given):
             problem = f'nothing carries the user\'s turn. Put "{{{self.given[0]}}}" in it.'
             raise project.source.error(("bot", "request"), problem)
@@ -64,7 +64,7 @@ class Endpoint(Connector):
             query = {name: str(value) for name, value in self.body(conversation, given).items()}
             url = str(URL(self.url(conversation, given)).extend_query(query))
             request = Request(url, self.headers(conversation, given), method="GET")
-            data = self.wire.decode(await self.wire.exchange(conversation, request))
+            data = self.http.decode(await self.http.exchange(conversation, request))
         else:
             data = await self.post(conversation, given)
         conversation.reply = data.data if isinstance(data, Stream) else data
@@ -80,7 +80,7 @@ class Endpoint(Connector):
         text, buttons = streamed_text(stream, self.config.reply), self.config.buttons
         choices = [dig(stream.data, path) for path in ([buttons] if buttons else BUTTON_KEYS)]
         # A secret may have been split between pieces.
-        reply = read_messages(self.wire.secrets.scrub(text), choices)
+        reply = read_messages(self.http.secrets.scrub(text), choices)
         if stream and text is None and not reply.buttons:
             raise self._lost("text", stream.data)
         return reply
@@ -142,8 +142,8 @@ def _runs_out(data: Any, path: str) -> bool:
     return data is None or data == []
 
 
-def _for_level(project: Project, wire: Wire) -> Connector:
-    return (VoiceEndpoint if wire.config.level == "speech" else Endpoint)(project, wire)
+def _for_level(project: Project, http: HttpClient) -> Connector:
+    return (VoiceEndpoint if http.config.level == "speech" else Endpoint)(project, http)
 
 
 CONNECTOR = _for_level

@@ -9,10 +9,10 @@ from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Event, Stream
-from walla.bots.line import Failure, Stopped
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.protocols.openai_chunks import REASONING_FIELD, joined
 from walla.bots.toolbox import FailedCall, Toolbox
-from walla.bots.wire import Misconfigured, Response, TryAgain, Wire, brief
+from walla.bots.http_client import Misconfigured, Response, TryAgain, HttpClient, brief
 from walla.config.project import Project
 from walla.json_paths import dig
 from walla.tables.text_files import read_text
@@ -54,8 +54,8 @@ class _Completion(msgspec.Struct):
 
 
 class Chat(Connector):
-    def __init__(self, project: Project, wire: Wire) -> None:
-        super().__init__(project, wire)
+    def __init__(self, project: Project, http: HttpClient) -> None:
+        super().__init__(project, http)
         config, self.toolbox = self.config, Toolbox(project)
         prompt = (
             read_text(project.path(config.system_file)) if config.system_file else config.system
@@ -76,12 +76,12 @@ class Chat(Connector):
         error = self._error_in(response) if status < 300 else response.body
         if status < 300 and not error:
             return
-        detail = self.wire.excerpt(response._replace(body=error))
+        detail = self.http.excerpt(response._replace(body=error))
         if quota_is_exhausted(status, error):
             remedy = "Add credit or wait for it to renew, then use --resume."
             raise Stopped(f"The model's quota is exhausted (status {status}). {remedy}\n{detail}")
         if b'"content_filter"' in error:
-            raise Failure("bot_error", f"{_FILTERED}\n{detail}")
+            raise BotFailure("bot_error", f"{_FILTERED}\n{detail}")
         # Without tools of Walla's, the server may be an agent that has acted before it failed.
         passing = status < 300 or status == 408 or status >= 500
         if status == _OVERLOADED or (passing and self.toolbox.definitions):
@@ -120,7 +120,7 @@ class Chat(Connector):
                 if made := await self._run(conversation, call):
                     conversation.notes.setdefault("saved", []).append(made)
                     reply.acts.extend(made.acts())
-        raise Failure(
+        raise BotFailure(
             "bot_error",
             f"The bot called tools {rounds} times in a row, and still did not answer. "
             "If it needs more, raise bot.max_tool_rounds.",
@@ -132,13 +132,13 @@ class Chat(Connector):
         data = await self.post(conversation, {}, messages=history, **self.fields)
         try:
             if isinstance(data, Stream):  # A secret may have been split between chunks.
-                data = self.wire.secrets.scrub(joined(data))
+                data = self.http.secrets.scrub(joined(data))
             raise_for_error_object(data, "choices")
             for reason in dig(data, "choices.0.finish_reason"):
                 if reason in _UNFINISHED:
-                    raise Failure("bot_error", _UNFINISHED[reason])
+                    raise BotFailure("bot_error", _UNFINISHED[reason])
                 if reason == "error":
-                    raise Failure("bot_error", f"The bot's reply ends in an error.\n{brief(data)}")
+                    raise BotFailure("bot_error", f"The bot's reply ends in an error.\n{brief(data)}")
             said = msgspec.convert(data, _Completion).choices[0].message
         except (msgspec.ValidationError, TypeError):
             raise Misconfigured("The bot's reply is not a chat completion.", data) from None
@@ -165,7 +165,7 @@ class Chat(Connector):
         result = await self.toolbox.call(conversation, name, arguments)
         text = result if isinstance(result, str) else _json(result)
         conversation.history.append({"role": "tool", "tool_call_id": call.id, "content": text})
-        record = {"name": name, "arguments": arguments, "result": self.wire.secrets.scrub(text)}
+        record = {"name": name, "arguments": arguments, "result": self.http.secrets.scrub(text)}
         conversation.notes.setdefault("tools", []).append(record)
         tool = self.toolbox.settings.get(name)
         if isinstance(result, FailedCall) or not succeeded(text, name, tool):

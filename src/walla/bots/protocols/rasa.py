@@ -8,11 +8,11 @@ import msgspec
 
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
-from walla.bots.line import Failure, Stopped
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
 from walla.bots.protocols.rasa_words import Announcement
-from walla.bots.wire import Misconfigured, Request, Unavailable, Wire
+from walla.bots.http_client import Misconfigured, Request, Unavailable, HttpClient
 from walla.channels.doubts import reason
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
@@ -31,8 +31,8 @@ _NOT_DONE = ("no_match", "refuse", "handoff", "confirm", "offer")  # Though the 
 class Rasa(Connector):
     levels = ("text", "acts")
 
-    def __init__(self, project: Project, wire: Wire) -> None:
-        super().__init__(project, wire)
+    def __init__(self, project: Project, http: HttpClient) -> None:
+        super().__init__(project, http)
         config, source, domain = self.config, project.source, project.domain
         for key, known, what in (
             ("intents", [*domain.tasks, *USER_ROLES, "greet"], "task or act"),
@@ -135,7 +135,7 @@ class Rasa(Connector):
         if step.fell_back:
             return [Act("reprompt")]
         if not sure:
-            raise Failure("not_understood", reason(reply.text))
+            raise BotFailure("not_understood", reason(reply.text))
         acts = [act for act in worded if act.name != "done"]
         if "done" in names and not self._has_tool(step):
             return Commit(None, self.forms.held(step)).acts() + acts
@@ -151,9 +151,9 @@ class Rasa(Connector):
         url, seconds = self.tracker_url(conversation, {}), conversation.seconds
         request = Request(url, self.headers(conversation, {}), method="GET")
         try:
-            response = await self.wire.exchange(conversation, request)
-            tracker = msgspec.convert(self.wire.decode(response), Tracker)
-        except (Failure, msgspec.ValidationError) as error:
+            response = await self.http.exchange(conversation, request)
+            tracker = msgspec.convert(self.http.decode(response), Tracker)
+        except (BotFailure, msgspec.ValidationError) as error:
             problem = f"Cannot read Rasa's tracker. {error}"
             if self.has_tracker:
                 raise Unavailable(problem) from None

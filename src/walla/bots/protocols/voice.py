@@ -10,9 +10,9 @@ from yarl import URL
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
-from walla.bots.line import Failure
+from walla.bots.client import BotFailure
 from walla.bots.messages import TEXT_KEYS, read_messages
-from walla.bots.wire import Misconfigured, Request, Unreadable, Wire
+from walla.bots.http_client import Misconfigured, Request, Unreadable, HttpClient
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
 from walla.json_paths import dig
@@ -23,9 +23,9 @@ _WAV = "audio/wav"
 class VoiceEndpoint(Connector):
     levels = ("speech",)
 
-    def __init__(self, project: Project, wire: Wire) -> None:
-        self.given = () if wire.config.upload == "raw" else ("audio",)
-        super().__init__(project, wire)
+    def __init__(self, project: Project, http: HttpClient) -> None:
+        self.given = () if http.config.upload == "raw" else ("audio",)
+        super().__init__(project, http)
         if self.config.method == "GET":
             raise project.source.error(("bot", "method"), "audio needs a body. Use POST or PUT.")
         if not self.templates.used.issuperset(self.given):
@@ -36,12 +36,12 @@ class VoiceEndpoint(Connector):
         return {"session_id": "{id}"} | {name: f"{{{name}}}" for name in self.given}
 
     async def respond(self, conversation: Conversation, message: bytes) -> SpokenReply:
-        response = await self.wire.exchange(conversation, self._request(conversation, message))
+        response = await self.http.exchange(conversation, self._request(conversation, message))
         kind = response.headers.get("Content-Type", "").lower()
         if "json" in kind:
-            conversation.reply = self.wire.decode(response)
+            conversation.reply = self.http.decode(response)
             return self._read(conversation.reply)
-        scrub = self.wire.secrets.scrub
+        scrub = self.http.secrets.scrub
         transcript = scrub(response.headers.get(self.config.transcript or "X-Transcript"))
         if kind.startswith("text/plain"):
             return SpokenReply(None, scrub(response.body.decode(errors="replace")), transcript)
@@ -79,7 +79,7 @@ class VoiceEndpoint(Connector):
             # A data URL has its type before a comma.
             wav = None if audio is None else base64.b64decode(str(audio).rpartition(",")[2])
         except ValueError:
-            raise Failure("bot_error", "The bot's audio is not base64.") from None
+            raise BotFailure("bot_error", "The bot's audio is not base64.") from None
         return SpokenReply(wav, text, transcript)
 
     def _text(self, data: Any) -> str | None:

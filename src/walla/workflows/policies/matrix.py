@@ -14,7 +14,7 @@ from scipy import stats
 
 from walla.policies.reinforced import Chooser, best_move
 from walla.config.project import Configuration
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.arrays import Floats
 from walla.progress import progress
@@ -54,7 +54,7 @@ def policy_matrix(
     stages = [stage_with(config, each) for each in users]
     reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
     test, every = _Test(stages, reward, n), range(seed, seed + seeds)
-    training = {name: [stage] for name, stage in zip(names, stages, strict=True)} | {MIX: stages}
+    training = {name: [context] for name, context in zip(names, stages, strict=True)} | {MIX: stages}
     work = [delayed(test.hand_written)(every)]  # The longest goes first.
     work += [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
     figures: list[Figures] = []
@@ -82,11 +82,11 @@ def policy_matrix(
 class _Test:
     """The work of one process: make a policy, and try it with every kind of user."""
 
-    stages: list[Stage]
+    stages: list[RunContext]
     reward: str | Reward
     n: int
 
-    def learned(self, training: list[Stage], steps: int, seed: int) -> list[Figures]:
+    def learned(self, training: list[RunContext], steps: int, seed: int) -> list[Figures]:
         found = checkpoints(training, self.reward, seed, steps=steps, seconds=np.inf, points=2)
         return [self._tried(best_move([each.network for each in found if each.best][-1]), seed)]
 

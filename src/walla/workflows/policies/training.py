@@ -9,7 +9,7 @@ from walla.policies.policy_line import Bots
 from walla.policies.reinforced import Player, Reinforced
 from walla.config.project import Configuration
 from walla.store import model_files
-from walla.engine.stage import Stage
+from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.progress import progress
 from walla.report.files import File, check_free
@@ -47,7 +47,7 @@ def train_policy(
     check_free(html, force=force)
     stages = [stage_with(config, each) for each in users] or [stage_with(config)]
     testing = [stage_with(config, each) for each in test] or stages
-    teachers = [stage_with(stage.project, policy=start) for stage in testing] if start else []
+    teachers = [stage_with(context.project, policy=start) for context in testing] if start else []
     header = Reinforced.of(stages[0].book, stages[0].catalog)
     result = PolicyTraining(str(out), 0, 0.0, False, [], [Path(each).name for each in test])
     try:
@@ -82,9 +82,9 @@ def review_policy(
     """What a saved policy, reinforced or supervised, earns and does in `n` dialogues."""
     check_budget(STEPS, n)
     check_free(html, force=force)
-    stage = stage_with(config, users, policy)
-    trial = Trial(stage, n, seed, reward)
-    explanation = explain(stage, trial)
+    context = stage_with(config, users, policy)
+    trial = Trial(context, n, seed, reward)
+    explanation = explain(context, trial)
     result = PolicyReview(performance([trial]), explanation)
     if html:
         Page("Policy", "", review_blocks(Path(policy).name, result)).write(html, force=force)
@@ -93,15 +93,15 @@ def review_policy(
 
 def stage_with(
     config: Configuration, users: str | Path | None = None, policy: str | Path | None = None
-) -> Stage:
+) -> RunContext:
     """These paths start from the current folder, unlike those in the configuration."""
     changes: dict[str, object] = {"bot": {"policy": str(Path(policy).absolute())}} if policy else {}
     if users is not None:
         changes["users.model"] = None if users == BUILT_IN else str(Path(users).absolute())
-    stage = stage_for(config, changes)
-    if not Reinforced.of(stage.book, stage.catalog).slots:
+    context = stage_for(config, changes)
+    if not Reinforced.of(context.book, context.catalog).slots:
         raise WallaError("Users have nothing to tell, so a policy has nothing to learn. Add slots.")
-    return stage
+    return context
 
 
 def check_budget(steps: int, n: int, minutes: float = MINUTES) -> None:
@@ -112,18 +112,18 @@ def check_budget(steps: int, n: int, minutes: float = MINUTES) -> None:
 
 
 def _compare(
-    result: PolicyTraining, strategy: Strategy, testing: list[Stage], teachers: list[Stage],
+    result: PolicyTraining, strategy: Strategy, testing: list[RunContext], teachers: list[RunContext],
     reward: str | Reward, seed: int,
 ) -> None:  # fmt: skip
     share = DIALOGUES // len(testing)
-    learned = [stage_with(stage.project, policy=result.path) for stage in testing]
-    playing: dict[str, list[tuple[Stage, Bots | None]]] = {
-        "learned": [(stage, stage.bots) for stage in learned],
-        "hand-written": [(stage, Player(strategy, stage.catalog)) for stage in testing],
-        "start": [(stage, stage.bots) for stage in teachers],
+    learned = [stage_with(context.project, policy=result.path) for context in testing]
+    playing: dict[str, list[tuple[RunContext, Bots | None]]] = {
+        "learned": [(context, context.bots) for context in learned],
+        "hand-written": [(context, Player(strategy, context.catalog)) for context in testing],
+        "start": [(context, context.bots) for context in teachers],
     }
     trials = {
-        name: [Trial(stage, share, seed, reward).hold(bots) for stage, bots in pairs if bots]
+        name: [Trial(context, share, seed, reward).hold(bots) for context, bots in pairs if bots]
         for name, pairs in playing.items()
         if pairs
     }

@@ -18,7 +18,7 @@ from walla.bots.conversation import Conversation
 from walla.bots.cookies import update_cookies, with_cookies
 from walla.bots.events import MEDIA_TYPE, Event, Stream
 from walla.bots.limits import Limits
-from walla.bots.line import Failure, Stopped
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.python import hung
 from walla.config.bot import BotConfig
 from walla.config.proxy import proxy_for
@@ -62,14 +62,14 @@ class Response(NamedTuple):
         return self.headers.get("Content-Type", "").lower().startswith(MEDIA_TYPE)
 
 
-class Unavailable(Failure):
+class Unavailable(BotFailure):
     """A failure that says nothing of the dialogue. Several in a row mean that the bot is down."""
 
     def __init__(self, reason: str, *, hang: bool = False) -> None:
         super().__init__("bot_error" if hang else "unreachable", reason)
 
 
-class Misconfigured(Failure):
+class Misconfigured(BotFailure):
     """A reply of the wrong shape. If no reply has the right one, the fault is in `[bot]`."""
 
     def __init__(self, problem: str, data: Any) -> None:
@@ -88,7 +88,7 @@ class TryAgain(Exception):
     """A response reports an error, and the request is known to have had no effect."""
 
 
-class Wire:
+class HttpClient:
     """The connections to one bot. `config` has its secrets filled in."""
 
     def __init__(self, config: BotConfig, secrets: Secrets) -> None:
@@ -106,9 +106,9 @@ class Wire:
         request: Request,
         check: Callable[[Response], None] = lambda response: None,
     ) -> Response:
-        """A successful response, or else a `Failure`.
+        """A successful response, or else a `BotFailure`.
 
-        `check` sees each response first, and may raise `TryAgain`, `Failure` or `Stopped`.
+        `check` sees each response first, and may raise `TryAgain`, `BotFailure` or `Stopped`.
         """
         seconds = conversation.seconds
         for attempt in range(1, _TRIES + 1):
@@ -151,7 +151,7 @@ class Wire:
         if not response.body:
             return None
         if response.body.count(b",") + response.body.count(b"\n") > MAX_ITEMS:
-            raise Failure("bot_error", f"The bot's reply has over {MAX_ITEMS:,} items or lines.")
+            raise BotFailure("bot_error", f"The bot's reply has over {MAX_ITEMS:,} items or lines.")
         if response.is_stream:
             return self._stream(response)
         try:
@@ -219,12 +219,12 @@ class Wire:
             raise Misconfigured(problem, self.excerpt(response)) from None
         stream = Stream(Event(name, self.secrets.scrub(data)) for name, data in events)
         if (error := stream.error) is not None:
-            raise Failure("bot_error", f"The bot's stream holds an error.\n{brief(error)}")
+            raise BotFailure("bot_error", f"The bot's stream holds an error.\n{brief(error)}")
         return stream
 
     def _refusal(self, status: int, problem: str) -> Exception:
         if status >= 500 and status not in _GATEWAY:
-            return Failure("bot_error", problem)
+            return BotFailure("bot_error", problem)
         if status == 401 and not self.answered:
             return Stopped(f"The bot refuses our key. {problem}\nCheck bot.headers and bot.url.")
         if status in (401, 403):
@@ -249,7 +249,7 @@ async def _read(content: aiohttp.StreamReader) -> bytes:
     while not content.at_eof():
         chunk = await content.readany()
         if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-            raise Failure("bot_error", f"The bot's reply is over {MAX_REPLY_BYTES >> 20} MB.")
+            raise BotFailure("bot_error", f"The bot's reply is over {MAX_REPLY_BYTES >> 20} MB.")
         chunks.append(chunk)
     return b"".join(chunks)
 

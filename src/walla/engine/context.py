@@ -1,0 +1,82 @@
+"""All that a project's dialogues share, built once."""
+
+from functools import cached_property
+from typing import Any
+
+from walla.bots.client import BotClient, WorkerStatus
+from walla.bots.connect import connect
+from walla.bots.functions import load_comparisons
+from walla.bots.hooks import Hooks
+from walla.channels.act_errors import ActErrors, Channel
+from walla.channels.medium import medium_for
+from walla.checks.checker import Checker
+from walla.checks.judge import Judge
+from walla.config.project import Project
+from walla.config.secrets import Secrets
+from walla.dialogue.transcript import Utterance
+from walla.state.ontology import Ontology
+from walla.users.crowd import Crowd
+from walla.users.simulator import UserSimulator
+from walla.users.user import SimulatedUser
+
+
+class RunContext:
+    """What loads the team's own code is made on first use, which is in a worker."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.config = project, project.config
+        self.build()
+
+    def build(self) -> None:
+        project, config = self.project, self.config
+        self.opens, self.policy, roles = config.bot.opens, None, None
+        if config.bot.policy:
+            from walla.policies.saved import load_policy
+
+            policy = load_policy(project.path(config.bot.policy))
+            self.opens = self.opens if "opens" in project.data["bot"] else policy.opens
+            roles = policy.roles
+        self.ontology = Ontology(project.domain, roles)
+        if config.bot.policy:
+            self.policy = policy.client(project, self.ontology)
+        self.crowd = Crowd(project, self.ontology)
+        self.simulator = UserSimulator()
+        if config.users.model:
+            from walla.users.learned import LearnedSimulator
+
+            self.simulator = LearnedSimulator(project, self.ontology, self.crowd)
+        self.channel: Channel = ActErrors(config.channel.error_rate)
+        if config.channel.model:
+            from walla.channels.learned_errors import LearnedErrors
+
+            path = project.path(config.channel.model)
+            self.channel = LearnedErrors(path, self.ontology, config.users.slots)
+        self.medium = medium_for(project, self.ontology)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that is not forked builds its own."""
+        return RunContext, (self.project,)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.config.bot.level != "acts", load_comparisons(self.project))
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker.for_run(self.project, self.ontology)
+
+    def connect(self, status: WorkerStatus) -> tuple[BotClient, Hooks]:
+        if self.policy:
+            return self.policy, Hooks(self.project, status, Secrets({}, self.project.source))
+        return connect(self.project, status)
+
+    def user_turns(self, users: list[SimulatedUser]) -> list[Utterance]:
+        """Have each user speak. Its turn passes the channel, and is added to its dialogue."""
+        turns = self.simulator.respond(users)
+        for user, turn in zip(users, turns, strict=True):
+            heard = self.channel.alter(user.state, turn.acts, user.rng)
+            if heard != turn.acts:
+                turn.heard = heard
+            self.simulator.spoke(user, turn)
+            user.state.add(turn)
+        return turns
