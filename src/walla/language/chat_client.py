@@ -143,7 +143,8 @@ class ChatClient:
                 self._refused |= named
                 continue
             choice = _choice(status, content, secrets)
-            answer: str = secrets.scrub(speech(choice.message and choice.message.content).strip())
+            said = speech(choice.message.content) if choice.message else ""
+            answer: str = secrets.scrub(said.strip())
             if choice.finish_reason != "length":
                 return "" if choice.finish_reason in ("content_filter", "error") else answer
             if len(answer) >= own["max_tokens"]:  # The tokens went on words: the model rambles.
