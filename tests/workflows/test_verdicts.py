@@ -186,9 +186,9 @@ def test_a_request_that_always_fails_for_some_users_is_the_bots_bug(how):
 
 def test_requests_that_fail_at_random_are_the_networks():
     chance = random.Random(0)
-    agency = servers.Agency(failing(502, lambda body: body["message"] and chance.random() < 0.3))
+    agency = servers.Agency(failing(502, lambda body: body["message"] and chance.random() < 0.4))
     with servers.serving(agency.handle) as url:
-        result = walla.run(servers.config(url=url), n=60)
+        result = walla.run(servers.config(url=url, concurrency=4), n=60)
     assert (result.bugs, result.exit_code) == ([], 2)
     assert "unreachable" in result.unjudged
 

@@ -21,7 +21,7 @@ REPLAYS = 5
 _MOST_TRIED = 20  # Dialogues with one cause.
 _DROPPED = "dropped"
 _BROKEN = re.compile(r"The connection to \S+ broke")
-_STATUS = re.compile(r"answered with status (4\d\d|50[234])")
+_STATUS = re.compile(r"(?:The bot refuses our key\. )?The bot answered with status (4\d\d|50[234])")
 _RETRIED = "Walla tried"  # Only a rate limit or an overloaded server is tried again.
 
 
@@ -30,9 +30,9 @@ def request_failure(dialogue: Dialogue) -> str | None:
     error = dialogue.error or ""
     if dialogue.outcome != "unreachable" or _RETRIED in error:
         return None
-    if status := _STATUS.search(error):
+    if status := _STATUS.match(error):
         return status[1]
-    return _DROPPED if _BROKEN.search(error) else None
+    return _DROPPED if _BROKEN.match(error) else None
 
 
 def fails_alike(one: Dialogue, other: Dialogue) -> bool:

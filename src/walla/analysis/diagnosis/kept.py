@@ -165,7 +165,7 @@ def _more_plays(kept: Kept, supervisor: Supervisor) -> Iterator[Dialogue]:
     """Further plays of the example. Those of a round are under way together."""
     others, step = cycle(kept.alongside), 2 if kept.alongside else 1
     for _ in range(FLAKY_ROUNDS if kept.flaky else ROUNDS):
-        dialogues = []
+        dialogues: list[Dialogue] = []
         for _ in range(PLAYS_A_ROUND):
             dialogues.append(_dialogue(len(dialogues), kept.example, kept.goal))
             if kept.alongside:

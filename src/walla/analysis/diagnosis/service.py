@@ -81,8 +81,8 @@ def check_service(
         )
         return _cannot_tell(doubtful or unknown, detail)
     failed = [user for user in users if user.dialogue.outcome not in ("success", "bot_error")]
-    too_few = len(counted) < LEAST_COUNTED and _under_floor(len(users) - len(failed), len(users))
-    if failed and (too_few or not finished):
+    most_fail = wilson(len(failed), len(users))[0] > 0.5
+    if failed and (not finished or (most_fail and len(counted) < LEAST_COUNTED)):
         detail = (
             f"{finished:,} of {len(wanting):,} users were served, and too few of the others failed "
             f"for a reason that is plainly the bot's. {_IF_LEFT_OUT}"
