@@ -9,6 +9,8 @@ from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from walla.dialogue.codes import DONE, role_of
+
 from walla import Act, load_project
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import compare_assessments
@@ -16,9 +18,8 @@ from walla.analysis.diagnosis.diagnose import diagnose
 from walla.demo import FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
 from walla.demo.flights import FlightBot
-from walla.dialogue.codes import DONE, role_of
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 
 SMALL_RUNS, LARGE_RUNS, PAIRS = 100, 20, 2000

@@ -19,6 +19,7 @@ import worded
 from form_bots import FormBot
 from harness import Figure
 from mutants import FAULTS, source_mutants, triggered
+from walla.dialogue.codes import meaning
 
 from walla import Act
 from walla.analysis.diagnosis.diagnose import diagnose
@@ -26,9 +27,8 @@ from walla.analysis.diagnosis.kept import keep, replay
 from walla.config.project import load_project
 from walla.demo import FLIGHTS
 from walla.demo.flights import FlightBot
-from walla.dialogue.codes import meaning
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 
 N = {"acts": 2500, "text": 250}  # For each of four populations.

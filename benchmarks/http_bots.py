@@ -11,8 +11,8 @@ from aiohttp import web
 from harness import Figure
 
 from walla import load_project
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 
 SLOTS = {

@@ -11,9 +11,9 @@ from harness import Figure, corpus, one_core, seconds
 import walla
 from walla.analysis.models.scores import score_batches
 from walla.demo import FLIGHTS
-from walla.store.samples import gather
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering
+from walla.store.samples import gather
 from walla.users.training import fit_model
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 50_000}

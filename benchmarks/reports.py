@@ -10,8 +10,8 @@ from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.diagnosis.replay import user_turns
 from walla.demo import FAULTY, FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}

@@ -8,10 +8,10 @@ from itertools import count, islice, product
 from harness import Figure, one_core, seconds
 
 import walla
-from walla.bots.connect import connect
 from walla.bots.client import Watch
-from walla.engine.jobs import simulate
+from walla.bots.connect import connect
 from walla.engine.context import RunContext
+from walla.engine.jobs import simulate
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 200_000}
 SLOTS = {

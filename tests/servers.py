@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from aiohttp import web
 
 from walla.config.project import load_project
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 
 CITIES = ["Oslo", "Lyon", "Porto"]

@@ -1,13 +1,13 @@
 import pytest
 from test_text_medium import CITY, bot_of, city_in, outcomes
 from text_bots import dialogues
+from walla.dialogue.batch import Batch
 
 from walla import Act
 from walla.dialogue.acts import Roles
-from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain
-from walla.store.store import Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.store.store import Manifest, Store, write_part
 
 
 @pytest.fixture

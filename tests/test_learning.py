@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from form_bots import STRATEGIES, FormBot, config
+from walla.policies.policies import load_policy
 
 import walla
 from walla import Act, WallaError
 from walla.bots.client import Watch
-from walla.policies.policies import load_policy
-from walla.engine.jobs import simulate
 from walla.engine.context import RunContext
+from walla.engine.jobs import simulate
 from walla.state.observer import before_user_turns, minds_of
 
 TRUTH = {

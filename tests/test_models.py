@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from walla.dialogue.batch import Batch
+from walla.dialogue.codebook import Codebook
 
 import walla
 from walla import Act, Goal, WallaError
 from walla.analysis.models.scores import score_batches
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain, Slot, only_task
-from walla.store.samples import Sample
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering
+from walla.store.samples import Sample
 from walla.users.models import MODELS
 from walla.users.training import fit_model, load_model, save_model
 

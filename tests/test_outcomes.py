@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import pytest
+from walla.dialogue.batch import Batch
+from walla.dialogue.codebook import Codebook
+from walla.state.walk import final_state
 
 import walla
 from walla import Act
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.state.walk import final_state
 
 DONE = [Act("done", "city", "Oslo"), Act("done", "seats", 2)]
 OFFER = [Act("offer", "name", "Fjord")]

@@ -7,13 +7,13 @@ import re
 import pytest
 import sound_bots
 from sound_bots import SLOTS
+from walla.dialogue.codebook import Codebook
 
 from walla import Act, Goal
 from walla.analysis.diagnosis.replay import faults_in
 from walla.analysis.rules.checker import Checker
 from walla.analysis.rules.failures import read_failure
 from walla.config.project import load_project
-from walla.dialogue.codebook import Codebook
 from walla.dialogue.transcript import Dialogue, Utterance
 
 PAIR = {"slots": {slot: {"values": SLOTS[slot]} for slot in ("size", "crust")}}

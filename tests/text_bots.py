@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 import walla
-from walla.bots.connect import connect
 from walla.bots.client import Watch
-from walla.engine.jobs import simulate
+from walla.bots.connect import connect
 from walla.engine.context import RunContext
+from walla.engine.jobs import simulate
 
 VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
 BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")

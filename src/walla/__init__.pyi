@@ -11,7 +11,6 @@ from .config.project import load_project as load_project
 from .demo.paper_1997 import reproduce_1997 as reproduce_1997
 from .dialogue.acts import Act as Act
 from .dialogue.goals import Goal as Goal
-from .store.store import Store as Store
 from .dialogue.transcript import Dialogue as Dialogue
 from .dialogue.transcript import TokenUse as TokenUse
 from .dialogue.transcript import ToolCall as ToolCall
@@ -24,6 +23,7 @@ from .importers.exporting import export as export
 from .language.reply import Button as Button
 from .language.reply import Reply as Reply
 from .state.information import information_states as information_states
+from .store.store import Store as Store
 from .users.estimate import estimate as estimate
 from .workflows.calibrating import calibrate as calibrate
 from .workflows.chatting import chat as chat

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from walla.dialogue.batch import Batch
 
 from walla.analysis.latency import latency
-from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain
-from walla.store.store import Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.store.store import Manifest, Store, write_part
 
 
 def timed(*parts):

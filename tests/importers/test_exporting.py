@@ -7,15 +7,15 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from walla.dialogue.batch import Batch
 
 from walla import Act, Goal, Store, WallaError
 from walla.dialogue.acts import OUTCOMES, Roles
-from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Slot, Task
-from walla.store.store import Manifest, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.corpus import import_corpus
 from walla.importers.exporting import export
+from walla.store.store import Manifest, write_part
 
 texts = st.text(max_size=12) | st.sampled_from(["สวัสดี", "a\r\nb\u2028", '"role": "user"'])
 slots = st.sampled_from(["city", "size", "unlisted slot"])

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from form_bots import FormBot, config
 from gymnasium.utils.env_checker import check_env
+from walla.policies.policy_line import CodeMedium, PolicyLine
 
 import walla
 from walla import WallaError
 from walla.bots.client import Watch
-from walla.policies.policy_line import CodeMedium, PolicyLine
-from walla.policies.reinforced import Player
 from walla.engine.jobs import simulate
+from walla.policies.reinforced import Player
 from walla.report.blocks import Transcript
 from walla.rl.episodes import stage_for
 from walla.rl.evaluation import evaluate

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 import pytest
 from form_bots import SLOTS, FormBot, config
+from walla.policies.policies import Policy, load_policy
 
 import walla
 from walla import WallaError
-from walla.policies.policies import Policy, load_policy
 from walla.network import Network
 from walla.report.page import Page
 from walla.rl.evaluation import evaluate

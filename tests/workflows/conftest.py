@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-
 from walla.dialogue.batch import Batch
+
 from walla.dialogue.domain import Domain, Slot, only_task
 from walla.store.store import Manifest, Store, write_part
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from walla.arrays import Floats, Ints
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.batch import Batch
-from walla.arrays import Floats, Ints
 
 MOST_STOPS = 18
 REST = "anything else"

@@ -9,8 +9,8 @@ import numpy as np
 from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.summary import by_population
 from walla.dialogue.batch import Batch
-from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
+from walla.store.store import Store
 
 FIRST_DIALOGUES, FIRST_TURNS = 50_000, 600_000
 _OF_EACH_FINDING = 3

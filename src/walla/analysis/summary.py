@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from walla.analysis.intervals import wilson
+from walla.arrays import Bools, Floats, Ints
 from walla.dialogue.acts import OUTCOMES, UNJUDGED
 from walla.dialogue.batch import Batch
-from walla.store.store import Store, StorePath
-from walla.arrays import Bools, Floats, Ints
 from walla.state.walk import final_state
+from walla.store.store import Store, StorePath
 
 EVERYONE = "all"  # Stands for the population of dialogues that have none.
 

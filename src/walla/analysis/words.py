@@ -11,11 +11,11 @@ from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act
 from walla.dialogue.batch import Batch
 from walla.dialogue.kinds.dates import DATE
-from walla.store.store import Store
 from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
 from walla.language.context import Context
 from walla.language.listener import Listener
+from walla.store.store import Store
 
 MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
 _LONGEST = 500  # Characters of a reply, from its end, that are looked at.

@@ -3,8 +3,8 @@
 from typing import Any
 
 from walla.bots.conversation import Conversation
+from walla.bots.http_client import HttpClient, Request, Response
 from walla.bots.template import Given, Templates
-from walla.bots.http_client import Request, Response, HttpClient
 from walla.config.project import Project
 
 

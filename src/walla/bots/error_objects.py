@@ -4,8 +4,8 @@ from typing import Any
 
 from walla.bots.cards import first_of
 from walla.bots.client import BotFailure
-from walla.bots.messages import BUTTON_KEYS, CARD_KEYS, TEXT_KEYS
 from walla.bots.http_client import brief
+from walla.bots.messages import BUTTON_KEYS, CARD_KEYS, TEXT_KEYS
 from walla.json_paths import dig
 from walla.state.commits import holds_error
 

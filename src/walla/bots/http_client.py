@@ -14,11 +14,11 @@ import aiohttp
 import msgspec
 from yarl import URL
 
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.conversation import Conversation
 from walla.bots.cookies import update_cookies, with_cookies
 from walla.bots.events import MEDIA_TYPE, Event, Stream
 from walla.bots.limits import Limits
-from walla.bots.client import BotFailure, Stopped
 from walla.bots.python import hung
 from walla.config.bot import BotConfig
 from walla.config.proxy import proxy_for

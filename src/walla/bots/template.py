@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from walla.bots.conversation import Conversation
 from walla.bots.client import Stopped
+from walla.bots.conversation import Conversation
 from walla.bots.http_client import HttpClient
 from walla.config.project import Project
 from walla.config.secrets import SECRET_NAME
-from walla.json_paths import dig
 from walla.errors import suggest
+from walla.json_paths import dig
 
 Given: TypeAlias = Mapping[str, Any]  # What a connector offers in this turn, such as "text".
 Fill: TypeAlias = Callable[[Conversation, Given], Any]  # None stands for "leave it out".

@@ -9,8 +9,8 @@ import msgspec
 from walla.bots.conversation import Conversation
 from walla.bots.functions import load_function
 from walla.config.project import Project
-from walla.tables.text_files import read_text
 from walla.errors import WallaError, suggest
+from walla.tables.text_files import read_text
 
 DEFAULT_REPLY = {"ok": True}
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from walla.arrays import Floats, Ints
 from walla.channels.learned_errors import (
     LOST,
     LOST_CODE,
@@ -24,7 +25,6 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import role_of, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.arrays import Floats, Ints
 from walla.state.vocabulary import plain
 
 Mishearing: TypeAlias = tuple[int, int]  # The code said, and what it became.

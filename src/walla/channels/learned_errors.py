@@ -15,7 +15,6 @@ import numpy as np
 from walla.chance import branch, label, normal, uniform, weighted
 from walla.channels.act_errors import admit
 from walla.dialogue import codes as c
-from walla.store import model_files
 from walla.dialogue.acts import Act
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, role_of, slot_of, value_of
@@ -25,6 +24,7 @@ from walla.lookup import find
 from walla.state.catalog import other_value
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker
+from walla.store import model_files
 
 KIND = "channel"
 LOST, SWAPPED = Act("lost"), Act("swapped")  # What an act may become, besides another act.

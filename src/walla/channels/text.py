@@ -146,7 +146,9 @@ class TextMedium:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
             held = self.acts.storable([Act("done", *item) for item in reply.values.items()])
             values = {act.slot: act.value for act in held}
-            return msgspec.structs.replace(reply, acts=self.acts.storable(reply.acts), values=values)
+            return msgspec.structs.replace(
+                reply, acts=self.acts.storable(reply.acts), values=values
+            )
         except (TypeError, UnicodeError) as error:
             raise malformed(given, error) from None
 

@@ -11,14 +11,12 @@ from random import Random
 from typing import Annotated, NamedTuple
 
 import msgspec
-import numpy as np
 
 from walla.dialogue.kinds import fold
-from walla.tables.text_files import read_text
 from walla.errors import WallaError
-from walla.arrays import Ints
 from walla.language.alignment import WORD, aligned, distance, words
 from walla.language.tokens import REMEMBERED
+from walla.tables.text_files import read_text
 
 FORMAT = 1
 MAX_BYTES = 256 << 20

@@ -73,7 +73,8 @@ class Judge:
             slot.name: slot.value.spelled
             for act in acts
             if act.slot in self.same and act.value and (slot := task.slot(act.slot))
-            if slot.value.specific and not self.same[slot.name](slot.value.spelled, act.value.spelled)
+            if slot.value.specific
+            and not self.same[slot.name](slot.value.spelled, act.value.spelled)
         }
         if wrong:
             dialogue.notes.setdefault("misresolved", {}).update(wrong)

@@ -5,12 +5,12 @@ from datetime import datetime
 from pathlib import Path
 
 from walla.config.source import Source
-from walla.tables.cells import read_column
 from walla.dialogue.domain import Entities, Section, Slot
 from walla.dialogue.kinds import ORDERED
+from walla.errors import WallaError, suggest
+from walla.tables.cells import read_column
 from walla.tables.reader import TableReader, refuse_misspelt
 from walla.tables.text_files import opened
-from walla.errors import WallaError, suggest
 
 
 class EntitiesConfig(Section, frozen=True, kw_only=True):

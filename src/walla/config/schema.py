@@ -13,9 +13,9 @@ from walla.config.gates import GatesConfig
 from walla.config.hooks import HooksConfig
 from walla.config.language import LanguageConfig
 from walla.config.speech import SpeechConfig
+from walla.config.tools import Tool
 from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
 from walla.dialogue.domain import Section, Slot, Task
-from walla.config.tools import Tool
 
 
 class RunConfig(Section, frozen=True, kw_only=True):

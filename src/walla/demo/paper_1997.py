@@ -9,8 +9,8 @@ from walla.config.users import HABITS
 from walla.demo import FAULTY
 from walla.demo.paper_1997_report import STAGES, Measured, Nudge, Reproduction, page
 from walla.dialogue import codes as c
-from walla.engine.runs import hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import hold_run
 from walla.engine.supervisor import Supervisor
 from walla.progress import progress
 from walla.report.files import File, check_free

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from walla.config.project import Project
-from walla.engine.jobs import Job
 from walla.engine.context import RunContext
+from walla.engine.jobs import Job
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, how_to_install
 

@@ -86,7 +86,9 @@ class _Loop(Generic[U]):
                 self._begin(numbers.pop())
             self._send()
             has_room = bool(numbers) and len(self.live) < self.bot.client.capacity
-            self.bot.events.wait(block=bool(self.live) and not (self.speaking or self.opening or has_room))
+            self.bot.events.wait(
+                block=bool(self.live) and not (self.speaking or self.opening or has_room)
+            )
 
     def cut_short(self) -> None:
         """Tear down the dialogues under way. The error that led here is the one to report."""

@@ -16,15 +16,15 @@ from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.speech import is_spoken
 from walla.dialogue.transcript import Dialogue
-from walla.store.journal import store_journals
-from walla.users.crowd import USERS_VERSION
-from walla.store.store import MANIFEST, Manifest, Store
-from walla.store.writing import claim, empty
-from walla.engine.jobs import Part, Replay, ready
 from walla.engine.context import RunContext
+from walla.engine.jobs import Part, Replay, ready
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, quoted
 from walla.progress import progress
+from walla.store.journal import store_journals
+from walla.store.store import MANIFEST, Manifest, Store
+from walla.store.writing import claim, empty
+from walla.users.crowd import USERS_VERSION
 
 RUNS = Path("walla-runs")  # Where runs go by default.
 MOST_DIALOGUES = 1_000_000_000

@@ -14,8 +14,8 @@ from typing import Any, Self, TypeVar
 from walla.bots.client import IDLE, WorkerStatus
 from walla.bots.hooks import HOOKS, hook_failed
 from walla.bots.python import hung
-from walla.engine.jobs import Job
 from walla.engine.context import RunContext
+from walla.engine.jobs import Job
 from walla.engine.worker import Worker
 from walla.errors import WallaError
 from walla.processes import START, cores

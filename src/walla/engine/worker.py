@@ -18,9 +18,9 @@ from typing import Any, TextIO
 
 from walla.bots.client import IDLE, WorkerStatus
 from walla.engine import shutdown
+from walla.engine.context import RunContext
 from walla.engine.jobs import Job
 from walla.engine.loop import BotConnection, Casualties
-from walla.engine.context import RunContext
 from walla.errors import WallaError
 from walla.processes import end_with_parent
 
@@ -97,7 +97,11 @@ class Worker:
 
 
 def _serve(
-    context: RunContext, pipe: Connection, status: WorkerStatus, stack: Path, inherited: list[Any] | None
+    context: RunContext,
+    pipe: Connection,
+    status: WorkerStatus,
+    stack: Path,
+    inherited: list[Any] | None,
 ) -> None:
     """A worker's whole life. `inherited` is the parent's open files, if the worker was forked."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor answers Ctrl-C.

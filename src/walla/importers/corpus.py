@@ -16,7 +16,6 @@ from walla.config.project import Configuration, load_project
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
-from walla.store.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.inferred_domain import InferredDomain
@@ -25,6 +24,7 @@ from walla.importers.reading import Reading, Skipped
 from walla.importers.sources import nothing_read, read, recognise
 from walla.language.listener import Listener
 from walla.progress import progress
+from walla.store.store import MANIFEST, Manifest, Store, write_part
 
 PART_UTTERANCES = 40_000
 

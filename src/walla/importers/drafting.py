@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from walla.config.bot import host_of, is_local
-from walla.store.store import MANIFEST, Store
 from walla.errors import in_the_way, relative
 from walla.importers.corpus import import_corpus
 from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools
 from walla.importers.drafts.draft import Draft
 from walla.importers.files import list_files
 from walla.importers.reading import BROKEN
+from walla.store.store import MANIFEST, Store
 
 
 @dataclass

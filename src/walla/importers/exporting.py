@@ -12,11 +12,11 @@ from typing import IO, Literal
 import msgspec
 
 from walla.dialogue.acts import Act
-from walla.store.store import Store, StorePath
 from walla.dialogue.transcript import Dialogue
-from walla.store.writing import replacing
 from walla.errors import WallaError, in_the_way
 from walla.importers.formats.jsonl import About
+from walla.store.store import Store, StorePath
+from walla.store.writing import replacing
 
 _COLUMNS = (
     "dialogue", "population", "outcome", "turn", "speaker", "text", "acts", "heard_text", "heard",

@@ -15,8 +15,8 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from walla.tables.text_files import HEAD, MAX_BYTES, too_large
 from walla.errors import WallaError
+from walla.tables.text_files import HEAD, MAX_BYTES, too_large
 
 MAX_EXPANSION = 200  # Logs compress 5 to 50 times.
 ALWAYS_ALLOWED = 64 << 20  # An archive may expand to this, however small it is.

@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 from msgspec.structs import replace
 
+from walla.arrays import Bools, Ints
 from walla.config.project import MAX_SLOTS
 from walla.dialogue import codes
 from walla.dialogue.acts import DONTCARE, Value
@@ -17,11 +18,10 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.codes import role_of, slot_of, value_of
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.kinds import Kind
-from walla.store.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.names import words
-from walla.arrays import Bools, Ints
+from walla.store.privacy import COMMON, looks_personal, person
 
 MAX_VALUES = 500  # For each slot, the commonest.
 _MAX_COUNTED = 500_000

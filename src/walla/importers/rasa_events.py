@@ -27,7 +27,9 @@ class Moment(NamedTuple):
     slots: dict[str, Any]
 
     def values(self, names: Iterable[str]) -> dict[str, Value]:
-        return {name: self.slots[name] for name in names if isinstance(self.slots.get(name), Scalar)}
+        return {
+            name: self.slots[name] for name in names if isinstance(self.slots.get(name), Scalar)
+        }
 
 
 @dataclass

@@ -10,9 +10,9 @@ import msgspec
 from walla.config.schema import Config
 from walla.dialogue.acts import Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
+from walla.errors import WallaError
 from walla.store.samples import Goals
 from walla.tables.json_records import Malformed
-from walla.errors import WallaError
 
 BROKEN = "broken records"
 MAX_MESSAGES = 25_000  # Or events, in one dialogue. The longest run has 20,001.

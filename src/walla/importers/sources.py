@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from operator import attrgetter
 from pathlib import Path
 
-from walla.store.store import MANIFEST
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
 from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
 from walla.importers.formats import FORMATS, Format
 from walla.importers.reading import BROKEN, BrokenRecord, Reading, check_depth, check_length
+from walla.store.store import MANIFEST
 
 _NOTES = attrgetter("notes")
 

@@ -1,8 +1,8 @@
 """A dialogue put together from messages that nobody labelled."""
 
 from walla.dialogue.acts import Speaker
-from walla.tables.reader import heading
 from walla.dialogue.transcript import Utterance
+from walla.tables.reader import heading
 
 AUTOMATIC = "automatic"  # The note on an utterance whose acts Walla worked out.
 PENDING = "pending"  # That note until then.

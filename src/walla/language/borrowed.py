@@ -7,11 +7,11 @@ from itertools import islice
 from typing import TypeAlias
 
 from walla.dialogue.acts import DONTCARE, Act, Roles
-from walla.store.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.language.learned import MOST_DIALOGUES, by_role
 from walla.language.listener import Listener
 from walla.language.speaker import outline
+from walla.store.privacy import COMMON, looks_personal, person
 
 _MOST_KEPT = 200  # Draws for one kind of turn, in which a phrase stands as often as it was used.
 

@@ -86,8 +86,8 @@ class Listener:
         except _BadPhrase as error:
             raise project.source.error(error.keys, error.problem) from error
         if config.corpus:
-            from walla.store.store import Store
             from walla.language.learned import learn_acts
+            from walla.store.store import Store
 
             corpus = Store(project.path(config.corpus))
             listener.learned = learn_acts(corpus, corpus.manifest.roles, listener)

@@ -9,12 +9,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.policies.situations import Situations
 from walla.dialogue import codes as c
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_SLOT, NO_VALUE, act
 from walla.dialogue.turns import Turns
 from walla.kernels import Ints, Record, Records, kernel, shared
+from walla.policies.situations import Situations
 from walla.state.catalog import UNUSED
 
 Masks: TypeAlias = NDArray[np.int8]

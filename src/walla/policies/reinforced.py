@@ -7,18 +7,18 @@ from typing import ClassVar, TypeAlias
 import msgspec
 import numpy as np
 
-from walla.policies.moves import Masks, express, masks, move_names, slot_names
-from walla.policies.situations import Situations, feature_names
+from walla.arrays import Ints
 from walla.config.project import Project
 from walla.dialogue.acts import Roles
 from walla.dialogue.codebook import Codebook
-from walla.store.model_files import Arrays
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.arrays import Ints
 from walla.network import Network
+from walla.policies.moves import Masks, express, masks, move_names, slot_names
+from walla.policies.situations import Situations, feature_names
 from walla.state.catalog import Catalog
 from walla.state.tracker import Tracker
+from walla.store.model_files import Arrays
 
 Chooser: TypeAlias = Callable[[Situations, Ints, Masks], Ints]  # A move for each of the rows.
 

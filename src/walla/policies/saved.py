@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from walla.config.project import Project
+from walla.dialogue.acts import Roles
+from walla.dialogue.codebook import Codebook
 from walla.policies.policy_line import Bots
 from walla.policies.reinforced import Reinforced
 from walla.policies.supervised import Supervised
-from walla.config.project import Project
-from walla.store import model_files
-from walla.dialogue.acts import Roles
-from walla.dialogue.codebook import Codebook
 from walla.state.catalog import Catalog
+from walla.store import model_files
 
 KIND = "policy"
 Header = Supervised | Reinforced

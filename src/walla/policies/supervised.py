@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 
 from walla import network
-from walla.policies.inferred_table import infer_entities
 from walla.chance import branch, label, uniform, weighted
 from walla.config.project import Project
 from walla.dialogue import codes as c
@@ -17,11 +16,11 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, is_specific, role_of, slot_of
 from walla.dialogue.domain import Entities
-from walla.store.model_files import Arrays
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Bools, Floats, Ints, Records, kernel, shared
 from walla.network import Network, Recipe
+from walla.policies.inferred_table import infer_entities
 from walla.state.catalog import Catalog, other_value
 from walla.state.features import Features
 from walla.state.minds import Minds
@@ -30,6 +29,7 @@ from walla.state.search import MANY, Search
 from walla.state.table import Table
 from walla.state.vocabulary import Numbering, Vocabulary, pair_of, plain
 from walla.state.walk import walk
+from walla.store.model_files import Arrays
 
 RELEASE_TURN, END_DIALOGUE = -2, -1  # The last two outputs.
 RECIPES = {

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
-from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import quoted
 from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript
 from walla.report.wording import clipped, counted, listed
+from walla.store.store import Store
 
 _LONGEST_DETAIL = 4000
 

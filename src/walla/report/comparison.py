@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from walla.analysis.comparison.changes import Change
 from walla.analysis.comparison.regression import WORTH_CATCHING, Changes, Comparison
 from walla.analysis.summary import EVERYONE, Summary
-from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.report import blocks as b
 from walla.report.cards import finding_card, goal_text
 from walla.report.charts import Bar, Bars, Histogram
 from walla.report.page import Page
 from walla.report.wording import between, clipped
+from walla.store.store import Store
 
 _TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good", "grew": "bad", "shrank": "good"}
 _MOST_FINDINGS = 10  # Of the new, and of the fixed.

@@ -9,15 +9,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from walla.policies.moves import Masks
-from walla.policies.reinforced import Reinforced
+from walla.arrays import Bools, Floats, Ints
 from walla.config.project import Configuration
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.log import GOING
 from walla.dialogue.transcript import Utterance
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.arrays import Bools, Floats, Ints
+from walla.policies.moves import Masks
+from walla.policies.reinforced import Reinforced
 from walla.report.blocks import Transcript
 from walla.rl.episodes import Episodes, stage_for
 from walla.rl.rewards import Reward

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from walla.policies.moves import Masks, express, masks
-from walla.policies.situations import Situations
+from walla.arrays import Floats, Ints
 from walla.config.project import Configuration, load_project
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
 from walla.engine.context import RunContext
-from walla.arrays import Floats, Ints
+from walla.policies.moves import Masks, express, masks
+from walla.policies.situations import Situations
 from walla.rl.rewards import Reward, Step, reward_function
 
 _NO_AUDIO = {"channel.recognizer": None, "channel.snr_db": None}

@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
-from walla.policies.policy_line import Bots
-from walla.policies.reinforced import Chooser, Player
+from walla.arrays import Floats, Ints
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.engine.context import RunContext
-from walla.arrays import Floats, Ints
+from walla.policies.policy_line import Bots
+from walla.policies.reinforced import Chooser, Player
 from walla.rl.episodes import Episodes
 from walla.rl.rewards import Reward
 from walla.state.outcomes import SUCCESS

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from walla.policies.situations import OVERALL
+from walla.arrays import Ints
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.context import RunContext
-from walla.arrays import Ints
+from walla.policies.situations import OVERALL
 from walla.rl.evaluation import Trial
 
 MOST_RULES = 10

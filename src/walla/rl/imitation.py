@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from walla.policies.moves import Masks, express
-from walla.policies.moves import masks as open_moves
+from walla.arrays import Floats, Ints
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.context import RunContext
-from walla.arrays import Floats, Ints
+from walla.policies.moves import Masks, express
+from walla.policies.moves import masks as open_moves
 from walla.rl.evaluation import Trial
 
 DIALOGUES, TURNS = 2000, 20  # A dialogue that lasts longer is going round in circles.

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from walla.policies.moves import Masks
+from walla.arrays import Floats, Ints
 from walla.dialogue.log import GOING
 from walla.engine.context import RunContext
 from walla.errors import WallaError, how_to_install
-from walla.arrays import Floats, Ints
 from walla.network import Network
+from walla.policies.moves import Masks
 from walla.rl.episodes import Episodes
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
@@ -36,7 +36,9 @@ class Mixture(VecEnv):  # type: ignore[misc]
     """Equal shares of several stages' users, as Stable-Baselines3 wants them: a dialogue that
     ends starts anew within the same step."""
 
-    def __init__(self, stages: Sequence[RunContext], size: int, seed: int, reward: str | Reward) -> None:
+    def __init__(
+        self, stages: Sequence[RunContext], size: int, seed: int, reward: str | Reward
+    ) -> None:
         share = -(-size // len(stages))
         self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages, 1)]
         seen = spaces.Box(0, 1, self.reset().shape[1:], np.float32)

@@ -8,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from walla.arrays import Bools, Floats, Ints
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.acts import BOT_ROLES, OUTCOMES
 from walla.dialogue.log import GOING
 from walla.engine.callers import Callers
 from walla.errors import WallaError, suggest
-from walla.arrays import Bools, Floats, Ints
 from walla.state.outcomes import SUCCESS
 
 LEAST_PRIZE, PRIZE_PER_SLOT = 20, 5

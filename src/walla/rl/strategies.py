@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from walla.arrays import Bools, Ints
 from walla.bots import moves as m
 from walla.policies.moves import Masks
 from walla.policies.situations import Situations
-from walla.arrays import Bools, Ints
 from walla.progress import progress
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
 

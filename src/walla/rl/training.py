@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from walla.policies.reinforced import best_move
 from walla.engine.context import RunContext
 from walla.network import Network
+from walla.policies.reinforced import best_move
 from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward

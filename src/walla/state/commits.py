@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Scalar, Value
 from walla.config.tools import Tool
+from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Domain
 from walla.json_paths import dig
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch
-from walla.store.store import Store, StorePath
 from walla.dialogue.transcript import Utterance
 from walla.errors import WallaError
 from walla.language.alignment import keyword_error_rate, word_error_rate
 from walla.state.tracker import Tracker
 from walla.state.walk import walk
+from walla.store.store import Store, StorePath
 
 InformationState: TypeAlias = dict[str, dict[str, Any]]  # Fields, by level.
 

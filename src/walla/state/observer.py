@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from walla.arrays import Ints
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns
-from walla.arrays import Ints
 from walla.state.catalog import Catalog
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker

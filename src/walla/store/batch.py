@@ -125,7 +125,9 @@ class Batch:
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
-        sides = zip(*((each.dialogues, each.turns) for each in batches or [cls.of([])]), strict=True)
+        sides = zip(
+            *((each.dialogues, each.turns) for each in batches or [cls.of([])]), strict=True
+        )
         dialogues, turns = (pa.concat_tables(side, promote_options="permissive") for side in sides)
         return cls(dialogues.unify_dictionaries(), turns.unify_dictionaries())
 

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.store.writing import replacing
 from walla.errors import WallaError, in_the_way, too_new
+from walla.store.writing import replacing
 
 FORMAT = 1
 MAX_BYTES = 2 << 30  # Once unpacked.

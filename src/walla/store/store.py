@@ -19,12 +19,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from walla.dialogue.acts import Roles
-from walla.store.batch import ADDED_IN_FORMAT_2, DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
 from walla.dialogue.domain import Domain
-from walla.tables.text_files import opened
 from walla.dialogue.transcript import Dialogue
-from walla.store.writing import claim, empty, replacing
 from walla.errors import WallaError, damaged, in_the_way, too_new
+from walla.store.batch import ADDED_IN_FORMAT_2, DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
+from walla.store.writing import claim, empty, replacing
+from walla.tables.text_files import opened
 
 FORMAT = 2
 MANIFEST = "walla.json"
@@ -124,9 +124,7 @@ class Store:
             if part.start < before.stop:
                 raise damaged(file, f"another part also holds dialogue {part.start}")
             if self.manifest.kind == "corpus" and part.start > before.stop:
-                raise damaged(
-                    self.path, f"dialogues {before.stop} to {part.start - 1} are missing"
-                )
+                raise damaged(self.path, f"dialogues {before.stop} to {part.start - 1} are missing")
             n, populations = about.get("n"), about.get("populations")
             sized = isinstance(n, int) and isinstance(populations, list)
             if sized and part.stop > about["n"] * len(about["populations"]):

@@ -10,8 +10,8 @@ from typing import IO, TypeAlias, TypeVar
 
 import msgspec
 
-from walla.tables.text_files import MAX_BYTES, MAX_RECORD, too_large
 from walla.errors import WallaError
+from walla.tables.text_files import MAX_BYTES, MAX_RECORD, too_large
 
 T = TypeVar("T")
 Record: TypeAlias = bytes | msgspec.Raw

@@ -9,10 +9,10 @@ from itertools import chain, compress, islice
 from pathlib import Path
 from typing import IO, Any
 
-from walla.tables.json_records import decode, is_json, json_records
 from walla.dialogue.kinds import fold
-from walla.tables.text_files import HEAD, MAX_RECORD, lines, opened
 from walla.errors import WallaError
+from walla.tables.json_records import decode, is_json, json_records
+from walla.tables.text_files import HEAD, MAX_RECORD, lines, opened
 
 MAX_COLUMNS = 20_000  # A spreadsheet has 16,384, and may save them all.
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.

@@ -27,7 +27,9 @@ class DrawnGoals:
 
     def __call__(self, rng: Random) -> Goal:
         goal = self._one_task(rng)
-        return replace(goal, then=[self._one_task(rng)]) if rng.random() < self.shares.then else goal
+        return (
+            replace(goal, then=[self._one_task(rng)]) if rng.random() < self.shares.then else goal
+        )
 
     def _one_task(self, rng: Random) -> Goal:
         ontology, shares, task = self.ontology, self.shares, self.ontology.tasks[0]
@@ -45,7 +47,9 @@ class DrawnGoals:
         draw = rng.random()
         if searches and draw < shares.impossible + shares.fallback:
             if possible := self._make_impossible(values, rng):
-                fallback, expect = ({}, "no_match") if draw < shares.impossible else (possible, None)
+                fallback, expect = (
+                    ({}, "no_match") if draw < shares.impossible else (possible, None)
+                )
         if expect is None and task.ends == "done" and rng.random() < shares.withdrawn:
             expect = "withdrawn"
         unknown = [slot for slot in task.requestable if not values.get(slot, ANY).specific]
@@ -82,7 +86,9 @@ class DrawnGoals:
     def _make_impossible(self, values: dict[str, SlotValue], rng: Random) -> dict[str, SlotValue]:
         """Change one value so that no entity fits. Returns its slot with the value that it had."""
         database = self.ontology.database
-        limits = [slot for slot, value in values.items() if slot in self.in_table and value.specific]
+        limits = [
+            slot for slot, value in values.items() if slot in self.in_table and value.specific
+        ]
         for _ in range(_TRIES if limits else 0):
             slot = rng.choice(limits)
             was, other = values[slot], self.ontology.draw(slot, rng, unlike=values[slot])

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from walla.arrays import Bools, Floats, Ints
 from walla.config.users import MOVES, Density, PopulationConfig
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.batch import Batch
-from walla.store.samples import Stores, gather
 from walla.dialogue.turns import Turns
-from walla.arrays import Bools, Floats, Ints
 from walla.state import prompts as p
 from walla.state.minds import Minds
 from walla.state.observer import minds_of
 from walla.state.vocabulary import plain
 from walla.state.walk import walk
+from walla.store.samples import Stores, gather
 from walla.users.eckert import SUBDIALOGUES
 
 LEAST_CASES = 20  # With fewer, a parameter is left to the hand-set population.

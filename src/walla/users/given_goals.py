@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from walla.tables.cells import is_readable, read_column
 from walla.dialogue.acts import DONTCARE
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.goals import ENDINGS, Goal
 from walla.dialogue.kinds import ORDERED
+from walla.errors import WallaError, suggest
+from walla.tables.cells import is_readable, read_column
 from walla.tables.reader import TableReader, heading, refuse_misspelt
 from walla.tables.text_files import opened
-from walla.errors import WallaError, suggest
 
 _BY_SLOT = ("values", "facts", "fallback")
 _SERVED = (None, "done", "offer", "withdrawn")

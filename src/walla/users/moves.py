@@ -152,7 +152,8 @@ def affirm_and_repeat(user: SimulatedUser) -> list[Act]:
     slots = [
         slot
         for slot in user.state.task.slots.values()
-        if slot.asked or (slot.named and slot.told and not slot.is_fact and slot.shown == slot.wanted)
+        if slot.asked
+        or (slot.named and slot.told and not slot.is_fact and slot.shown == slot.wanted)
     ]
     return [AFFIRM, *give(user, slots)]
 
@@ -169,7 +170,9 @@ def deny(user: SimulatedUser) -> list[Act]:
     task = user.state.task
     if task.prompt == "wrong_confirm":
         return [DENY]
-    return [Act("deny", slot.name, slot.shown.spelled) for slot in task.slots.values() if slot.wrong]
+    return [
+        Act("deny", slot.name, slot.shown.spelled) for slot in task.slots.values() if slot.wrong
+    ]
 
 
 def correct(user: SimulatedUser) -> list[Act]:

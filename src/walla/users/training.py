@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from walla.store import model_files
-from walla.store.samples import Sample
 from walla.errors import WallaError, suggest
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering, Vocabulary, distinct_actions
+from walla.store import model_files
+from walla.store.samples import Sample
 from walla.users.models import MODELS
 from walla.users.models.base import Card, Examples, Model
 

@@ -16,8 +16,8 @@ from walla.channels.text import TextMedium
 from walla.channels.word_errors import NOTHING, Confusions
 from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import Act
-from walla.engine.jobs import simulate
 from walla.engine.context import RunContext
+from walla.engine.jobs import simulate
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.language.alignment import count_errors, words

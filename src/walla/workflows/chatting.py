@@ -10,24 +10,24 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from walla.bots.connect import connect
+from walla.arrays import Ints
 from walla.bots.client import Watch
+from walla.bots.connect import connect
 from walla.channels.medium import Medium
 from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import DONTCARE, OUTCOMES, Act
 from walla.dialogue.goals import Goal
 from walla.dialogue.log import GOING, Log
-from walla.store.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
-from walla.engine.loop import converse
 from walla.engine.context import RunContext
+from walla.engine.loop import converse
 from walla.errors import WallaError
-from walla.arrays import Ints
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Reply
 from walla.language.topics import name_words
+from walla.store.store import MANIFEST, Manifest, Store, write_part
 
 _ABOUT = {"sources": ["walla chat"], "goals": "assigned"}
 

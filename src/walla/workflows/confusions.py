@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from walla.channels.word_errors import Confusions
+from walla.errors import WallaError, in_the_way
+from walla.language.alignment import words
 from walla.store.privacy import COMMON, looks_personal, person
 from walla.store.store import Store, StorePath
 from walla.tables.reader import read_table
-from walla.errors import WallaError, in_the_way
-from walla.language.alignment import words
 
 _COLUMNS = ("transcript", "hypothesis")
 Turn = tuple[str, tuple[str, str]]  # Who spoke, then what was said and heard.

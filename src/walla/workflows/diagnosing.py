@@ -11,10 +11,10 @@ from walla.analysis.diagnosis import kept
 from walla.analysis.diagnosis.diagnose import findings_of
 from walla.analysis.diagnosis.replay import play, reached, until
 from walla.config.project import Configuration, Project, load_project
-from walla.store.store import Store, StorePath
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
+from walla.store.store import Store, StorePath
 from walla.workflows.reporting import REPORT, write_reports
 
 

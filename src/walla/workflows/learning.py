@@ -10,17 +10,17 @@ import msgspec
 
 from walla.analysis.models.realism import Realism, measure_realism
 from walla.analysis.models.scores import Scores, score_batches, score_folds
-from walla.policies.policies import Policy
-from walla.policies.supervised import fit_policy
 from walla.channels import learned_errors
 from walla.channels.error_fitting import fit_channel
-from walla.store import model_files
-from walla.store.samples import MOST_DIALOGUES, Goals, Stores, gather
-from walla.store.store import Store, StorePath
 from walla.errors import WallaError, suggest
+from walla.policies.policies import Policy
+from walla.policies.supervised import fit_policy
 from walla.report.files import File, check_free
 from walla.report.models import realism_blocks, score_blocks
 from walla.report.page import Page
+from walla.store import model_files
+from walla.store.samples import MOST_DIALOGUES, Goals, Stores, gather
+from walla.store.store import Store, StorePath
 from walla.users.models import BEST, MODELS
 from walla.users.training import fit_model, load_model, save_model
 

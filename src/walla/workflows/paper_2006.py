@@ -8,24 +8,24 @@ import numpy as np
 
 from walla.analysis.intervals import ratio
 from walla.analysis.models.scores import Scores, Tally
+from walla.arrays import Floats
 from walla.bots.client import Watch
-from walla.policies.policies import Policy
-from walla.policies.supervised import fit_policy
 from walla.config.project import load_project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Entities, Task
-from walla.store.samples import Stores, gather
-from walla.engine.jobs import simulate
 from walla.engine.context import RunContext
+from walla.engine.jobs import simulate
 from walla.errors import WallaError, suggest
-from walla.arrays import Floats
+from walla.policies.policies import Policy
+from walla.policies.supervised import fit_policy
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
 from walla.report.paper_2006 import Reproduction2006, TaskScore, blocks_2006
 from walla.state.tracker import SLOT_POINTS
 from walla.state.walk import final_state
+from walla.store.samples import Stores, gather
 from walla.users.training import fit_model, save_model
 
 PUBLISHED = (*(f"{kind}-{n}" for n in range(2, 6) for kind in ("ngram", "advanced")), "linear")

@@ -5,13 +5,13 @@ from pathlib import Path
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import Comparison, compare_assessments
 from walla.analysis.diagnosis.diagnose import findings_of
-from walla.store.store import Store, StorePath
 from walla.report.assessment import assessment_html, assessment_markdown
 from walla.report.comparison import comparison_blocks, comparison_page
 from walla.report.files import File, check_free, write_report
 from walla.report.junit import comparison_cases, run_cases
 from walla.report.junit import junit as junit_xml
 from walla.report.markdown import markdown as as_markdown
+from walla.store.store import Store, StorePath
 
 REPORT = "report.html"  # In a store's folder.
 

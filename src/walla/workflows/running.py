@@ -11,8 +11,8 @@ from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.quality.measure import QualityMeasure
 from walla.config.project import Configuration, Project, load_project
 from walla.engine.cluster import supervisor_for
-from walla.engine.runs import simulate
 from walla.engine.context import RunContext
+from walla.engine.runs import simulate
 from walla.report.files import File, check_free
 from walla.workflows.reporting import REPORT, write_reports
 

@@ -10,13 +10,13 @@ from walla.analysis.words import word_errors
 from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
-from walla.store.store import MANIFEST, Store
-from walla.engine.runs import free_folder, hold_run
 from walla.engine.context import RunContext
+from walla.engine.runs import free_folder, hold_run
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, suggest
 from walla.report.files import check_free
 from walla.report.sweep import sweep_page
+from walla.store.store import MANIFEST, Store
 from walla.users.crowd import population
 from walla.workflows.reporting import REPORT
 

@@ -15,9 +15,9 @@ from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.diagnosis.service import SERVES_FEW
 from walla.config.project import differences
 from walla.dialogue.goals import Goal
-from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, quoted
+from walla.store.store import Store
 
 # The chance of a false alarm that each kind of test may spend. Together they stay under 1%.
 ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001, 0.001

@@ -21,11 +21,11 @@ from walla.bots.client import Stopped
 from walla.config.project import Configuration, Project, load_project
 from walla.config.schema import Config
 from walla.dialogue.codes import DONE, role_of
-from walla.store.store import Store
-from walla.store.writing import replacing
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
+from walla.store.store import Store
+from walla.store.writing import replacing
 
 SAVED = "findings.json"
 PYTHON_BUDGET, URL_BUDGET = (2000, 20_000), (400, 2000)  # Default calls for shrinking: the range.
@@ -70,7 +70,10 @@ def diagnose(
     shown = bugs + [draft for draft in unexplained if "doubt" not in draft.examples[0][1].notes]
     confirmed, requests = set[str](), list[Finding]()
     if supervisor:
-        budget, seed = _budget(supervisor.context.config, survey.turns), store.manifest.about["seed"]
+        budget, seed = (
+            _budget(supervisor.context.config, survey.turns),
+            store.manifest.about["seed"],
+        )
         if "unreachable" in summarize(store).outcomes:
             replayer = Replayer(supervisor, seed, budget)
             requests = failed_requests(store, replayer)

@@ -17,9 +17,9 @@ from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure
-from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.state.outcomes import SUCCESS, UNVERIFIED
+from walla.store.store import Store
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
 LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.

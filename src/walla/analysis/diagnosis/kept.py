@@ -25,12 +25,12 @@ from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
-from walla.store.store import Store, StorePath
-from walla.tables.text_files import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, relative, suggest, too_new
+from walla.store.store import Store, StorePath
+from walla.tables.text_files import read_text
 
 FORMAT = 1
 MAX_BYTES = 16 << 20

@@ -11,15 +11,15 @@ import numpy as np
 from walla.analysis import sampling
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT
 from walla.analysis.rules.checker import Checker, Fault
+from walla.arrays import Bools, Ints
 from walla.bots.client import Line, Watch
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
-from walla.store.store import Store
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
-from walla.arrays import Bools, Ints
 from walla.progress import progress
+from walla.store.store import Store
 
 MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill the memory.
 

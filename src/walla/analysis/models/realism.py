@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import Z
+from walla.arrays import Floats
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.arrays import Floats
 from walla.state.vocabulary import pair_of, plain
 
 LEAST_DIALOGUES = 20

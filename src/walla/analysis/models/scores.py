@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
-from walla.dialogue.batch import Batch
-from walla.store.samples import Sample
 from walla.arrays import Floats, Ints
+from walla.dialogue.batch import Batch
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Action, Numbering, distinct_actions
+from walla.store.samples import Sample
 from walla.users.models.base import Forecast, Model
 from walla.users.training import fit_model
 

@@ -11,12 +11,12 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from walla.analysis.intervals import wilson
 from walla.analysis.quality.measure import SIGNS, QualityMeasure, signs
-from walla.chance import label
-from walla.store import model_files
-from walla.dialogue.batch import read_notes
-from walla.store.samples import Stores, gather
-from walla.errors import WallaError, suggest
 from walla.arrays import Bools, Floats, Ints
+from walla.chance import label
+from walla.dialogue.batch import read_notes
+from walla.errors import WallaError, suggest
+from walla.store import model_files
+from walla.store.samples import Stores, gather
 
 FOLDS = 5
 FEWEST = 10  # Verdicts of each kind.

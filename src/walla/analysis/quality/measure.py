@@ -11,16 +11,16 @@ import numpy as np
 
 from walla.analysis.summary import by_population
 from walla.analysis.totals import totals
+from walla.arrays import Bools, Floats, Ints
 from walla.dialogue import codes as c
-from walla.store import model_files
 from walla.dialogue.batch import Batch
-from walla.store.store import Store, StorePath
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.arrays import Bools, Floats, Ints
 from walla.state.observer import minds_of
 from walla.state.outcomes import SUCCESS, UNVERIFIED, judge
 from walla.state.walk import walk
+from walla.store import model_files
+from walla.store.store import Store, StorePath
 
 SIGNS = (
     "goal missed", "turns", "misheard turns", "bot repeats itself", "user repeats itself",

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from walla.analysis.rules.custom import DialogueRule
+from walla.arrays import Bools
 from walla.dialogue.batch import Batch
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
-from walla.arrays import Bools
 
 
 def nothing_saved(dialogue: Dialogue) -> str | None:

@@ -17,13 +17,13 @@ from walla.analysis.rules.failures import read_failure
 from walla.analysis.rules.refusals import expecting_service
 from walla.analysis.rules.rows import heard_as_said
 from walla.analysis.totals import totals
+from walla.arrays import Ints
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
-from walla.store.store import Store
 from walla.errors import WallaError
-from walla.arrays import Ints
 from walla.state import outcomes
+from walla.store.store import Store
 
 DIALOGUE_RULES = *refusals.RULES, *backend.RULES
 _SLOT_BUGS = [k for k, rule in enumerate(r.RULES) if (rule.cause, rule.severity) == ("slot", "bug")]

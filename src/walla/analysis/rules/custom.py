@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from walla.analysis.diagnosis.findings import Severity
+from walla.arrays import Bools
 from walla.config.project import Project
 from walla.dialogue.batch import Batch
 from walla.dialogue.transcript import Dialogue
-from walla.arrays import Bools
 
 
 class DialogueRule(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from walla.analysis.rules.custom import DialogueRule
+from walla.arrays import Bools
 from walla.dialogue import codes as c
 from walla.dialogue.acts import DONTCARE
 from walla.dialogue.batch import Batch
 from walla.dialogue.goals import Goal
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
-from walla.arrays import Bools
 from walla.state.outcomes import WRONG_RESULT
 
 

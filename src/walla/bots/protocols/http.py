@@ -10,6 +10,7 @@ from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Stream
+from walla.bots.http_client import HttpClient, Misconfigured, Request, Unreadable
 from walla.bots.messages import (
     BUTTON_KEYS,
     CARD_KEYS,
@@ -20,7 +21,6 @@ from walla.bots.messages import (
 )
 from walla.bots.protocols.voice import VoiceEndpoint
 from walla.bots.template import Given
-from walla.bots.http_client import Misconfigured, Request, Unreadable, HttpClient
 from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.json_paths import dig

@@ -5,20 +5,20 @@ from typing import Annotated, Any
 
 import msgspec
 
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Event, Stream
-from walla.bots.client import BotFailure, Stopped
+from walla.bots.http_client import HttpClient, Misconfigured, Response, TryAgain, brief
 from walla.bots.protocols.openai_chunks import REASONING_FIELD, joined
 from walla.bots.toolbox import FailedCall, Toolbox
-from walla.bots.http_client import Misconfigured, Response, TryAgain, HttpClient, brief
 from walla.config.project import Project
 from walla.json_paths import dig
-from walla.tables.text_files import read_text
-from walla.state.commits import Commit, commit, only_tools_commit, succeeded
 from walla.language.completions import completions_url, quota_is_exhausted, speech
 from walla.language.reply import Reply
+from walla.state.commits import Commit, commit, only_tools_commit, succeeded
+from walla.tables.text_files import read_text
 
 _OVERLOADED = 529
 _FILTERED = "The provider's content filter blocked the model's reply (content_filter)."
@@ -138,7 +138,9 @@ class Chat(Connector):
                 if reason in _UNFINISHED:
                     raise BotFailure("bot_error", _UNFINISHED[reason])
                 if reason == "error":
-                    raise BotFailure("bot_error", f"The bot's reply ends in an error.\n{brief(data)}")
+                    raise BotFailure(
+                        "bot_error", f"The bot's reply ends in an error.\n{brief(data)}"
+                    )
             said = msgspec.convert(data, _Completion).choices[0].message
         except (msgspec.ValidationError, TypeError):
             raise Misconfigured("The bot's reply is not a chat completion.", data) from None

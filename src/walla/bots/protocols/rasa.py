@@ -6,20 +6,20 @@ from typing import Any
 
 import msgspec
 
+from walla.bots.client import BotFailure, Stopped
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
-from walla.bots.client import BotFailure, Stopped
+from walla.bots.http_client import HttpClient, Misconfigured, Request, Unavailable
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
 from walla.bots.protocols.rasa_words import Announcement
-from walla.bots.http_client import Misconfigured, Request, Unavailable, HttpClient
 from walla.channels.doubts import reason
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
-from walla.state.commits import Commit
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Reply
+from walla.state.commits import Commit
 
 _WEBHOOK = "/webhooks/rest/webhook"
 _INTENTS = {"bye": "goodbye", "select": "inform", "silence": "nlu_fallback"}

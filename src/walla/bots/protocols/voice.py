@@ -7,12 +7,12 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from walla.bots.client import BotFailure
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
-from walla.bots.client import BotFailure
+from walla.bots.http_client import HttpClient, Misconfigured, Request, Unreadable
 from walla.bots.messages import TEXT_KEYS, read_messages
-from walla.bots.http_client import Misconfigured, Request, Unreadable, HttpClient
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
 from walla.json_paths import dig

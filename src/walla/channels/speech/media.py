@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from walla.arrays import Ints
 from walla.chance import label, streams
 from walla.channels.speech.audio import BrokenAudio, Sound, decode
 from walla.channels.speech.cache import key_of
@@ -22,7 +23,6 @@ from walla.dialogue.batch import write_notes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
-from walla.arrays import Ints
 
 MAX_REPLY_SECONDS = 300
 INAUDIBLE = "(inaudible)"  # Stands for a sound in which Walla found no words.

@@ -47,9 +47,9 @@ def replay(
     json: Json = False,
 ) -> None:
     """Show a dialogue, or play it against today's bot. Exits 1 if the fault shows."""
-    from walla.store.store import Store
     from walla.report.terminal import say
     from walla.report.terminal.dialogues import show_dialogue
+    from walla.store.store import Store
 
     if not source.exists():
         raise WallaError(f"{source}: no such file or folder. Name a run, or a kept finding.")

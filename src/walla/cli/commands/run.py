@@ -42,8 +42,8 @@ def run(
     json: Json = False,
 ) -> None:
     """Test a bot. Holds dialogues, finds its bugs, checks its gates and writes a report."""
-    from walla.store.store import MANIFEST
     from walla.engine.runs import free_folder
+    from walla.store.store import MANIFEST
     from walla.workflows import running
 
     out = out if out or resume else free_folder()

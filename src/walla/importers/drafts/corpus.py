@@ -6,12 +6,12 @@ from itertools import islice
 from msgspec.structs import replace
 
 from walla.dialogue.acts import Act
-from walla.store.privacy import COMMON, looks_personal, person
-from walla.store.store import Store
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.formats import chats, rasa
 from walla.importers.names import kind_of
+from walla.store.privacy import COMMON, looks_personal, person
+from walla.store.store import Store
 
 _MAX_PHRASES = 8
 _SAMPLE = 20_000  # Dialogues, from the start, in which to look for phrases.

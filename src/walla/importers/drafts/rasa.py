@@ -8,12 +8,12 @@ from itertools import pairwise
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Slot, Task
 from walla.dialogue.kinds import Kind, fold
-from walla.importers.rasa_events import task_of
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in
 from walla.importers.inferred_domain import MAX_VALUES
 from walla.importers.names import kind_of, words
+from walla.importers.rasa_events import task_of
 from walla.importers.rasa_session import INTENTS, asks_yes_or_no
 
 _MAX_SAID = 8

@@ -4,9 +4,9 @@ from typing import Any
 
 import yaml
 
-from walla.tables.text_files import lines, too_large
 from walla.errors import WallaError
 from walla.importers.files import File
+from walla.tables.text_files import lines, too_large
 
 MAX_BYTES = 16 << 20
 MAX_VALUES = 1_000_000  # With every alias counted as what it stands for.

@@ -7,10 +7,8 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Outcome, Scalar, Value
+from walla.dialogue.acts import Act, Outcome, Scalar
 from walla.dialogue.domain import Task
-from walla.tables.json_records import decode
-from walla.state.commits import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
 from walla.importers.files import File
@@ -19,6 +17,8 @@ from walla.importers.reading import BrokenRecord, Reading, check_length
 from walla.importers.records import has_keys, id_of, records, short
 from walla.importers.shelf import Shelved, by_conversation, held
 from walla.importers.talk import Talk
+from walla.state.commits import commit, succeeded
+from walla.tables.json_records import decode
 
 NAME = "OpenAI-style chats"
 FILTERS: Sequence[str] = ()

@@ -9,16 +9,16 @@ import msgspec
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
-from walla.store.samples import Goals
-from walla.tables.json_records import decode
-from walla.store.store import FORMAT
-from walla.tables.reader import misspelt
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import too_new
 from walla.importers.files import File
 from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import has_keys, id_of, records, short
 from walla.importers.talk import AUTOMATIC, PENDING, speaker_of
+from walla.store.samples import Goals
+from walla.store.store import FORMAT
+from walla.tables.json_records import decode
+from walla.tables.reader import misspelt
 
 NAME = "Walla JSON Lines"
 FILTERS: Sequence[str] = ()

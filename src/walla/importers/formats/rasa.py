@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from walla.tables.json_records import decode
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.files import File
@@ -16,6 +15,7 @@ from walla.importers.reading import MAX_MESSAGES, BrokenRecord, Reading, check_l
 from walla.importers.records import columns_of, has_keys, id_of, records, short, table_rows
 from walla.importers.shelf import Shelved, by_conversation
 from walla.importers.talk import NO_USER
+from walla.tables.json_records import decode
 
 NAME = "Rasa events"
 FILTERS: Sequence[str] = ()

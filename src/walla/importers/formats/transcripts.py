@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from walla.dialogue.acts import Speaker
-from walla.tables.cells import SPOILT
-from walla.tables.reader import heading
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
 from walla.importers.ordering import in_order
@@ -14,6 +12,8 @@ from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import columns_of, id_of, short, table_rows
 from walla.importers.shelf import Shelved, by_conversation, held
 from walla.importers.talk import BOTS, NO_USER, USERS, Talk, speaker_of
+from walla.tables.cells import SPOILT
+from walla.tables.reader import heading
 
 NAME = "CSV transcripts"
 FILTERS: Sequence[str] = ()

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 from numpy.typing import NDArray
 
-from walla.store.samples import Goals
-from walla.store.model_files import Arrays
 from walla.arrays import Floats, Ints
 from walla.state.observer import Observer
 from walla.state.vocabulary import Vocabulary
+from walla.store.model_files import Arrays
+from walla.store.samples import Goals
 
 
 class Card(msgspec.Struct, frozen=True):

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.dialogue import codes as c
-from walla.store.model_files import Arrays
 from walla.arrays import Floats, Ints
+from walla.dialogue import codes as c
 from walla.network import softmax
 from walla.state.observer import Observer
 from walla.state.prompts import PROMPTS
 from walla.state.vocabulary import Vocabulary
+from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
 
 _PRIOR = 6.0  # How many turns' worth of weight the smaller table has.

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla import network
-from walla.store.model_files import Arrays
 from walla.arrays import Floats
 from walla.network import Network, Recipe
 from walla.state.features import Features, GoalFeatures
 from walla.state.observer import Observer
 from walla.state.vocabulary import Vocabulary
+from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
 
 

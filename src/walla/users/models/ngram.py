@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from walla.store.model_files import Arrays
 from walla.dialogue.turns import offsets
 from walla.kernels import Floats, Ints, kernel
 from walla.lookup import ABSENT, Lookup, get
 from walla.state.observer import Observer
 from walla.state.tokens import Tokens
+from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
 
 DISCOUNT = 0.75

@@ -12,11 +12,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import stats
 
-from walla.policies.reinforced import Chooser, best_move
+from walla.arrays import Floats
 from walla.config.project import Configuration
 from walla.engine.context import RunContext
 from walla.errors import WallaError
-from walla.arrays import Floats
+from walla.policies.reinforced import Chooser, best_move
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
@@ -54,7 +54,9 @@ def policy_matrix(
     stages = [stage_with(config, each) for each in users]
     reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
     test, every = _Test(stages, reward, n), range(seed, seed + seeds)
-    training = {name: [context] for name, context in zip(names, stages, strict=True)} | {MIX: stages}
+    training = {name: [context] for name, context in zip(names, stages, strict=True)} | {
+        MIX: stages
+    }
     work = [delayed(test.hand_written)(every)]  # The longest goes first.
     work += [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
     figures: list[Figures] = []

@@ -4,13 +4,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from walla.config.project import Configuration
+from walla.engine.context import RunContext
+from walla.errors import WallaError
 from walla.policies.policies import Policy
 from walla.policies.policy_line import Bots
 from walla.policies.reinforced import Player, Reinforced
-from walla.config.project import Configuration
-from walla.store import model_files
-from walla.engine.context import RunContext
-from walla.errors import WallaError
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
@@ -21,6 +20,7 @@ from walla.rl.imitation import demonstrate
 from walla.rl.rewards import Reward
 from walla.rl.strategies import Strategy
 from walla.rl.training import checkpoints, testing_seed, tuned_strategy
+from walla.store import model_files
 from walla.workflows.policies.blocks import review_blocks, training_blocks
 from walla.workflows.policies.results import PolicyReview, PolicyTraining
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from walla.analysis.diagnosis.patterns.evidence import ALPHA, Pattern, evidence
-from walla.dialogue.batch import Batch
 from walla.arrays import Bools
+from walla.dialogue.batch import Batch
 from walla.state import outcomes
 
 

@@ -13,9 +13,9 @@ from walla.analysis.diagnosis.patterns.evidence import (
     Pattern,
     evidence,
 )
+from walla.arrays import Bools, Ints
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
-from walla.arrays import Bools, Ints
 
 MOST_TOGETHER = 3  # Goal values in one pattern.
 MOST_SLOTS = 10  # That are tried together.
