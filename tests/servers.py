@@ -10,7 +10,7 @@ from aiohttp import web
 
 from walla.config.project import load_project
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 
 CITIES = ["Oslo", "Lyon", "Porto"]
@@ -75,7 +75,7 @@ def config(sections=None, **bot):
 def hold(configuration, n=8, out="run", bot=None, **options):
     """A run's dialogues, without its diagnosis."""
     with Supervisor(RunContext(load_project(configuration, bot=bot))) as supervisor:
-        return list(hold_run(supervisor, n=n, out=out, **options))
+        return list(simulate(supervisor, n=n, out=out, **options))
 
 
 def outcomes(dialogues):
