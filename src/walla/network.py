@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from walla.arrays import Floats, Ints
 from walla.errors import WallaError
-from walla.kernels import Floats, Ints, kernel
 
 _BATCH, _EPOCHS, _PATIENCE = 128, 40, 4
 _LEAST_STEPS = 40  # In an epoch, so that a small corpus is still learned.
@@ -55,34 +55,15 @@ class Network:
 
 
 def layer(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
-    """`inputs @ weights + bias`. A matrix product rounds differently with the number of rows,
-    so a dialogue would depend on its batch; and most inputs are 0, which this skips."""
-    if weights.shape != (inputs.shape[1], len(bias)):  # Kernels do not check their bounds.
+    """`inputs @ weights + bias`, as a separate product for each row.
+
+    One product of whole matrices rounds differently with the number of rows, which would make a
+    dialogue depend on the others in its batch.
+    """
+    if weights.shape != (inputs.shape[1], len(bias)):
         raise WallaError("A model's layers do not fit together. Train it again.")
-    out = np.empty((len(inputs), len(bias)), np.float32)
-    _layer(inputs, weights, bias, np.empty(len(weights) + 1, np.int64), out)
-    return out
-
-
-@kernel
-def _layer(inputs: Floats, weights: Floats, bias: Floats, active: Ints, out: Floats) -> None:
-    for i in range(len(inputs)):
-        given, sums, count = inputs[i], out[i], 0
-        for unit in range(len(given)):  # Without a branch, which would be mispredicted.
-            active[count] = unit
-            count += given[unit] != 0
-        for k in range(len(sums)):
-            sums[k] = bias[k]
-        for at in range(0, count - 3, 4):  # Four at a time spare most of the loads and stores.
-            a, b, c, d = active[at], active[at + 1], active[at + 2], active[at + 3]
-            va, vb, vc, vd = given[a], given[b], given[c], given[d]
-            ra, rb, rc, rd = weights[a], weights[b], weights[c], weights[d]
-            for k in range(len(sums)):
-                sums[k] = sums[k] + va * ra[k] + vb * rb[k] + vc * rc[k] + vd * rd[k]
-        for unit in active[count - count % 4 : count]:
-            value, row = given[unit], weights[unit]
-            for k in range(len(sums)):
-                sums[k] += value * row[k]
+    sums: Floats = (inputs[:, None, :] @ weights)[:, 0] + bias
+    return sums
 
 
 def softmax(logits: Floats) -> Floats:

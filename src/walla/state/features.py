@@ -1,227 +1,200 @@
-"""The whole information state as a vector, for linear and neural models."""
+"""The whole information state as a vector, for linear and neural models.
+
+Saved models depend on the order and the meaning of these features. Add new ones in a subclass.
+"""
+
+from array import array
+from functools import cache
 
 import numpy as np
 
-from walla.chance import branch
-from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, has, is_specific, role_of, same, slot_of, value_of
-from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
-from walla.state.minds import Minds
+from walla.arrays import Floats
+from walla.dialogue.acts import DONTCARE
+from walla.state.dialogue_state import DialogueState
 from walla.state.observer import Observer
-from walla.state.outcomes import satisfied
-from walla.state.prompts import PROMPTS
-from walla.state.tracker import clear, gives
-from walla.state.vocabulary import Numbering, place_of
+from walla.state.task import PROMPTS, GoalSlot, TaskState
+from walla.state.turns import GIVING, ParsedAct, ParsedTurn
+from walla.state.values import NO_VALUE
+from walla.state.vocabulary import UNKNOWN, Numbering
 
-LAST, BEFORE, EVER = range(3)  # For each pair: in the last turn, in the one before, and how often.
-_NO_RANK = 1 << 15
-_TURNS = 8  # Turn numbers that get a feature of their own.
-_PER_SLOT, _OVERALL = 6, _TURNS + 9
-_PER_WISH, _HABITS = 15, 7
-_GOAL_OVERALL = len(PROMPTS) + 22 + _HABITS
+MEANINGLESS = frozenset(("other", "silence"))  # The user's roles that tell a bot nothing.
 
-SIDE = np.dtype(
-    [
-        ("signature", "i8"),  # Of the last turn, values included.
-        ("repeats", "i8"),  # How many times running it has come again.
-        ("acts", "i8"),
-        ("misheard", "f8"),  # The share of the last turn's acts that did not arrive.
-        ("several", "i8"),  # Turns with several values or requests, and with just one.
-        ("single", "i8"),
-        ("blank", "i8"),  # Turns with no act that has a role.
-        ("unasked", "i8"),  # Values given that were not asked for.
-    ],
-    align=True,
-)
+_NUMBERED_TURNS = 8  # Turn numbers that get a feature of their own.
+_UNUSED_SLOT = (False,) * 15  # The goal features of a slot that has not come up.
+
+
+class SpeakerHistory:
+    """What one side has said. `pairs` has three features for each of that side's pairs.
+
+    They come in three runs: whether the pair was in the last turn, whether it was in the turn
+    before, and how often it has come (0, 1/2, 3/4 and so on).
+    """
+
+    __slots__ = ("_before", "_last", "_signature", "pairs", "repeats", "size")
+
+    def __init__(self, pairs: int) -> None:
+        self.pairs = array("f", [0]) * (3 * pairs)
+        self.repeats = 0  # How many times running the last turn has come again, values included.
+        self.size = 0  # The last turn's number of acts.
+        self._last: set[int] = set()
+        self._before: set[int] = set()
+        self._signature: frozenset[ParsedAct] | None = None
+
+    def follow(self, turn: ParsedTurn, numbers: list[int]) -> None:
+        pairs, count = self.pairs, len(self.pairs) // 3
+        for number in self._before:
+            pairs[count + number] = 0
+        for number in self._last:
+            pairs[number], pairs[count + number] = 0, 1
+        self._before, self._last = self._last, set(numbers)
+        self._last.discard(UNKNOWN)
+        for number in self._last:
+            pairs[number] = 1
+            pairs[2 * count + number] += (1 - pairs[2 * count + number]) / 2
+        self.repeats = self.repeats + 1 if turn.signature == self._signature else 0
+        self._signature, self.size = turn.signature, len(turn.acts)
 
 
 class Features(Observer):
-    """The dialogue, task, low and history levels of the 2006 paper."""
+    """The dialogue, task, low and history levels of the 2006 paper. A subclass extends `values`."""
 
-    def __init__(self, numbering: Numbering, minds: Minds) -> None:
-        super().__init__(numbering, minds)
-        size = len(minds.minds)
-        self.bot_pairs = np.zeros((size, 3, len(numbering.bot_codes)), np.float32)
-        self.user_pairs = np.zeros((size, 3, len(numbering.user_codes)), np.float32)
-        self.sides = np.zeros((size, 2), SIDE)
-        self.differs = np.zeros(minds.wishes.shape, np.bool_)  # The bot just stated another value.
-        pairs = len(numbering.bot_codes) + len(numbering.user_codes)
-        self.width = 3 * pairs + _PER_SLOT * len(numbering.columns) + _OVERALL
+    def __init__(self, numbering: Numbering, state: DialogueState) -> None:
+        super().__init__(numbering, state)
+        self.bot = SpeakerHistory(len(numbering.bot_pairs))
+        self.user = SpeakerHistory(len(numbering.user_pairs))
+        self.misheard = 0.0  # The share of the user's last acts that did not arrive.
+        self.contradicted: set[str | None] = set()  # The bot just stated another value for these.
 
-    def reset(self, rows: Ints) -> None:
-        super().reset(rows)
-        self.bot_pairs[rows] = self.user_pairs[rows] = 0
-        clear(self.sides, rows)
+    def follow_bot(self, turn: ParsedTurn) -> None:
+        super().follow_bot(turn)
+        self.bot.follow(turn, self.numbering.bot(turn))
+        filled = self.tracker.values
+        self.contradicted = {
+            act.slot
+            for act in turn.acts
+            if act.value
+            and (given := filled.get(act.slot or "", NO_VALUE)).specific
+            and given != act.value
+        }
 
-    def bot(self, rows: Ints, turns: Turns) -> None:
-        super().bot(rows, turns)
-        _follow(self.bot_pairs, self.sides, 0, self.numbering.bot, rows, *turns)
-        _compare(self.differs, self.tracker.slots, rows, *turns)
+    def follow_user(self, turn: ParsedTurn, heard: ParsedTurn) -> None:
+        self.user.follow(turn, self.numbering.user(turn))
+        self.misheard = 0.0 if heard is turn else _share_lost(turn, heard)
+        super().follow_user(turn, heard)
 
-    def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
-        _follow(self.user_pairs, self.sides, 1, self.numbering.user, rows, *turns)
-        _note_habits(self.sides, self.tracker.slots, rows, *turns, *heard)
-        super().user(rows, turns, heard)
+    def observe(self) -> Floats:
+        row = self.bot.pairs + self.user.pairs
+        row.fromlist(self.values())
+        return np.frombuffer(row, np.float32)
 
-    def observe(self, rows: Ints) -> Floats:
-        out = np.empty((len(rows), self.width), np.float32)
-        bot, user = (each.reshape(len(each), -1) for each in (self.bot_pairs, self.user_pairs))
-        state = bot, user, self.sides, self.tracker.talk, self.tracker.slots
-        _state_features(*state, self.differs, self.numbering.columns, rows, out)
-        return out
+    def values(self) -> list[float]:
+        """The features that come after the two sides' pairs."""
+        tracker, bot, user = self.tracker, self.bot, self.user
+        filled, confirmed, contradicted = tracker.values, tracker.confirmed, self.contradicted
+        requested, answered = tracker.requested, tracker.answered
+        values: list[float] = []
+        given = 0
+        for slot in self.numbering.slots:
+            value = filled.get(slot, NO_VALUE)
+            given += value.specific
+            values += (
+                slot in filled, value == DONTCARE, slot in confirmed, slot in requested,
+                slot in answered, slot in contradicted,
+            )  # fmt: skip
+        values += (not contradicted.isdisjoint(self.numbering.slots), given == 0, given == 1)
+        values += one_hot(tracker.turn, _NUMBERED_TURNS)
+        values += (
+            min(tracker.turn, 20) / 20, self.misheard, min(bot.repeats, 3) / 3,
+            min(user.repeats, 3) / 3, min(bot.size, 4) / 4, min(user.size, 4) / 4,
+        )  # fmt: skip
+        return values
 
 
 class GoalFeatures(Features):
     """Those, then how the dialogue stands against the goal, and the user's habits so far."""
 
-    def __init__(self, numbering: Numbering, minds: Minds) -> None:
-        super().__init__(numbering, minds)
-        self.first = self.width
-        self.width += _PER_WISH * len(numbering.columns) + _GOAL_OVERALL
+    def __init__(self, numbering: Numbering, state: DialogueState) -> None:
+        super().__init__(numbering, state)
+        # The user's turns with several values or requests, with just one, and with no meaning.
+        self.several = self.single = self.blank = 0
+        self.volunteered = 0  # Values given that were not asked for.
 
-    def observe(self, rows: Ints) -> Floats:
-        out = super().observe(rows)
-        state = self.minds.minds, self.minds.wishes, self.sides
-        _goal_features(*state, self.numbering.columns, rows, self.first, out)
-        return out
+    def follow_user(self, turn: ParsedTurn, heard: ParsedTurn) -> None:
+        asked, items = self.tracker.question.requested, 0
+        for act in turn.acts:
+            items += act.role in GIVING or act.role == "request"
+            self.volunteered += act.role in GIVING and act.slot not in asked
+        self.several += items > 1
+        self.single += items == 1
+        self.blank += turn.roles <= MEANINGLESS
+        super().follow_user(turn, heard)
 
-
-@kernel
-def _follow(
-    pairs: Floats, sides: Records, which: int, table: Ints, rows: Ints, start: Ints, codes: Ints
-) -> None:
-    for i, row in enumerate(rows):
-        own, side, signature = pairs[row], sides[row, which], 1
-        for place in range(own.shape[1]):
-            own[BEFORE, place], own[LAST, place] = own[LAST, place], 0
-        for code in codes[start[i] : start[i + 1]]:
-            signature ^= branch(c.meaning(code), 0)
-            place = place_of(table, code)
-            if place >= 0 and own[LAST, place] == 0:
-                own[LAST, place] = 1
-                own[EVER, place] += (1 - own[EVER, place]) / 2  # 0, 1/2, 3/4, ...
-        side.repeats = side.repeats + 1 if signature == side.signature else 0
-        side.signature, side.acts = signature, start[i + 1] - start[i]
-
-
-@kernel
-def _compare(differs: Bools, slots: Records, rows: Ints, start: Ints, codes: Ints) -> None:
-    for i, row in enumerate(rows):
-        differs[row] = False
-        for code in codes[start[i] : start[i + 1]]:
-            slot, value = slot_of(code), value_of(code)
-            if slot < slots.shape[1] and value != NO_VALUE and is_specific(slots[row, slot].value):
-                differs[row, slot] |= not same(value, slots[row, slot].value)
+    def values(self) -> list[float]:
+        task, values, turns = self.state.task, super().values(), self.tracker.turn + 1
+        untold = [slot for slot in task.slots.values() if slot.value.specific and not slot.told]
+        pending = task.pending_requests
+        next_value = min([slot.rank for slot in untold]) if untold else None
+        next_request = min([slot.rank for slot in pending]) if pending else None
+        for name in self.numbering.slots:
+            slot = task.slots.get(name)
+            values += _slot_features(slot, next_value, next_request) if slot else _UNUSED_SLOT
+        values += one_hot(PROMPTS.index(task.prompt), len(PROMPTS))
+        values += _task_features(task, len(untold), len(pending))
+        values += (
+            self.several / turns, self.single / turns, self.blank / turns,
+            self.volunteered / turns, self.several > 0, self.blank > 0, task.wants_alternative,
+        )  # fmt: skip
+        return values
 
 
-@kernel
-def _note_habits(
-    sides: Records, slots: Records, rows: Ints, start: Ints, codes: Ints,
-    heard_start: Ints, heard: Ints,
-) -> None:  # fmt: skip
-    for i, row in enumerate(rows):
-        side, items, meant, lost = sides[row, 1], 0, 0, 0
-        for code in codes[start[i] : start[i + 1]]:
-            role, slot = role_of(code), slot_of(code)
-            if role in (c.OTHER, c.SILENCE):
-                continue
-            arrived = False
-            for other in heard[heard_start[i] : heard_start[i + 1]]:
-                alike = role == c.REQUEST or same(value_of(other), value_of(code))
-                arrived |= role_of(other) == role and slot_of(other) == slot and alike
-            meant, lost = meant + 1, lost + (not arrived)
-            items += gives(role) or role == c.REQUEST
-            side.unasked += gives(role) and slot < slots.shape[1] and not slots[row, slot].asked
-        side.misheard = lost / max(meant, 1)
-        side.several += items > 1
-        side.single += items == 1
-        side.blank += meant == 0
+@cache
+def one_hot(place: int, size: int) -> tuple[float, ...]:
+    """All 0 if the place is past the end."""
+    return tuple(float(k == place) for k in range(size))
 
 
-@shared
-def _put(out: Floats, at: int, values: tuple[float, ...] | Floats) -> int:
-    rest = out[at:]
-    for k in range(len(values)):
-        rest[k] = values[k]
-    return at + len(values)
+def _share_lost(said: ParsedTurn, heard: ParsedTurn) -> float:
+    def meaning(act: ParsedAct) -> tuple[str | None, ...]:
+        return act.role, act.slot, None if act.role == "request" else act.value
+
+    arrived = set(map(meaning, heard.acts))
+    lost = [meaning(act) not in arrived for act in said.acts if act.role not in MEANINGLESS]
+    return sum(lost) / max(len(lost), 1)
 
 
-@kernel
-def _state_features(
-    bot_pairs: Floats, user_pairs: Floats, sides: Records, talk: Records, slots: Records,
-    differs: Bools, columns: Ints, rows: Ints, features: Floats,
-) -> None:  # fmt: skip
-    for i, row in enumerate(rows):
-        out, turn, given, wrong = features[i], talk[row].turn, 0, False
-        at = _put(out, _put(out, 0, bot_pairs[row]), user_pairs[row])
-        for column in columns:
-            slot, differ = slots[row, column], differs[row, column]
-            filled, any_value = slot.value != NO_VALUE, same(slot.value, ANY)
-            flags = filled, any_value, slot.confirmed, slot.requested, slot.answered, differ
-            at = _put(out, at, flags)
-            given, wrong = given + is_specific(slot.value), wrong | differ
-        at = _put(out, at, (wrong, given == 0, given == 1))
-        for number in range(_TURNS):
-            out[at + number] = turn == number
-        bot, user = sides[row, 0], sides[row, 1]
-        repeats = min(bot.repeats, 3) / 3, min(user.repeats, 3) / 3
-        sizes = min(bot.acts, 4) / 4, min(user.acts, 4) / 4
-        _put(out, at + _TURNS, (min(turn, 20) / 20, user.misheard, *repeats, *sizes))
-
-
-@shared
-def _wish_features(wish: Record, next_value: int, next_request: int) -> tuple[bool, ...]:
-    specific, pending = is_specific(wish.value), wish.curious and not wish.answered
+def _slot_features(
+    slot: GoalSlot, next_value: int | None, next_request: int | None
+) -> tuple[bool, ...]:
+    """`next_value` and `next_request` are the ranks of the goal's first untold and unanswered."""
+    specific, told, has_fallback = slot.value.specific, slot.told, bool(slot.fallback)
+    pending = slot.to_request and not slot.answered
     return (
-        specific, specific and not wish.told, same(wish.value, ANY) and not wish.told, wish.told,
-        wish.fallback != NO_VALUE, wish.wrong, specific and wish.shown == NO_VALUE,
-        wish.asked and specific, wish.named and wish.fallback != NO_VALUE,
-        wish.curious, pending, wish.answered, specific and not wish.told and wish.shown != NO_VALUE,
-        specific and wish.rank == next_value, pending and wish.rank == next_request,
+        specific, specific and not told, slot.value == DONTCARE and not told, told,
+        has_fallback, slot.wrong, specific and not slot.shown,
+        slot.asked and specific, slot.named and has_fallback,
+        slot.to_request, pending, slot.answered, specific and not told and bool(slot.shown),
+        specific and slot.rank == next_value, pending and slot.rank == next_request,
     )  # fmt: skip
 
 
-@kernel
-def _goal_features(
-    minds: Records, wishes: Records, sides: Records, columns: Ints, rows: Ints, first: int,
-    features: Floats,
-) -> None:  # fmt: skip
-    for i, row in enumerate(rows):
-        out, mind, at = features[i], minds[row], first
-        next_value = next_request = _NO_RANK
-        for wish in wishes[row]:
-            if is_specific(wish.value) and not wish.told:
-                next_value = min(next_value, wish.rank)
-            if wish.curious and not wish.answered:
-                next_request = min(next_request, wish.rank)
-        for column in columns:
-            at = _put(out, at, _wish_features(wishes[row, column], next_value, next_request))
-        for prompt in range(len(PROMPTS)):
-            out[at + prompt] = mind.prompt == prompt
-        untold, pending, wrong, unshown, second, unwanted = 0, 0, 0, 0, False, False
-        curious, answered, wanting = 0, 0, 0
-        for wish in wishes[row]:
-            curious, wanting = curious + wish.curious, wanting + is_specific(wish.value)
-            answered += wish.curious and wish.answered
-            untold += is_specific(wish.value) and not wish.told
-            unshown += is_specific(wish.value) and wish.shown == NO_VALUE
-            pending += wish.curious and not wish.answered
-            wrong += wish.wrong
-            second |= wish.fallback != NO_VALUE
-            unwanted |= wish.asked and not is_specific(wish.value)
-        age = mind.turn - mind.offered_at if mind.offer else -1
-        flags = (
-            mind.content, mind.content and mind.restless, satisfied(mind, wishes[row]),
-            untold > 0, untold > 1, pending > 0, pending > 1, pending > 2, wrong > 1, unshown > 0,
-            second, unwanted, mind.no_matches > 1, has(mind.bot_roles, c.NO_MATCH) and second,
-            age == 0, age == 1, age > 2, curious > 1, curious > 2, answered > 0, wanting > 1,
-            pending > 0 and has(mind.user_roles, c.REQUEST) and not has(mind.bot_roles, c.INFORM),
-        )  # fmt: skip
-        at = _put(out, at + len(PROMPTS), flags)
-        user = sides[row, 1]
-        shares = (
-            user.several / (mind.turn + 1), user.single / (mind.turn + 1),
-            user.blank / (mind.turn + 1), user.unasked / (mind.turn + 1),
-        )  # fmt: skip
-        _put(out, _put(out, at, shares), (user.several > 0, user.blank > 0, mind.restless))
+def _task_features(task: TaskState, untold: int, pending: int) -> tuple[bool, ...]:
+    wanted = unshown = requests = wrong = 0
+    has_fallback = asked_in_vain = False
+    for slot in task.slots.values():
+        if slot.value.specific:
+            wanted, unshown = wanted + 1, unshown + (not slot.shown)
+        elif slot.asked:
+            asked_in_vain = True
+        if slot.fallback:
+            has_fallback = True
+        requests, wrong = requests + slot.to_request, wrong + slot.wrong
+    offer_age = -1 if task.offer is None else task.turn - task.offered_at
+    bot_roles, fits = task.question.roles, task.offer_fits
+    return (
+        fits, fits and task.wants_alternative, fits and task.expect == "offer" and not pending,
+        untold > 0, untold > 1, pending > 0, pending > 1, pending > 2, wrong > 1, unshown > 0,
+        has_fallback, asked_in_vain, task.no_matches > 1, "no_match" in bot_roles and has_fallback,
+        offer_age == 0, offer_age == 1, offer_age > 2, requests > 1, requests > 2,
+        requests > pending, wanted > 1,
+        pending > 0 and "request" in task.user.roles and "inform" not in bot_roles,
+    )  # fmt: skip

@@ -1,62 +1,70 @@
-"""What a model sees of a dialogue, computed by one code for logs and live dialogues."""
+"""What a model sees of a dialogue, computed by the same code for logs and live dialogues."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from walla.arrays import Ints
-from walla.dialogue.batch import Batch
-from walla.dialogue.turns import Turns
-from walla.state.catalog import Catalog
-from walla.state.minds import Minds
-from walla.state.tracker import Tracker
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
+from walla.state.tracker import SlotTracker
+from walla.state.turns import NO_TURN, ParsedTurn
 from walla.state.vocabulary import Numbering
-from walla.state.walk import walk
 
 
 class Observer:
-    """Follows dialogues turn by turn. Whoever feeds it also feeds `minds`."""
+    """Follows one dialogue, and turns it into a model's input.
 
-    def __init__(self, numbering: Numbering, minds: Minds) -> None:
-        self.numbering, self.minds = numbering, minds
-        self.tracker = Tracker(*minds.wishes.shape)
+    It is given the two sides' turns in alternation, the bot's first, with `NO_TURN` where the bot
+    said nothing. Its `tracker` follows the user's turns as they are given to it, so it holds the
+    user's view or the bot's. `state` supplies the goal, and the caller keeps that up to date.
+    """
 
-    def reset(self, rows: Ints) -> None:
-        self.tracker.reset(rows)
+    def __init__(self, numbering: Numbering, state: DialogueState) -> None:
+        self.numbering, self.state = numbering, state
+        self.tracker = SlotTracker()
 
-    def bot(self, rows: Ints, turns: Turns) -> None:
-        self.tracker.bot(rows, turns)
+    def follow_bot(self, turn: ParsedTurn) -> None:
+        self.tracker.follow_bot(turn)
 
-    def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
-        self.tracker.user(rows, turns)
+    def follow_user(self, turn: ParsedTurn, heard: ParsedTurn) -> None:
+        """`heard` is what the bot received of `turn`. A bot's own observer gets that for both."""
+        self.tracker.follow_user(turn)
 
-    def observe(self, rows: Ints) -> NDArray[Any]:
-        """A row of numbers for each dialogue, as it now stands."""
+    def observe(self) -> NDArray[Any]:
+        """One row of numbers, for the dialogue as it now stands."""
         raise NotImplementedError
 
 
-def minds_of(batch: Batch) -> Minds:
-    """The users of stored dialogues, before their first turn."""
-    minds = Minds(len(batch), batch.book, Catalog.of(batch.book))
-    minds.begin(np.arange(len(batch)), np.zeros(len(batch), np.int64), batch.goal)
-    return minds
-
-
 def before_user_turns(
-    batch: Batch, observer: Observer, users: Turns
-) -> Iterator[tuple[Ints, Ints, NDArray[Any]]]:
-    """Dialogues, their turns' places, and what was to be seen before each of those turns.
+    dialogue: Dialogue, ontology: Ontology, kind: type[Observer], numbering: Numbering, *,
+    heard: bool = False,
+) -> Iterator[tuple[NDArray[Any], ParsedTurn]]:  # fmt: skip
+    """What was to be seen before each user turn, and that turn as said or as `heard`.
 
-    A turn reaches the observer only after it has been yielded, so nothing sees ahead.
+    A turn is followed only after it has been yielded, so nothing sees ahead. Each task of a goal
+    has a new observer, as it has in a run.
     """
-    observer.reset(np.arange(len(batch)))
-    for step in walk(batch):
-        if step.turn:
-            yield step.rows, step.places, observer.observe(step.rows)
-            turns = users.take(step.places)
-            observer.minds.user(step.rows, turns)
-            observer.user(step.rows, turns, step.heard)
-        observer.minds.bot(step.rows, step.bot)
-        observer.bot(step.rows, step.bot)
+    state = DialogueState(ontology, dialogue)
+    observer, prompt = kind(numbering, state), NO_TURN
+    for utterance in dialogue.turns:
+        if utterance.speaker == "bot":
+            state.follow(utterance)
+            prompt = state.task.bot
+            continue
+        while utterance.task >= len(state.tasks) and state.has_next_task:
+            state.start_next_task()
+            observer, prompt = kind(numbering, state), state.task.bot
+        observer.follow_bot(prompt)
+        received = parse_heard(ontology, utterance)
+        turn = received if heard else ontology.parse("user", utterance.acts)
+        yield observer.observe(), turn
+        observer.follow_user(turn, received)
+        state.follow(utterance.received if heard else utterance)
+        prompt = NO_TURN
+
+
+def parse_heard(ontology: Ontology, turn: Utterance) -> ParsedTurn:
+    """A user's turn as the bot received it."""
+    return ontology.parse("user", turn.acts if turn.heard is None else turn.heard)
