@@ -151,6 +151,6 @@ def test_a_mangled_log_is_read_or_named_and_never_a_traceback(format, write):
 def test_public_corpora_import_whole(name, options, dialogues, turns, goals, corpus_file):
     result = import_corpus(corpus_file(f"{name}.tar.gz"), "corpus", **options)
     assert (result.dialogues, result.turns) == (dialogues, turns)
-    assert result.store.load().lengths.sum() == turns
+    assert sum(len(dialogue.user_turns) for dialogue in result.store) == turns
     assert result.store.manifest.about["goals"] == goals
     assert "broken records" not in [skipped.reason for skipped in result.skipped]

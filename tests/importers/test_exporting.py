@@ -7,37 +7,48 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from walla.dialogue.batch import Batch
 
 from walla import Act, Goal, Store, WallaError
 from walla.dialogue.acts import OUTCOMES, Roles
 from walla.dialogue.domain import Domain, Slot, Task
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.dialogue.transcript import Dialogue, TokenUse, ToolCall, Utterance, Violation
 from walla.importers.corpus import import_corpus
 from walla.importers.exporting import export
+from walla.store.batch import Batch
 from walla.store.store import Manifest, write_part
 
 texts = st.text(max_size=12) | st.sampled_from(["สวัสดี", "a\r\nb\u2028", '"role": "user"'])
 slots = st.sampled_from(["city", "size", "unlisted slot"])
-values = texts | st.integers(2, 1 << 62) | st.just(2.5)
+values = texts | st.integers(2, 1 << 62) | st.sampled_from([2.5, ("ham", 7)])
 names = st.sampled_from(["inform", "request", "negate", "unheard-of"])
 turns = st.lists(st.builds(Act, names, st.none() | slots, st.none() | values), max_size=3)
 keys = st.sampled_from(["caller", "utterance", "event", "timestamp", "role", "content", "walla"])
 notes = st.dictionaries(keys, values | st.lists(values, max_size=2), max_size=2)
 shared = {"acts": turns, "text": st.none() | texts, "sure": st.booleans(), "notes": notes}
+counts = st.integers(0, 9999)
 utterances = st.builds(
-    Utterance, st.just("user"), heard=st.none() | turns, heard_text=st.none() | texts, **shared
-) | st.builds(Utterance, st.just("bot"), seconds=st.none() | st.floats(0, 9), **shared)
+    Utterance, st.just("user"), heard=st.none() | turns, heard_text=st.none() | texts,
+    move=st.none() | texts, task=counts, **shared,
+) | st.builds(
+    Utterance, st.just("bot"), seconds=st.none() | st.floats(0, 9),
+    options=st.lists(texts, max_size=2), token_use=st.none() | st.builds(TokenUse, counts, counts),
+    tool_calls=st.lists(st.builds(ToolCall, texts, notes, st.none() | texts | notes), max_size=2),
+    **shared,
+)  # fmt: skip
+wants = st.dictionaries(slots, values)
+later = st.lists(st.builds(Goal, wants, expect=st.just("withdrawn")), max_size=2)
 dialogues = st.builds(
     Dialogue,
     id=texts,
     turns=st.lists(utterances, max_size=5),
-    goal=st.none() | st.builds(Goal, st.dictionaries(slots, values), alternatives=st.booleans()),
+    goal=st.none() | st.builds(Goal, wants, alternatives=st.booleans(), then=later),
     outcome=st.none() | st.sampled_from(OUTCOMES),
     population=st.none() | texts,
     score=st.none() | st.floats(-99, 99),
     error=st.none() | texts,
     notes=notes,
+    task_outcomes=st.lists(st.sampled_from(OUTCOMES), max_size=2),
+    violations=st.lists(st.builds(Violation, texts, st.none() | counts, texts), max_size=2),
 )
 DOMAIN = Domain(
     slots={"city": Slot(values=["Oslo"], asked=["Where?"]), "size": Slot(kind="number")},
@@ -48,7 +59,7 @@ DOMAIN = Domain(
 def stored(path, held):
     manifest = Manifest(kind="run", domain=DOMAIN, roles=Roles(user={"negate": "deny"}))
     store = Store.create(path, manifest)
-    write_part(store.path, Batch.of(store.book, held))
+    write_part(store.path, Batch.of(held, checked=True))
     return store
 
 

@@ -24,6 +24,13 @@ class Call(msgspec.Struct):
     id: str | None = None
 
 
+class Usage(msgspec.Struct):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
 class Message(msgspec.Struct):
     role: str
     content: Any = None
@@ -31,6 +38,7 @@ class Message(msgspec.Struct):
     tool_calls: list[Call] | None = None
     function_call: Function | None = None
     tool_call_id: str | None = None
+    usage: Usage | None = None
 
     def __post_init__(self) -> None:
         self.role = fold(self.role)
@@ -47,8 +55,10 @@ class Message(msgspec.Struct):
                 call = {"id": part.get("id"), "function": part | {"arguments": part.get("input")}}
                 self.tool_calls = [*(self.tool_calls or []), msgspec.convert(call, Call)]
             elif part["type"] == "tool_result":
-                result = "error" if part.get("is_error") else part.get("content")
-                yield Message("tool", result, tool_call_id=part.get("tool_use_id"))
+                result = Message("tool", part.get("content"), tool_call_id=part.get("tool_use_id"))
+                if part.get("is_error"):
+                    result.content = {"error": result.text or True}
+                yield result
         if self.content or self.role != "user" or not others:
             yield self
 

@@ -13,8 +13,6 @@ from typing import Any
 import msgspec
 
 from walla.config.project import Configuration, load_project
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
@@ -24,6 +22,7 @@ from walla.importers.reading import Reading, Skipped
 from walla.importers.sources import nothing_read, read, recognise
 from walla.language.listener import Listener
 from walla.progress import progress
+from walla.store.batch import Batch
 from walla.store.store import MANIFEST, Manifest, Store, write_part
 
 PART_UTTERANCES = 40_000
@@ -93,7 +92,9 @@ def import_corpus(
             "service": service,
             "goals": "inferred" if writer.inferring else reading.goals if writer.goals else "none",
         }
-        manifest = Manifest(kind="corpus", domain=domain, roles=reading.roles, about=about)
+        manifest = Manifest(
+            kind="corpus", domain=domain, roles=reading.roles, about=about, id=writer.id
+        )
         (writer.path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
         if target.exists():
             target.rename(scratch / "earlier")
@@ -107,25 +108,23 @@ class _Writer:
 
     def __init__(self, scratch: Path, reading: Reading) -> None:
         self.path, self.scratch, self.reading = scratch / "corpus", scratch, reading
-        Store.create(self.path, Manifest(kind="corpus", domain=Domain()))
-        self.book = Codebook(Domain(), reading.roles)  # Acts are stored as text: any book will do.
-        self.inferred = InferredDomain()
+        self.id = Store.create(self.path, Manifest(kind="corpus", domain=Domain())).manifest.id
+        self.inferred = InferredDomain(reading.roles)
         self.waiting: list[int] = []  # Each such part's first dialogue.
         self.dialogues = self.turns = 0
         self.goals = self.inferring = False  # Whether any has a goal, or awaits one.
 
     def add(self, part: list[Dialogue]) -> None:
-        batch = self._batch(part, self.dialogues)
         if not self.reading.domain:
-            self.inferred.add(batch, part)
-        self.turns += int(batch.lengths.sum())
+            self.inferred.add(part)
+        self.turns += sum(len(dialogue.user_turns) for dialogue in part)
         self.goals |= any(dialogue.goal for dialogue in part)
         if pending := list(filter(is_pending, part)):
             self.inferring |= not all(dialogue.goal for dialogue in pending)
             (self.scratch / str(self.dialogues)).write_bytes(msgspec.json.encode(part))
             self.waiting.append(self.dialogues)
         else:
-            write_part(self.path, batch)
+            write_part(self.path, Batch.of(part, self.dialogues))
         self.dialogues += len(part)
 
     def label(self, labeller: Labeller) -> None:
@@ -138,12 +137,7 @@ class _Writer:
                     if is_pending(dialogue):
                         labeller.label(dialogue)
                         show(done)
-                write_part(self.path, self._batch(part, first))
-
-    def _batch(self, part: list[Dialogue], first: int) -> Batch:
-        if self.book.crowded:
-            self.book = Codebook(Domain(), self.reading.roles)
-        return Batch.of(self.book, part, first)
+                write_part(self.path, Batch.of(part, first))
 
 
 @contextmanager

@@ -72,7 +72,7 @@ def _counted(store: Store, counts: Exported) -> Iterator[Dialogue]:
 def _write_lines(store: Store, dialogues: Iterator[Dialogue], stream: IO[bytes]) -> None:
     manifest, encode = store.manifest, msgspec.json.Encoder().encode
     goals = manifest.about.get("goals", "assigned")
-    about = About(goals=goals, roles=manifest.roles, domain=manifest.domain)
+    about = About(format=manifest.format, goals=goals, roles=manifest.roles, domain=manifest.domain)
     if first := next(dialogues, None):
         stream.write(encode(msgspec.to_builtins(first) | {"walla": about}) + b"\n")
     stream.writelines(encode(dialogue) + b"\n" for dialogue in dialogues)

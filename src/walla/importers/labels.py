@@ -61,7 +61,7 @@ class Labeller:
         if not sure:
             detailed.add("greet")  # The listener's word for a reply that it cannot place.
         # A reply of tool calls alone is not the bot falling silent.
-        turn.sure &= sure and bool(turn.text or acts or "tools" not in turn.notes)
+        turn.sure &= sure and bool(turn.text or acts or not turn.tool_calls)
         turn.sure &= bool(turn.acts) or self._trusts(turn)
         turn.acts = [act for act in acts if act.slot or act.name not in detailed]
 

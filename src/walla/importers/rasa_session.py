@@ -48,11 +48,14 @@ class Logged(Event):
         return str(((self.parse_data and self.parse_data.intent) or {}).get("name") or "")
 
     @property
-    def words(self) -> str:
+    def options(self) -> list[str]:
         buttons = self.data.get("buttons") if isinstance(self.data, dict) else None
         given = buttons if isinstance(buttons, list) else []
-        titles = [Button(str(b.get("title"))) for b in given if isinstance(b, dict)]
-        return Reply([self.text] if self.text else [], titles).text
+        return [str(button.get("title")) for button in given if isinstance(button, dict)]
+
+    @property
+    def words(self) -> str:
+        return Reply([self.text] if self.text else [], list(map(Button, self.options))).text
 
 
 def asks_yes_or_no(text: str) -> bool:
@@ -155,6 +158,7 @@ class Session:
         for event in events:
             if event.event == "bot":
                 reply = self.talk.add("bot", event.words)
+                reply.options += event.options
                 reply.sure &= bool(event.words)  # An image or a custom payload.
         if not self.talk.turns or (self.talk.turns[-1].speaker == "user" and not turn.ran):
             return

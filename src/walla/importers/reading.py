@@ -10,6 +10,7 @@ import msgspec
 from walla.config.schema import Config
 from walla.dialogue.acts import Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
+from walla.dialogue.transcript import Dialogue, TokenUse, Utterance
 from walla.errors import WallaError
 from walla.store.samples import Goals
 from walla.tables.json_records import Malformed
@@ -17,6 +18,7 @@ from walla.tables.json_records import Malformed
 BROKEN = "broken records"
 MAX_MESSAGES = 25_000  # Or events, in one dialogue. The longest run has 20,001.
 MAX_DEPTH = 100  # Of notes. Near Python's own limit, they could be stored but not read back.
+MAX_COUNT = 10**12
 MAX_PLACES = 100  # Named for each reason. The rest are counted.
 _NESTING = frozenset((dict, list))
 
@@ -40,7 +42,25 @@ def check_length(messages: Sized) -> None:
         )
 
 
-def check_depth(notes: list[Any]) -> None:
+def check_storable(dialogue: Dialogue) -> None:
+    """Refuse a dialogue that the store's columns could not hold, or give back."""
+    check_length(dialogue.turns)
+    nested: list[Any] = [dialogue.notes] if dialogue.notes else []
+    for turn in filter(_has_extras, dialogue.turns):
+        nested.append(turn.notes)
+        for call in turn.tool_calls:
+            nested += [call.arguments, [call.result]]
+        used = turn.token_use or TokenUse()
+        if not all(0 <= count < MAX_COUNT for count in (turn.task, used.input, used.output)):
+            raise BrokenRecord(f"a turn's task or token use is not from 0 to {MAX_COUNT:,}")
+    _check_depth(nested)
+
+
+def _has_extras(turn: Utterance) -> bool:
+    return bool(turn.notes or turn.tool_calls or turn.task or turn.token_use)
+
+
+def _check_depth(notes: list[Any]) -> None:
     for _ in range(MAX_DEPTH + 1):
         if not notes:
             return
@@ -50,7 +70,7 @@ def check_depth(notes: list[Any]) -> None:
             for item in (each.values() if type(each) is dict else each)
             if type(item) in _NESTING
         ]
-    raise BrokenRecord(f"its notes are over the limit of {MAX_DEPTH} levels. Flatten them")
+    raise BrokenRecord(f"its notes or tool calls are over the limit of {MAX_DEPTH} levels")
 
 
 @dataclass

@@ -4,17 +4,14 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from operator import attrgetter
 from pathlib import Path
 
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
 from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
 from walla.importers.formats import FORMATS, Format
-from walla.importers.reading import BROKEN, BrokenRecord, Reading, check_depth, check_length
+from walla.importers.reading import BROKEN, BrokenRecord, Reading, check_storable
 from walla.store.store import MANIFEST
-
-_NOTES = attrgetter("notes")
 
 
 def recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[Format, list[File]]:
@@ -52,9 +49,7 @@ def read(
         _check_filters(format, reading)
         for dialogue in format.read(files, reading):
             try:
-                check_length(dialogue.turns)
-                if dialogue.notes or any(map(_NOTES, dialogue.turns)):
-                    check_depth([dialogue.notes, *filter(None, map(_NOTES, dialogue.turns))])
+                check_storable(dialogue)
             except BrokenRecord as error:
                 reading.skip(BROKEN, f"dialogue {dialogue.id}: {error}")
                 continue

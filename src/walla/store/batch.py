@@ -133,7 +133,7 @@ class Batch:
 
     @classmethod
     def of(cls, dialogues: Sequence[Dialogue], first: int = 0, *, checked: bool = False) -> "Batch":
-        """Columns for dialogues numbered from `first`. `checked` keeps their violations."""
+        """Columns for dialogues numbered from `first`. `checked`: the rules have been applied."""
         users, bots, sizes = _rows(dialogues)
         numbers = np.arange(first, first + len(dialogues))
         about = {
@@ -146,7 +146,8 @@ class Batch:
                 DIALOGUE_COLUMNS, len(dialogues), **about, dialogue=numbers, turns=sizes - 1,
                 goal=_act_lists(goals), notes=_json_column(dialogues, "notes"),
                 task_outcomes=_optional(dialogues, "task_outcomes"),
-                violations=[_encode(each.violations) for each in dialogues] if checked else None,
+                violations=[_encode(each.violations) for each in dialogues] if checked
+                else _json_column(dialogues, "violations"),
             ),
             _table(
                 TURN_COLUMNS, len(users), dialogue=np.repeat(numbers, sizes),

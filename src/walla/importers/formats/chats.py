@@ -9,7 +9,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Outcome, Scalar
 from walla.dialogue.domain import Task
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.dialogue.transcript import Dialogue, TokenUse, ToolCall, Utterance
 from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
 from walla.importers.files import File
 from walla.importers.names import commits, hands_off, words
@@ -91,24 +91,34 @@ def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
 
 def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
     talk = Talk()
-    waiting: list[Call] = []
+    waiting: list[tuple[str | None, ToolCall]] = []
     for number, message in enumerate(messages, 1):
         if message.role == "user":
             user = talk.add("user", message.text)
             if _HANG_UP in (user.text or ""):
                 user.acts.append(Act("bye"))
         elif message.role == "assistant":
-            talk.add("bot", message.text)
-            waiting = message.tool_calls or []
-            waiting += [Call(message.function_call)] if message.function_call else []
-            for call in waiting:
-                talk.add("bot").notes.setdefault("tools", []).append(call.function.name)
+            reply = talk.add("bot", message.text)
+            calls = message.tool_calls or []
+            calls += [Call(message.function_call)] if message.function_call else []
+            waiting = [(call.id, _tool_call(call.function)) for call in calls]
+            for _, call in waiting:
+                reply.tool_calls.append(call)
+                reply.notes.setdefault("tools", []).append(call.name)
+            if used := message.usage:
+                before = reply.token_use or TokenUse()
+                reply.token_use = TokenUse(
+                    before.input + (used.prompt_tokens or used.input_tokens),
+                    before.output + (used.completion_tokens or used.output_tokens),
+                )
         elif message.role in ("tool", "function"):
-            answered = next((c for c in waiting if message.tool_call_id in (None, c.id)), None)
+            answered = next((c for c in waiting if message.tool_call_id in (None, c[0])), None)
             if answered:
                 waiting.remove(answered)
-                if succeeded(message.text or ""):
-                    _note_success(answered.function, talk, reading)
+                call = answered[1]
+                call.result = message.text or ""
+                if succeeded(call.result, call.name, reading.config.tools.get(call.name)):
+                    _note_success(call, talk, reading)
         elif message.role not in ("system", "developer"):
             raise BrokenRecord(
                 f"message {number} has the role {message.role!r}. Use user, assistant, tool or "
@@ -119,11 +129,16 @@ def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
     return talk.turns
 
 
-def _note_success(call: Function, talk: Talk, reading: Reading) -> None:
+def _tool_call(call: Function) -> ToolCall:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     if isinstance(call.arguments, str):
         with suppress(msgspec.DecodeError):  # A model may write anything.
             arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
+    return ToolCall(call.name, arguments)
+
+
+def _note_success(call: ToolCall, talk: Talk, reading: Reading) -> None:
+    arguments = call.arguments
     given = {name: value for name, value in arguments.items() if isinstance(value, Scalar)}
     acts = []
     if reading.domain:
