@@ -12,7 +12,7 @@ from harness import Figure
 
 from walla import load_project
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 
 SLOTS = {
@@ -89,7 +89,7 @@ def measure(scale, scratch):
             project = load_project({"bot": {"url": url, "concurrency": lanes}, "slots": slots})
             n = max(round(theirs * SECONDS[scale] / 16), 1)  # Four populations, four turns each.
             with Supervisor(RunContext(project)) as supervisor:
-                hold_run(supervisor, n=n, out=scratch / "http", force=True)
+                simulate(supervisor, n=n, out=scratch / "http", force=True)
             what = f"HTTP bot that {manner} {delay * 1000:g} ms, {lanes} at a time"
             ours = asyncio.run(served(address, lanes))
             yield Figure(what, ours, "requests/s", "aiohttp load generator", theirs)

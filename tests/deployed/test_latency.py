@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from walla.dialogue.batch import Batch
 
 from walla.analysis.latency import latency
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
 
 
@@ -12,7 +12,7 @@ def timed(*parts):
     store, first = Store.create("run", Manifest(kind="run", domain=Domain())), 0
     for part in parts:
         dialogues = [Dialogue("", [Utterance("bot", seconds=seconds)]) for seconds in part]
-        write_part(store.path, Batch.of(store.book, dialogues, first))
+        write_part(store.path, Batch.of(dialogues, first))
         first += len(part)
     return latency(store)
 

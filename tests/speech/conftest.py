@@ -11,7 +11,7 @@ collect_ignore_glob = [] if find_spec("piper") else ["test_real_*.py"]
 @pytest.fixture(scope="session")
 def voiced(tmp_path_factory):
     """Makes projects with one real voice. They share a cache, so each phrase is made once."""
-    from walla.channels.speech.studio import Studio
+    from walla.channels.speech.pipeline import SpeechPipeline
 
     cache = tmp_path_factory.mktemp("cache")
     base = {
@@ -23,7 +23,7 @@ def voiced(tmp_path_factory):
         "run": {"max_turns": 5},
     }
     try:
-        Studio(load_project(base)).fetch()
+        SpeechPipeline(load_project(base)).fetch()
     except WallaError as error:
         pytest.skip(str(error))
     return lambda changes=None, bot=None: load_project(base, changes, bot=bot)

@@ -11,8 +11,8 @@ import pytest
 from servers import Agency, hold, serving
 
 from walla.channels.speech.audio import encode
-from walla.channels.speech.media import cast
-from walla.channels.speech.studio import Studio, Take
+from walla.channels.speech.media import phrase_for
+from walla.channels.speech.pipeline import Phrase, SpeechPipeline
 from walla.config.project import load_project
 from walla.config.speech import SpeechConfig
 from walla.demo import FLIGHTS
@@ -22,7 +22,7 @@ from walla.workflows.calibrating import calibrate
 from walla.workflows.running import run
 
 SPHINX = {"bot.level": "text", "channel.recognizer": "pocketsphinx"}
-TRIP = Take("From Boston to Chicago on Monday", "en_US-john-medium", 1.0, 7)
+TRIP = Phrase("From Boston to Chicago on Monday", "en_US-john-medium", 1.0, 7)
 
 
 class Booker:
@@ -51,48 +51,50 @@ def test_the_flight_bot_is_tested_through_speech(voiced):
 
 
 def test_noise_drowns_what_is_heard_in_quiet(voiced):
-    quiet, loud = (Studio(voiced({"channel.snr_db": db})).overhear(TRIP) for db in (40, -15))
+    quiet, loud = (
+        SpeechPipeline(voiced({"channel.snr_db": db})).speak_and_recognise(TRIP) for db in (40, -15)
+    )
     assert quiet == TRIP.text.lower()
     assert not {"boston", "chicago"} & set(words(loud))
 
 
 def test_a_result_depends_on_neither_the_cache_nor_earlier_turns(voiced):
-    cached = Studio(voiced({"channel.snr_db": 12}))
-    fresh = Studio(voiced({"channel.snr_db": 12, "speech.cache_mb": 0}))
-    fresh.overhear(TRIP._replace(text="No", seed=1))
-    assert (fresh.record(TRIP), fresh.overhear(TRIP)) == (
+    cached = SpeechPipeline(voiced({"channel.snr_db": 12}))
+    fresh = SpeechPipeline(voiced({"channel.snr_db": 12, "speech.cache_mb": 0}))
+    fresh.speak_and_recognise(TRIP._replace(text="No", seed=1))
+    assert (fresh.record(TRIP), fresh.speak_and_recognise(TRIP)) == (
         cached.record(TRIP),
-        cached.overhear(TRIP),
+        cached.speak_and_recognise(TRIP),
     )
     assert cached.record(TRIP) != cached.record(TRIP._replace(seed=8))
     assert len(fresh.record(TRIP._replace(rate=1.5))) < 0.9 * len(cached.record(TRIP))
 
 
 def test_each_user_keeps_a_voice_and_the_crowd_has_them_all():
-    config, keys = SpeechConfig(), np.arange(200)
-    first, second = (cast(config, keys, np.full(200, turn), [""] * 200) for turn in (1, 2))
-    assert [take[:3] for take in first] == [take[:3] for take in second]
-    assert len({take[:3] for take in first}) == len(config.voices) * len(config.rates)
-    assert len({take.seed for take in first + second}) == 400
+    config = SpeechConfig()
+    first, second = ([phrase_for(config, key, turn, "") for key in range(200)] for turn in (1, 2))
+    assert [phrase[:3] for phrase in first] == [phrase[:3] for phrase in second]
+    assert len({phrase[:3] for phrase in first}) == len(config.voices) * len(config.rates)
+    assert len({phrase.seed for phrase in first + second}) == 400
 
 
 @pytest.mark.slow
 def test_whisper_hears_by_name_and_from_a_folder(voiced):
     pytest.importorskip("transformers")
-    named = Studio(voiced({"channel.recognizer": "whisper-tiny"}))
+    named = SpeechPipeline(voiced({"channel.recognizer": "whisper-tiny"}))
     shutil.copytree(named.recognizer.fetch(), "model")
-    for studio in (named, Studio(voiced({"channel.recognizer": "model"}))):
-        assert words(studio.overhear(TRIP)) == words(TRIP.text)
+    for pipeline in (named, SpeechPipeline(voiced({"channel.recognizer": "model"}))):
+        assert words(pipeline.speak_and_recognise(TRIP)) == words(TRIP.text)
 
 
 def test_a_voice_and_noise_come_from_files(voiced):
-    listed = Studio(voiced({"channel.snr_db": 0}))
+    listed = SpeechPipeline(voiced({"channel.snr_db": 0}))
     for file in listed.voices[TRIP.voice].fetch():
         Path("own" + "".join(file.suffixes)).symlink_to(file)
     Path("hum.wav").write_bytes(encode(0.1 * np.sin(np.arange(1600) * np.pi / 8)))
     changes = {"speech.voices": ["own.onnx"], "speech.noise": "hum.wav", "channel.snr_db": 0}
-    sound = Studio(voiced(changes)).perform(TRIP._replace(voice="own.onnx"))
-    assert len(sound) == len(listed.perform(TRIP))
+    sound = SpeechPipeline(voiced(changes)).speak(TRIP._replace(voice="own.onnx"))
+    assert len(sound) == len(listed.speak(TRIP))
     assert np.abs(np.fft.rfft(sound[:16_000])).argmax() == 1000
 
 

@@ -10,9 +10,9 @@ from aiohttp import web
 from servers import hold, serving
 
 from walla.channels.speech.audio import decode, encode
+from walla.channels.speech.pipeline import Phrase, SpeechPipeline
 from walla.channels.speech.playback import recordings
 from walla.channels.speech.reply import SpokenReply
-from walla.channels.speech.studio import Studio, Take
 from walla.errors import WallaError
 from walla.processes import START
 from walla.workflows.running import run
@@ -22,12 +22,12 @@ TO_BOSTON = {"slots.city.values": ["Boston"]}
 
 
 @pytest.fixture(scope="module")
-def studio(voiced):
-    return Studio(voiced())
+def pipeline(voiced):
+    return SpeechPipeline(voiced())
 
 
-def aloud(studio, text):
-    return encode(studio.perform(Take(text, "en_US-john-medium", 1.0, 0)), 44_100, "PCM_24")
+def aloud(pipeline, text):
+    return encode(pipeline.speak(Phrase(text, "en_US-john-medium", 1.0, 0)), 44_100, "PCM_24")
 
 
 def bot_that(answer, opening="Which city?"):
@@ -38,12 +38,12 @@ def bot_that(answer, opening="Which city?"):
     return Bot
 
 
-def test_a_bot_that_listens_and_speaks_is_understood(voiced, studio):
-    lines = {c: aloud(studio, f"You are booked to {c}.") for c in ("Boston", "Chicago")}
-    question = aloud(studio, "Which city?")
+def test_a_bot_that_listens_and_speaks_is_understood(voiced, pipeline):
+    lines = {c: aloud(pipeline, f"You are booked to {c}.") for c in ("Boston", "Chicago")}
+    question = aloud(pipeline, "Which city?")
 
     def answer(wav):
-        heard = studio.transcribe(decode(wav, 60))
+        heard = pipeline.transcribe(decode(wav, 60))
         return next((line for city, line in lines.items() if city.lower() in heard), question)
 
     result = run(voiced(), n=2, jobs=1, bot=bot_that(answer, question))
@@ -52,7 +52,7 @@ def test_a_bot_that_listens_and_speaks_is_understood(voiced, studio):
     assert dialogue.turns[0].text == "which city"
     clips = recordings(result.store, {0: dialogue})[0]
     assert list(clips) == list(range(len(dialogue.turns)))
-    assert studio.transcribe(decode(clips[0], 60)) == "which city"
+    assert pipeline.transcribe(decode(clips[0], 60)) == "which city"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,9 @@ def test_empty_or_broken_audio_costs_only_its_dialogue(voiced, reply, message):
 def test_a_wrong_value_is_a_bug_only_if_the_bot_says_what_it_heard(
     voiced, monkeypatch, tmp_path, tells, severity
 ):
-    monkeypatch.setattr(Studio, "record", lambda self, take: take.text.encode())  # Perfect ears.
+    monkeypatch.setattr(
+        SpeechPipeline, "record", lambda self, phrase: phrase.text.encode()
+    )  # Perfect ears.
 
     def answer(wav):
         transcript = wav.decode().lower() if tells else None
@@ -91,12 +93,12 @@ def test_a_wrong_value_is_a_bug_only_if_the_bot_says_what_it_heard(
 
 
 @pytest.mark.parametrize("heard", ["you are booked to chicago", "", "purple monkey"])
-def test_mishearing_the_bot_is_never_its_bug(voiced, studio, tmp_path, heard):
+def test_mishearing_the_bot_is_never_its_bug(voiced, pipeline, tmp_path, heard):
     module = f"ears_{len(heard)}"
     (tmp_path / f"{module}.py").write_text(f"def hear(wav): return {heard!r}")
     (tmp_path / "goals.csv").write_text("city\nBoston\n")
     project = voiced({"channel.recognizer": f"{module}:hear", "goals.file": "goals.csv"})
-    booked = aloud(studio, BOOKED)
+    booked = aloud(pipeline, BOOKED)
     result = run(project, n=1, bot=bot_that(lambda wav: booked))
     assert result.summary.outcomes == {"not_understood": 1}
     assert result.bugs == []
@@ -134,8 +136,8 @@ def test_audio_reaches_a_server_whole_even_when_sent_again(voiced, upload):
 
 
 @pytest.mark.parametrize("shape", ["file", "json", "nested", "plain", "empty", "garbled"])
-def test_a_server_may_answer_in_audio_or_words(voiced, studio, shape):
-    wav = aloud(studio, BOOKED)
+def test_a_server_may_answer_in_audio_or_words(voiced, pipeline, shape):
+    wav = aloud(pipeline, BOOKED)
     encoded = base64.b64encode(wav).decode()
 
     async def handle(request):

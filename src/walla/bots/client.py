@@ -20,6 +20,11 @@ class BotFailure(Exception):
         self.outcome = outcome
 
 
+def unread_reason(text: str) -> str:
+    """Why a dialogue ends as `not_understood`."""
+    return f"Walla did not understand {text[:200]!r}. Give its meaning under [language.bot]."
+
+
 class Stopped(WallaError):
     """No dialogue can go on: the bot is down, a limit is reached, or a hook has failed."""
 

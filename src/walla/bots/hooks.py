@@ -88,7 +88,8 @@ class Hooks:
         task = fields.get("task") if len(domain.tasks) > 1 else None
         if task is not None and task not in list(domain.tasks):
             raise self._stop("result", f"names the task {task!r}. {suggest(task, domain.tasks)}")
-        made = commit_of(task, {slot: fields[slot] for slot in domain.slots if slot in fields})
+        values = {slot: fields[slot] for slot in domain.slots if slot in fields}
+        made = commit_of(task, values, domain)
         if not made.values and not task and domain.slots:
             raise self._stop("result", f"returned no slot. {suggest('', domain.slots)}")
         return made

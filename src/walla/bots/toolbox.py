@@ -1,6 +1,7 @@
 """The tools of a chat bot, run through the team's function or answered with canned replies."""
 
 import inspect
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +10,26 @@ import msgspec
 from walla.bots.conversation import Conversation
 from walla.bots.functions import load_function
 from walla.config.project import Project
+from walla.config.secrets import Secrets
+from walla.dialogue.transcript import ToolCall
 from walla.errors import WallaError, suggest
 from walla.tables.text_files import read_text
 
 DEFAULT_REPLY = {"ok": True}
 
-
-class FailedCall(dict[str, str]):
-    """What the model is told of a call that could not be made, or that raised."""
+_encode = msgspec.json.Encoder(enc_hook=str).encode  # A tool may return any object.
 
 
 class Toolbox:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, secrets: Secrets) -> None:
         config, source = project.config.bot, project.source
         self.definitions = _read_definitions(project.path(config.tools)) if config.tools else []
         self.names = [tool["function"]["name"] for tool in self.definitions]
         self.replies, self.function = config.tool_replies, None
         for name in self.replies:
             source.require(name, self.names, "tool", ("bot", "tool_replies", name))
-        self.settings = project.config.tools
-        for name, tool in self.settings.items():
+        self.secrets = secrets
+        for name, tool in project.config.tools.items():
             source.require(name, self.names, "tool", ("tools", name))
             if tool.success and not (config.tool_function or name in self.replies):
                 problem = "this tool has no result to judge. Give tool_function or tool_replies."
@@ -42,19 +43,35 @@ class Toolbox:
                 project, config.tool_function, ("bot", "tool_function"), parameters
             )
 
-    async def call(self, conversation: Conversation, name: str, arguments: Any) -> Any:
+    async def run(self, conversation: Conversation, name: str, given: Any) -> tuple[ToolCall, str]:
+        """Run a call, and list it in the `tools` note. Also gives the text that the model is told.
+
+        `given` is the arguments, as a JSON object or its text.
+        """
+        arguments = given or {}
+        if isinstance(arguments, str):
+            with suppress(msgspec.DecodeError, RecursionError):
+                arguments = msgspec.json.decode(arguments)
+        result = await self._result(conversation, name, arguments)
+        text = result if isinstance(result, str) else _encode(result).decode()
+        record = {"name": name, "arguments": arguments, "result": self.secrets.scrub(text)}
+        conversation.notes.setdefault("tools", []).append(record)
+        data = self.secrets.scrub(msgspec.json.decode(_encode(result)))
+        return ToolCall(name, arguments if isinstance(arguments, dict) else {}, data), text
+
+    async def _result(self, conversation: Conversation, name: str, arguments: Any) -> Any:
         """The tool's result. What goes wrong is told to the model, as an agent's host would."""
         if name not in self.names:
-            return FailedCall(error=f"There is no tool named {name}. {suggest(name, self.names)}")
+            return {"error": f"There is no tool named {name}. {suggest(name, self.names)}"}
         if not isinstance(arguments, dict):
-            return FailedCall(error="The arguments are not a JSON object.")
+            return {"error": "The arguments are not a JSON object."}
         if name in self.replies or self.function is None:
             return self.replies.get(name, DEFAULT_REPLY)
         try:
             result = self.function(name, dict(arguments), conversation)
             return await result if inspect.isawaitable(result) else result
         except Exception as error:
-            return FailedCall(error=f"{type(error).__name__}: {error}")
+            return {"error": f"{type(error).__name__}: {error}"}
 
 
 def _read_definitions(path: Path) -> list[dict[str, Any]]:

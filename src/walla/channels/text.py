@@ -10,6 +10,7 @@ import msgspec
 from walla.bots.client import BotFailure
 from walla.chance import generator
 from walla.channels.medium import ActMedium, malformed
+from walla.channels.tool_calls import ToolCommits, storable_calls
 from walla.channels.word_errors import Confusions, WordErrors
 from walla.config.project import Project
 from walla.dialogue.acts import Act
@@ -58,6 +59,7 @@ class TextMedium:
         self.speaker = Speaker(self.listener)
         self.chooser = Buttons(self.listener)
         self.acts = ActMedium(ontology)
+        self.commits = ToolCommits(project)
         self.hearing = _word_errors(project)
         self.indirect = {n: population_named(project, n).indirect for n in config.population_names}
         self.model = None
@@ -77,6 +79,7 @@ class TextMedium:
         varied = bool(self.speaker.borrowed or self.model) and state.key % _PLAIN_EVERY > 0
         indirect = 0.0 if replay else self.indirect.get(state.dialogue.population or "", 0.0)
         rng = generator(state.key, "wording")
+        self.commits.begin(state)
         return TextMemory(state, rng, replay, indirect, varied and not replay)
 
     def opening(self) -> Any:
@@ -104,7 +107,7 @@ class TextMedium:
         if type(reply) is str and len(reply) < MAX_REPLY and reply.isascii():
             checked, text, wording = _NOTHING_CERTAIN, reply, reply
         else:
-            checked = self._checked(reply)
+            checked = self.commits.follow(memory.state, self._checked(reply))
             text, wording = checked.text, checked.wording
         reading = self.listener.words(wording, memory.context)
         if self.model:
@@ -146,9 +149,8 @@ class TextMedium:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
             held = self.acts.storable([Act("done", *item) for item in reply.values.items()])
             values = {act.slot: act.value for act in held}
-            return msgspec.structs.replace(
-                reply, acts=self.acts.storable(reply.acts), values=values
-            )
+            acts, calls = self.acts.storable(reply.acts), storable_calls(reply.tool_calls)
+            return msgspec.structs.replace(reply, acts=acts, values=values, tool_calls=calls)
         except (TypeError, UnicodeError) as error:
             raise malformed(given, error) from None
 

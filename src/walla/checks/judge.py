@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from walla.bots.client import unread_reason
 from walla.checks.saved import SavedCommits
 from walla.dialogue.acts import TASK, Outcome, Value
-from walla.dialogue.transcript import Dialogue
+from walla.dialogue.transcript import Dialogue, Utterance
 from walla.state.dialogue_state import DialogueState
 from walla.state.task import TaskState
 from walla.state.turns import ParsedAct
@@ -37,7 +38,8 @@ class Judge:
         dialogue.task_outcomes = outcomes if len(outcomes) > 1 else []
         dialogue.score = float(state.score)
         if dialogue.outcome == "not_understood":
-            dialogue.error = dialogue.error or unread_reason(_first_unread(dialogue) or "")
+            unread = _first_unread(dialogue) or Utterance("bot")
+            dialogue.error = dialogue.error or why_unread(unread)
         elif not {"bot_error", "unreachable"} & set(outcomes):
             dialogue.error = None
 
@@ -91,16 +93,19 @@ def unsafe_to_continue(state: DialogueState) -> bool:
     return after_yes or guessed or sum(not turn.sure for turn in earlier) + 1 >= _MOST_UNREAD
 
 
-def unread_reason(text: str) -> str:
-    """Why a dialogue ends as `not_understood`."""
-    return f"Walla did not understand {text[:200]!r}. Give its meaning under [language.bot]."
+def why_unread(reply: Utterance) -> str:
+    """The reason and the remedy, for a reply that Walla is unsure of."""
+    if "recognised" not in reply.notes:
+        return unread_reason(reply.text or "")
+    remedy = "Return the reply's text too, or set a better channel.recognizer."
+    return f"Walla may have misheard the bot as {(reply.text or '')[:200]!r}. {remedy}"
 
 
-def _first_unread(dialogue: Dialogue) -> str | None:
-    """The words of the first reply that was read with low confidence."""
+def _first_unread(dialogue: Dialogue) -> Utterance | None:
+    """The first reply that was read with low confidence."""
     for turn in dialogue.turns:
         if not turn.sure and turn.speaker == "bot":
-            return turn.text or ""
+            return turn
     return None
 
 

@@ -85,6 +85,11 @@ class BotConfig(Section, frozen=True, kw_only=True):
         return self.concurrency is not None
 
     @property
+    def reports_tool_calls(self) -> bool:
+        """Whether a task's tool has certainly not been called, if no reply says that it has."""
+        return self.level == "text" and (self.url is None or self.protocol == "openai")
+
+    @property
     def default_dialogues(self) -> int:
         """For each population."""
         return 1000 if self.url is None else 25

@@ -14,7 +14,7 @@ from walla.bots.client import BotFailure, Stopped, WorkerStatus
 from walla.bots.conversation import Conversation
 from walla.bots.event_loop import EventLoop
 from walla.bots.hooks import turn_of_hook
-from walla.checks.judge import unread_reason, unsafe_to_continue
+from walla.checks.judge import unsafe_to_continue, why_unread
 from walla.engine.context import RunContext
 from walla.engine.users import U, Users
 from walla.state.dialogue_state import DialogueState
@@ -150,7 +150,7 @@ class _Loop(Generic[U]):
             turn.seconds = live.conversation.seconds
         live.user.state.add(turn)
         if not turn.sure and unsafe_to_continue(live.user.state):
-            return self._end(live, BotFailure("not_understood", unread_reason(turn.text or "")))
+            return self._end(live, BotFailure("not_understood", why_unread(turn)))
         return self._go_on_or_end(live)
 
     def _go_on_or_end(self, live: _Live[U]) -> None:

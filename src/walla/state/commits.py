@@ -1,7 +1,7 @@
 """From a tool call to what it commits, in a live dialogue and in a log alike."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +10,7 @@ import msgspec
 from walla.config.tools import Tool
 from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Domain
+from walla.dialogue.transcript import ToolCall
 from walla.json_paths import dig
 
 _ERROR_KEYS = ("error", "errors", "iserror", "errormessage", "errorcode", "exception")
@@ -61,6 +62,8 @@ def succeeded(result: Any, name: str = "", tool: Tool | None = None) -> bool:
     """
     if tool is None or tool.success is None:
         return not _shows_failure(result, name.lower())
+    if isinstance(result, Mapping) and result.keys() == {"error"} and holds_error(result["error"]):
+        return False  # The text of an exception may happen to match the team's pattern.
     if isinstance(tool.success, str):
         text = result if isinstance(result, str) else msgspec.json.encode(result).decode()
         return bool(re.search(tool.success, text))
@@ -149,9 +152,16 @@ def _says_failed(text: str) -> bool:
     return bool(verdict and verdict["failed"])
 
 
-def only_tools_commit(domain: Domain) -> bool:
-    """Whether a dialogue without a successful call has certainly committed nothing."""
-    return all(task.tool or task.ends == "offer" for task in domain.tasks.values())
+def commits_of(
+    domain: Domain, calls: Iterable[ToolCall], tools: Mapping[str, Tool]
+) -> list[Commit]:
+    """What the successful calls of tasks' tools commit. `tools` is the `[tools]` section."""
+    return [
+        made
+        for call in calls
+        if (made := commit(domain, call.name, call.arguments))
+        and succeeded(call.result, call.name, tools.get(call.name))
+    ]
 
 
 def commit(domain: Domain, tool: str, arguments: Mapping[str, Any]) -> Commit | None:
@@ -164,17 +174,21 @@ def commit(domain: Domain, tool: str, arguments: Mapping[str, Any]) -> Commit | 
         paths |= domain.tasks[name].arguments
     fields = {slot: got for path, slot in paths.items() if (got := dig(dict(arguments), path))}
     # A tool that several tasks share does not tell which one it commits.
-    return commit_of(names[0] if len(names) == 1 < len(domain.tasks) else None, fields)
+    return commit_of(names[0] if len(names) == 1 < len(domain.tasks) else None, fields, domain)
 
 
-def commit_of(task: str | None, fields: Mapping[str, Any]) -> Commit:
-    """A commit from JSON data by slot. A slot holds one value, so several are joined as text."""
+def commit_of(task: str | None, fields: Mapping[str, Any], domain: Domain) -> Commit:
+    """A commit from JSON data by slot. Several values are joined as text, except in a list slot."""
     values: dict[str, Value] = {}
     for slot, found in fields.items():
         while isinstance(found, list) and len(found) == 1:
             [found] = found
-        if isinstance(found, list):
-            found = ", ".join(map(str, found))
-        if found not in (None, ""):
-            values[slot] = found if isinstance(found, Scalar) else str(found)
+        if isinstance(found, list) and slot in domain.slots and domain.slots[slot].kind == "list":
+            values[slot] = tuple(map(_scalar, found))
+        elif found not in (None, "", []):
+            values[slot] = ", ".join(map(str, found)) if isinstance(found, list) else _scalar(found)
     return Commit(task, values)
+
+
+def _scalar(value: object) -> Scalar:
+    return value if isinstance(value, Scalar) else str(value)

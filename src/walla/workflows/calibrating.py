@@ -5,23 +5,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import msgspec
-import numpy as np
 
-from walla.bots.client import Line, Watch
 from walla.channels.speech.models import require_extra
 from walla.channels.text import TextMedium
 from walla.channels.word_errors import NOTHING, Confusions
 from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import Act
 from walla.engine.context import RunContext
-from walla.engine.jobs import simulate
+from walla.engine.loop import BotConnection, hold
 from walla.engine.supervisor import Supervisor
+from walla.engine.users import CrowdUsers
 from walla.errors import WallaError
 from walla.language.alignment import count_errors, words
 from walla.progress import progress
+from walla.store.journal import Journal
 from walla.workflows.confusions import check_free
 
 Pair: TypeAlias = tuple[str, str]  # What was said, and what was heard.
@@ -29,7 +30,7 @@ Pair: TypeAlias = tuple[str, str]  # What was said, and what was heard.
 UTTERANCES, MOST_UTTERANCES = 400, 1_000_000
 LONGEST_DIALOGUE = 20  # Turns, so that a few users who are stuck do not fill the sample.
 SIGHTINGS = 4  # Of each word of a value.
-_BARREN = 20  # Dialogues without a word, after which there is no use in going on.
+_MOST_SILENT = 20  # Dialogues without a word, after which there is no use in going on.
 
 
 class Calibration(msgspec.Struct):
@@ -63,9 +64,9 @@ def calibrate(
     out.parent.mkdir(parents=True, exist_ok=True)
     longest = min(project.config.run.max_turns, LONGEST_DIALOGUE)
     context = RunContext(project.changed({"run.max_turns": longest}))
-    with Supervisor(context, jobs) as supervisor:
-        dialogues, pairs = _converse(supervisor, n, seed)
-        pairs += _recite(supervisor, _untried(context, pairs)[: n // 2], seed)
+    with TemporaryDirectory(prefix="walla-") as folder, Supervisor(context, jobs) as supervisor:
+        dialogues, pairs = _converse(supervisor, n, seed, Path(folder))
+        pairs += _say_alone(supervisor, _untried(context, pairs)[: n // 2], seed)
     confusions = Confusions.fit(pairs)
     confusions.save(out)
     errors, spoken = map(sum, zip(*(count_errors(*pair) for pair in pairs), strict=True))
@@ -74,46 +75,53 @@ def calibrate(
 
 
 @dataclass(frozen=True)
-class _Talk:
+class _HoldDialogues:
+    """A job that gives what was said and heard in each of these dialogues."""
+
     seed: int
     numbers: range
+    folder: Path  # For its journal.
 
-    def __call__(self, context: RunContext, line: Line, watch: Watch) -> list[list[Pair]]:
+    def __call__(self, bot: BotConnection) -> list[list[Pair]]:
+        journal = Journal.of_part(self.folder, self.numbers)
+        hold(bot, CrowdUsers(bot.context, self.seed), self.numbers, journal)
         return [
             [(t.text or "", t.received.text or "") for t in dialogue.turns if "voice" in t.notes]
-            for dialogue in simulate(context, line, watch, self.seed, self.numbers)
+            for dialogue in map(journal.finished.__getitem__, self.numbers)
         ]
 
 
 @dataclass(frozen=True)
-class _Recital:
+class _SayAlone:
+    """A job that has user `number` say a text to the recogniser, outside any dialogue."""
+
     seed: int
     number: int
     text: str
 
-    def __call__(self, context: RunContext, line: Line, watch: Watch) -> Pair:
-        from walla.channels.speech.media import RecognisedMedium, cast
+    def __call__(self, bot: BotConnection) -> Pair:
+        from walla.channels.speech.media import RecognisedMedium, phrase_for
 
+        context = bot.context
         assert isinstance(context.medium, RecognisedMedium)
-        numbers = np.array([self.number])
-        keys = context.crowd.keys(context.crowd.seeds(self.seed), numbers)
-        [take] = cast(context.config.speech, keys, numbers, [self.text])
-        return self.text, context.medium.crew.studio.overhear(take) or NOTHING
+        key = context.crowd.key(self.seed, self.number)
+        phrase = phrase_for(context.config.speech, key, 0, self.text)
+        return self.text, context.medium.pipeline.speak_and_recognise(phrase) or NOTHING
 
 
-def _converse(supervisor: Supervisor, n: int, seed: int) -> tuple[int, list[Pair]]:
+def _converse(supervisor: Supervisor, n: int, seed: int, folder: Path) -> tuple[int, list[Pair]]:
     """The fewest dialogues that hold `n` utterances, whichever worker finishes first."""
     size, found, total = supervisor.context.config.bot.concurrency or 1, dict[int, list[Pair]](), 0
 
-    def talks() -> Iterator[_Talk]:
+    def talks() -> Iterator[_HoldDialogues]:
         for start in takewhile(lambda _: total < n, count(0, size)):
-            if len(found) >= _BARREN and not total:
+            if len(found) >= _MOST_SILENT and not total:
                 raise WallaError("No user got to speak. See why with: walla run -n 1")
-            yield _Talk(seed, range(start, start + size))
+            yield _HoldDialogues(seed, range(start, start + size), folder)
 
     with progress("Utterances", n) as show:
         for talk, dialogues in supervisor.results(talks()):
-            assert isinstance(talk, _Talk)
+            assert isinstance(talk, _HoldDialogues)
             found.update(zip(talk.numbers, dialogues, strict=True))
             total += sum(map(len, dialogues))
             show(min(total, n))
@@ -125,7 +133,7 @@ def _converse(supervisor: Supervisor, n: int, seed: int) -> tuple[int, list[Pair
 
 
 def _values(context: RunContext) -> list[Act]:
-    domain = context.book.domain
+    domain = context.ontology.domain
     slots = dict.fromkeys(s for task in domain.tasks.values() for s in task.slots + task.optional)
     return [Act("inform", slot, value) for slot in slots for value in domain.values(slot)]
 
@@ -143,10 +151,10 @@ def _untried(context: RunContext, pairs: list[Pair]) -> list[str]:
     return texts
 
 
-def _recite(supervisor: Supervisor, texts: list[str], seed: int) -> list[Pair]:
+def _say_alone(supervisor: Supervisor, texts: list[str], seed: int) -> list[Pair]:
     pairs = list[Pair]()
     with progress("Values", len(texts)) as show:
-        for _, pair in supervisor.results(_Recital(seed, *each) for each in enumerate(texts)):
+        for _, pair in supervisor.results(_SayAlone(seed, *each) for each in enumerate(texts)):
             pairs.append(pair)
             show(len(pairs))
     return pairs

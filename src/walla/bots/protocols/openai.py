@@ -12,12 +12,13 @@ from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Event, Stream
 from walla.bots.http_client import HttpClient, Misconfigured, Response, TryAgain, brief
 from walla.bots.protocols.openai_chunks import REASONING_FIELD, joined
-from walla.bots.toolbox import FailedCall, Toolbox
+from walla.bots.token_use import token_use, total
+from walla.bots.toolbox import Toolbox
 from walla.config.project import Project
+from walla.dialogue.transcript import TokenUse
 from walla.json_paths import dig
 from walla.language.completions import completions_url, quota_is_exhausted, speech
 from walla.language.reply import Reply
-from walla.state.commits import Commit, commit, only_tools_commit, succeeded
 from walla.tables.text_files import read_text
 
 _OVERLOADED = 529
@@ -56,7 +57,7 @@ class _Completion(msgspec.Struct):
 class Chat(Connector):
     def __init__(self, project: Project, http: HttpClient) -> None:
         super().__init__(project, http)
-        config, self.toolbox = self.config, Toolbox(project)
+        config, self.toolbox = self.config, Toolbox(project, http.secrets)
         prompt = (
             read_text(project.path(config.system_file)) if config.system_file else config.system
         )
@@ -104,30 +105,33 @@ class Chat(Connector):
         return b""
 
     async def respond(self, conversation: Conversation, message: str) -> Reply:
-        history, reply = conversation.history, Reply([], [], [])
-        if only_tools_commit(self.project.domain):
-            conversation.notes.setdefault("saved", [])
+        history, reply = conversation.history, Reply([], tool_calls=[])
+        uses: list[TokenUse | None] = []
         if self.system and not history:
             history.append({"role": "system", "content": self.system(conversation, {})})
         if message:
             history.append({"role": "user", "content": message})
         rounds = self.config.max_tool_rounds
         for left in range(rounds, -1, -1):
-            calls = await self._complete(conversation, reply)
+            calls, use = await self._complete(conversation, reply)
+            uses.append(use)
             if not calls:
-                return reply
+                return msgspec.structs.replace(reply, token_use=total(uses))
             for call in calls if left else ():
-                if made := await self._run(conversation, call):
-                    conversation.notes.setdefault("saved", []).append(made)
-                    reply.acts.extend(made.acts())
+                function = call.function
+                made, text = await self.toolbox.run(conversation, function.name, function.arguments)
+                history.append({"role": "tool", "tool_call_id": call.id, "content": text})
+                reply.tool_calls.append(made)
         raise BotFailure(
             "bot_error",
             f"The bot called tools {rounds} times in a row, and still did not answer. "
             "If it needs more, raise bot.max_tool_rounds.",
         )
 
-    async def _complete(self, conversation: Conversation, reply: Reply) -> list[_Call]:
-        """Add the model's next message to the history and the reply. Returns its tool calls."""
+    async def _complete(
+        self, conversation: Conversation, reply: Reply
+    ) -> tuple[list[_Call], TokenUse | None]:
+        """Add the model's next message to the history and the reply. Gives its calls and tokens."""
         history = conversation.history
         data = await self.post(conversation, {}, messages=history, **self.fields)
         try:
@@ -156,27 +160,7 @@ class Chat(Connector):
         }
         content = said.content or said.refusal or (None if calls else "")
         history.append({"role": "assistant", "content": content, **kept})
-        return calls
-
-    async def _run(self, conversation: Conversation, call: _Call) -> Commit | None:
-        name = call.function.name
-        arguments: Any = call.function.arguments or {}
-        if isinstance(arguments, str):
-            with suppress(msgspec.DecodeError, RecursionError):
-                arguments = msgspec.json.decode(arguments)
-        result = await self.toolbox.call(conversation, name, arguments)
-        text = result if isinstance(result, str) else _json(result)
-        conversation.history.append({"role": "tool", "tool_call_id": call.id, "content": text})
-        record = {"name": name, "arguments": arguments, "result": self.http.secrets.scrub(text)}
-        conversation.notes.setdefault("tools", []).append(record)
-        tool = self.toolbox.settings.get(name)
-        if isinstance(result, FailedCall) or not succeeded(text, name, tool):
-            return None
-        return commit(self.project.domain, name, arguments)
-
-
-def _json(result: Any) -> str:
-    return msgspec.json.encode(result, enc_hook=str).decode()
+        return calls, token_use(data.get("usage"))
 
 
 CONNECTOR = Chat

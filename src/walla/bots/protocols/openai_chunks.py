@@ -30,6 +30,7 @@ class _Choice(msgspec.Struct):
 
 class _Chunk(msgspec.Struct):
     choices: list[_Choice]  # The last chunk may have none, and only count tokens.
+    usage: Any = None
 
 
 def joined(stream: Stream) -> dict[str, Any]:
@@ -47,7 +48,8 @@ def joined(stream: Stream) -> dict[str, Any]:
         if REASONING_FIELD.search(name):
             message[name] = _joined_field([d[name] for d in fields if d.get(name) is not None])
     reason = next((c.finish_reason for c in reversed(choices) if c.finish_reason), None)
-    return {"choices": [{"message": message, "finish_reason": reason}]}
+    usage = next((chunk.usage for chunk in reversed(chunks) if chunk.usage), None)
+    return {"choices": [{"message": message, "finish_reason": reason}], "usage": usage}
 
 
 def _joined_content(pieces: list[Any]) -> Any:

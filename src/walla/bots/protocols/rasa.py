@@ -6,14 +6,13 @@ from typing import Any
 
 import msgspec
 
-from walla.bots.client import BotFailure, Stopped
+from walla.bots.client import BotFailure, Stopped, unread_reason
 from walla.bots.connector import Connector
 from walla.bots.conversation import Conversation
 from walla.bots.http_client import HttpClient, Misconfigured, Request, Unavailable
 from walla.bots.messages import read_messages
 from walla.bots.protocols.rasa_tracker import Forms, Step, Tracker
 from walla.bots.protocols.rasa_words import Announcement
-from walla.channels.doubts import reason
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
 from walla.language.context import Context
@@ -135,7 +134,7 @@ class Rasa(Connector):
         if step.fell_back:
             return [Act("reprompt")]
         if not sure:
-            raise BotFailure("not_understood", reason(reply.text))
+            raise BotFailure("not_understood", unread_reason(reply.text))
         acts = [act for act in worded if act.name != "done"]
         if "done" in names and not self._has_tool(step):
             return Commit(None, self.forms.held(step)).acts() + acts

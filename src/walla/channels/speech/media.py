@@ -1,157 +1,130 @@
-"""The two ways in: a recogniser before a text bot, and audio for a speech bot."""
+"""The two media that use audio: a recogniser before a text bot, and audio for a speech bot."""
 
-import reprlib
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from walla.arrays import Ints
-from walla.chance import label, streams
+from walla.bots.client import BotFailure
+from walla.chance import key_of
+from walla.channels.medium import malformed
+from walla.channels.speech import cache
 from walla.channels.speech.audio import BrokenAudio, Sound, decode
-from walla.channels.speech.cache import key_of
-from walla.channels.speech.crew import Crew
+from walla.channels.speech.pipeline import Phrase, SpeechPipeline
+from walla.channels.speech.pool import SpeechPool
 from walla.channels.speech.reply import SpokenReply
-from walla.channels.speech.studio import Studio, Take
-from walla.channels.text import TextMedium
+from walla.channels.text import Spoken, TextMedium, TextMemory
 from walla.channels.word_errors import NOTHING
 from walla.config.project import Project
 from walla.config.speech import SpeechConfig
-from walla.dialogue.acts import OUTCOMES, Act
-from walla.dialogue.batch import write_notes
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.log import Log
-from walla.dialogue.turns import Turns
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
 
 MAX_REPLY_SECONDS = 300
 INAUDIBLE = "(inaudible)"  # Stands for a sound in which Walla found no words.
 
 _SILENT = 2e-4  # Of full scale, about the mean: 8-bit silence may be one step off 0.
-_VOICE, _NOISE = label("voice"), label("noise")
 _NO_TRANSCRIPT = "The bot returned no transcript, so it may have heard other words."
 _RECOGNISED = "Walla recognised the bot's speech, and may have misheard it."
 
 
-def cast(config: SpeechConfig, keys: Ints, turns: Ints, texts: list[str]) -> list[Take]:
-    """A user keeps one voice and one rate. The noise is new in each turn."""
+def phrase_for(config: SpeechConfig, key: int, turn: int, text: str) -> Phrase:
+    """The user with this key keeps one voice and one rate. The noise is new in each turn."""
     manners = list(product(config.voices, config.rates))
-    picks = (streams(keys, np.zeros_like(turns), _VOICE) % len(manners)).tolist()
-    seeds = (streams(keys, turns, _NOISE) >> 32).tolist()
-    each = zip(texts, map(manners.__getitem__, picks), seeds, strict=True)
-    return [Take(text, voice, rate, seed) for text, (voice, rate), seed in each]
+    voice, rate = manners[key_of(f"{key} voice") % len(manners)]
+    return Phrase(text, voice, rate, key_of(f"{key} noise {turn}") % (1 << 31))
 
 
-class _Voiced(TextMedium):
-    def __init__(self, project: Project, book: Codebook) -> None:
-        super().__init__(project, book)
-        self.crew = Crew(project)
+class _AudioMedium(TextMedium):
+    """Users' words are spoken aloud."""
 
-    def begin(self, log: Log) -> None:
-        super().begin(log)
-        self.crew.start()
+    def __init__(self, project: Project, ontology: Ontology) -> None:
+        super().__init__(project, ontology)
+        self.pool = SpeechPool(project)
+        self.pipeline = self.pool.pipeline
 
-    def _takes(self, log: Log, rows: Ints, texts: list[str]) -> list[Take]:
-        """The log keeps enough to make each turn's audio again."""
-        takes = cast(self.crew.studio.config, log.keys[rows], log.turn[rows], texts)
-        notes = [{"voice": take.voice, "rate": take.rate, "noise": take.seed} for take in takes]
-        log.note("said_notes", rows, list(map(write_notes, notes)))
-        return takes
+    def begin(self, state: DialogueState, *, replay: bool) -> TextMemory:
+        self.pool.start()
+        return super().begin(state, replay=replay)
+
+    def _phrase(self, memory: TextMemory, turn: Utterance) -> Phrase:
+        """The turn's notes keep enough to make its audio again."""
+        state = memory.state
+        phrase = phrase_for(self.pipeline.config, state.key, state.tracker.turn, turn.text or "")
+        turn.notes |= {"voice": phrase.voice, "rate": phrase.rate, "noise": phrase.seed}
+        return phrase
 
 
-class RecognisedMedium(_Voiced):
+class RecognisedMedium(_AudioMedium):
     """Words both ways, but the bot gets what a recogniser made of the user's voice."""
 
-    def __init__(self, project: Project, book: Codebook) -> None:
-        super().__init__(project, book)
-        self.hearing = self._overhear
+    def __init__(self, project: Project, ontology: Ontology) -> None:
+        super().__init__(project, ontology)
+        self.hearing = self._recognise
 
-    def _overhear(self, log: Log, rows: Ints, texts: list[str]) -> list[str]:
-        heard = self.crew.map(Studio.overhear, self._takes(log, rows, texts))
+    def _recognise(self, turns: Spoken) -> list[str]:
+        phrases = [self._phrase(*each) for each in turns]
+        heard = self.pool.map(SpeechPipeline.speak_and_recognise, phrases)
         return [text or NOTHING for text in heard]
 
 
-class SpeechMedium(_Voiced):
+class SpeechMedium(_AudioMedium):
     """Audio to the bot, and audio or words from it.
 
     A dialogue's `doubt` note says why Walla cannot vouch for what either side heard.
     """
 
-    def begin(self, log: Log) -> None:
-        super().begin(log)
-        self.said: dict[int, str] = {}  # Each user's latest words.
-        self.suspect = set[int]()  # Dialogues with a reply that Walla may well have misheard.
+    def opening(self) -> bytes:
+        return b""
 
-    def opening(self, log: Log, rows: Ints) -> list[Any]:
-        return [b""] * len(rows)
+    def encode(self, turns: Sequence[tuple[TextMemory, Utterance]]) -> list[Any]:
+        super().encode(turns)
+        return self.pool.map(SpeechPipeline.record, [self._phrase(*each) for each in turns])
 
-    def carry(
-        self, log: Log, rows: Ints, heard: Turns, texts: Sequence[str | None] | None
-    ) -> list[Any]:
-        said = super().carry(log, rows, heard, texts)
-        self.said.update(zip(rows.tolist(), said, strict=True))
-        return self.crew.map(Studio.record, self._takes(log, rows, said))
+    def decode(self, memory: TextMemory, reply: Any) -> Utterance:
+        spoken, sound = _checked(reply)
+        _note_transcript(memory.state.dialogue, spoken.transcript)
+        if spoken.text or sound is None or sound.std() < _SILENT:
+            turn = super().decode(memory, spoken.text or "")
+        else:
+            turn = self._recognise_reply(memory, sound)
+        if spoken.audio:
+            turn.notes["audio"] = cache.key_of(spoken.audio)
+            self.pipeline.cache.put(turn.notes["audio"], spoken.audio)
+        return turn
 
-    def understand(self, log: Log, rows: Ints, replies: list[Any]) -> Turns:
-        numbers = rows.tolist()
-        opened = [self._open(log, *each) for each in zip(numbers, replies, strict=True)]
-        texts = [each if isinstance(each, str) else "" for each in opened]
-        sounds = {place: each for place, each in enumerate(opened) if not isinstance(each, str)}
-        heard = self.crew.map(Studio.transcribe, list(sounds.values()))
-        for place, text in zip(sounds, heard, strict=True):
-            texts[place] = text or INAUDIBLE
-        turns = super().understand(log, rows, texts)
-        acts = self.book.decode(turns)
-        for place, text in zip(sounds, heard, strict=True):
-            row = numbers[place]
-            log.notes[row]["doubt"] = _RECOGNISED
-            if not text:
-                log.note("bot_unsure", np.array([row]), [True])
-            if not text or self._surprises(row, acts[place]):
-                self.suspect.add(row)
-                self.doubts.first.setdefault(row, texts[place])
-        return turns
-
-    def settle(self, log: Log, rows: Ints) -> None:
-        super().settle(log, rows)
-        for row in self.suspect.intersection(rows.tolist()):
-            if OUTCOMES[log.outcome[row]] == "not_understood":
-                problem = f"Walla may have misheard the bot as {self.doubts.first[row][:200]!r}."
-                remedy = "Return the reply's text too, or set a better channel.recognizer."
-                log.fail(row, "not_understood", f"{problem} {remedy}")
-
-    def _open(self, log: Log, row: int, given: Any) -> str | Sound:
-        """A reply's words, or the sound that holds them. What is no reply fails its dialogue."""
-        try:
-            reply = SpokenReply.of(given)
-            sound = None if reply.audio is None else decode(reply.audio, MAX_REPLY_SECONDS)
-        except TypeError as error:
-            log.fail(row, "bot_error", f"The bot returned {reprlib.repr(given)}: {error}")
-            return ""
-        except BrokenAudio as error:
-            log.fail(row, "bot_error", f"The bot's audio {error}.")
-            return ""
-        if row in self.said:
-            self._note_transcript(log, row, reply.transcript)
-        if reply.audio:
-            self.crew.studio.cache.put(key := key_of(reply.audio), reply.audio)
-            log.note("bot_notes", np.array([row]), [write_notes({"audio": key})])
-        if reply.text or sound is None or sound.std() < _SILENT:
-            return reply.text or ""
-        return sound
-
-    def _note_transcript(self, log: Log, row: int, transcript: str | None) -> None:
-        if transcript is None:
-            log.notes[row].setdefault("doubt", _NO_TRANSCRIPT)
-        elif transcript != self.said[row]:
-            storable = transcript.encode(errors="backslashreplace").decode()
-            log.note("heard_text", np.array([row]), [storable])
-
-    def _surprises(self, row: int, acts: list[Act]) -> bool:
-        """Whether Walla is unsure of a reply, or heard a value other than the user's."""
-        told, normalise = self.contexts[row].told, self.book.domain.normalise
-        return row in self.doubts.first or any(
-            normalise(act.slot, act.value) != normalise(act.slot, told[act.slot])
-            for act in acts
+    def _recognise_reply(self, memory: TextMemory, sound: Sound) -> Utterance:
+        """Walla is unsure of a reply in which it hears no words, or a value unlike the user's."""
+        text = self.pipeline.transcribe(sound)
+        turn = super().decode(memory, text or INAUDIBLE)
+        told, value = memory.context.told, memory.state.ontology.value
+        differs = any(
+            value(act.slot, act.value) != value(act.slot, told[act.slot])
+            for act in turn.acts
             if act.slot in told and act.value is not None
         )
+        turn.sure = turn.sure and bool(text) and not differs
+        turn.notes["recognised"] = True
+        memory.state.dialogue.notes["doubt"] = _RECOGNISED
+        return turn
+
+
+def _checked(given: Any) -> tuple[SpokenReply, Sound | None]:
+    """Whatever a speech bot returned, with its audio decoded."""
+    try:
+        reply = SpokenReply.of(given)
+        return reply, None if reply.audio is None else decode(reply.audio, MAX_REPLY_SECONDS)
+    except TypeError as error:
+        raise malformed(given, error) from None
+    except BrokenAudio as error:
+        raise BotFailure("bot_error", f"The bot's audio {error}.") from None
+
+
+def _note_transcript(dialogue: Dialogue, transcript: str | None) -> None:
+    """Store what the bot says that it heard of the user's last turn, if there has been one."""
+    if not dialogue.turns:
+        return
+    if transcript is None:
+        dialogue.notes.setdefault("doubt", _NO_TRANSCRIPT)
+    elif transcript != dialogue.turns[-1].text:
+        dialogue.turns[-1].heard_text = transcript.encode(errors="backslashreplace").decode()

@@ -12,7 +12,7 @@ from walla.errors import WallaError
 from walla.store.store import Store
 
 if TYPE_CHECKING:
-    from walla.channels.speech.studio import Studio
+    from walla.channels.speech.pipeline import SpeechPipeline
 
 MOST_BYTES = 1_500_000
 MOST_UTTERANCES = 20  # Of one dialogue, so that a long one leaves room for others.
@@ -30,29 +30,31 @@ def recordings(store: Store, dialogues: Mapping[int, Dialogue]) -> dict[int, dic
         return found
     with suppress(WallaError):
         require_extra("speech")
-        from walla.channels.speech.studio import Studio
+        from walla.channels.speech.pipeline import SpeechPipeline
 
         project, room = Project.recorded(store.manifest), MOST_BYTES
         if not project.folder.is_dir():
             return found
-        studio = Studio(project)
+        pipeline = SpeechPipeline(project)
         for number, dialogue in spoken.items():
             turns = enumerate(dialogue.turns[:MOST_UTTERANCES])
-            clips = {place: clip for place, turn in turns if (clip := _clip(studio, turn))}
+            clips = {place: clip for place, turn in turns if (clip := _clip(pipeline, turn))}
             if (room := room - sum(map(len, clips.values()))) < 0:
                 break
             found[number] = clips
     return found
 
 
-def _clip(studio: "Studio", turn: Utterance) -> bytes | None:
+def _clip(pipeline: "SpeechPipeline", turn: Utterance) -> bytes | None:
     from walla.channels.speech.audio import decode, encode
-    from walla.channels.speech.studio import Take
+    from walla.channels.speech.pipeline import Phrase
 
     notes = turn.notes
     if "voice" in notes:
-        sound = studio.perform(Take(turn.text or "", notes["voice"], notes["rate"], notes["noise"]))
-    elif "audio" in notes and (kept := studio.cache.get(notes["audio"])):
+        sound = pipeline.speak(
+            Phrase(turn.text or "", notes["voice"], notes["rate"], notes["noise"])
+        )
+    elif "audio" in notes and (kept := pipeline.cache.get(notes["audio"])):
         sound = decode(kept, math.inf)
     else:
         return None

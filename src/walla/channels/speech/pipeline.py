@@ -1,4 +1,4 @@
-"""Where one utterance is spoken and heard."""
+"""One utterance's way through a voice, noise, a telephone line and a recogniser."""
 
 import math
 from typing import NamedTuple
@@ -18,7 +18,7 @@ MAX_NOISE_SECONDS, MAX_NOISE_BYTES = 3600, 1 << 30
 MAX_SPOKEN = 2000  # Characters. Synthesis needs memory by the square of a sentence's length.
 
 
-class Take(NamedTuple):
+class Phrase(NamedTuple):
     """All that an utterance's audio depends on, besides the configuration."""
 
     text: str
@@ -27,7 +27,7 @@ class Take(NamedTuple):
     seed: int  # Of the noise.
 
 
-class Studio:
+class SpeechPipeline:
     """Each result is a pure function of its input, so a cold cache changes nothing but time."""
 
     def __init__(self, project: Project) -> None:
@@ -44,33 +44,35 @@ class Studio:
             voice.fetch()
         self.recognizer.fetch()
 
-    def perform(self, take: Take) -> Sound:
+    def speak(self, phrase: Phrase) -> Sound:
         """What reaches the microphone."""
-        seed = 0 if self.snr_db is None else take.seed  # In quiet, like turns share a cache entry.
-        sound = mix(self._synthesised(take), self.snr_db, self.noise, seed)
+        seed = (
+            0 if self.snr_db is None else phrase.seed
+        )  # In quiet, like turns share a cache entry.
+        sound = mix(self._synthesised(phrase), self.snr_db, self.noise, seed)
         return telephone(sound) if self.config.telephone else sound
 
-    def record(self, take: Take) -> bytes:
-        return encode(self.perform(take), self.config.sample_rate)
+    def record(self, phrase: Phrase) -> bytes:
+        return encode(self.speak(phrase), self.config.sample_rate)
 
-    def overhear(self, take: Take) -> str:
-        return self._recognised(self.perform(take))
+    def speak_and_recognise(self, phrase: Phrase) -> str:
+        return self._recognised(self.speak(phrase))
 
     def transcribe(self, reply: Sound) -> str:
         """A bot's words, however loud they are."""
         return self._recognised(mix(reply, None, "white", 0))
 
-    def _synthesised(self, take: Take) -> Sound:
-        if not WORD.search(take.text):
+    def _synthesised(self, phrase: Phrase) -> Sound:
+        if not WORD.search(phrase.text):
             return np.zeros(RATE, np.float32)
-        if len(take.text) > MAX_SPOKEN:
+        if len(phrase.text) > MAX_SPOKEN:
             raise WallaError(
-                f"Cannot speak {take.text[:40]!r}...: a turn has at most {MAX_SPOKEN:,} "
+                f"Cannot speak {phrase.text[:40]!r}...: a turn has at most {MAX_SPOKEN:,} "
                 "characters. Shorten the value or the phrase."
             )
-        voice = self.voices[take.voice]
-        key = key_of(voice.identity, take.text, take.rate)
-        wav = self.cache.recall(key, lambda: encode(voice.say(take.text, take.rate)))
+        voice = self.voices[phrase.voice]
+        key = key_of(voice.identity, phrase.text, phrase.rate)
+        wav = self.cache.recall(key, lambda: encode(voice.say(phrase.text, phrase.rate)))
         return decode(wav, math.inf)
 
     def _recognised(self, sound: Sound) -> str:

@@ -1,4 +1,4 @@
-"""Spreading a studio's work over the cores that workers leave idle."""
+"""Spreading synthesis and recognition over the cores that workers leave idle."""
 
 import multiprocessing
 import warnings
@@ -8,7 +8,7 @@ from itertools import repeat
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
-from walla.channels.speech.studio import Studio
+from walla.channels.speech.pipeline import SpeechPipeline
 from walla.config.project import Project
 from walla.errors import WallaError
 from walla.processes import START, cores, end_with_parent
@@ -16,17 +16,17 @@ from walla.processes import START, cores, end_with_parent
 T = TypeVar("T")
 R = TypeVar("R")
 
-_studio: Studio  # In a helper process.
+_pipeline: SpeechPipeline  # In a helper process.
 
 
-class Crew:
+class SpeechPool:
     """A run has a worker on each core, and each does its own speech. But a bot with a limit on
     its concurrency has one worker, which then gets a helper process for each core.
     """
 
     def __init__(self, project: Project) -> None:
-        self.project, self.studio = project, Studio(project)
-        self.studio.fetch()
+        self.project, self.pipeline = project, SpeechPipeline(project)
+        self.pipeline.fetch()
         self.size = min(project.config.bot.concurrency or 1, cores())
         self.pool: ProcessPoolExecutor | None = None
 
@@ -35,14 +35,14 @@ class Crew:
         if self.size > 1 and self.pool is None:
             context = multiprocessing.get_context(START)
             self.pool = ProcessPoolExecutor(self.size, context, _set_up, (self.project,))
-            # A worker waits for its children before it exits, so they must be sent home first.
+            # A worker waits for its children before it exits, so they must be shut down first.
             Finalize(self, self.pool.shutdown, exitpriority=100)
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 self.pool.submit(int)
 
-    def map(self, work: Callable[[Studio, T], R], items: Sequence[T]) -> list[R]:
+    def map(self, work: Callable[[SpeechPipeline, T], R], items: Sequence[T]) -> list[R]:
         if self.pool is None:
-            return [work(self.studio, item) for item in items]
+            return [work(self.pipeline, item) for item in items]
         try:
             return list(self.pool.map(_do, repeat(work), items))
         except BrokenExecutor as error:
@@ -51,10 +51,10 @@ class Crew:
 
 
 def _set_up(project: Project) -> None:
-    global _studio
-    _studio = Studio(project)
+    global _pipeline
+    _pipeline = SpeechPipeline(project)
     end_with_parent()
 
 
-def _do(work: Callable[[Studio, Any], Any], item: Any) -> Any:
-    return work(_studio, item)
+def _do(work: Callable[[SpeechPipeline, Any], Any], item: Any) -> Any:
+    return work(_pipeline, item)
