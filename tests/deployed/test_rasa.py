@@ -1,6 +1,8 @@
 """Rasa's REST channel and tracker, against a stand-in. `test_real_servers.py` uses Rasa itself."""
 
+import tomllib
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -204,6 +206,7 @@ def tried(bot, task=None, sections=None, **keys):
         ("Your trip to Lyon is booked.", TOOL, "text"),
         ("Your trip to Lyon is booked.", TOOL, "acts"),
         ("This would go to the agency:\ncity: Lyon", TOOL, "text"),
+        ("This would be opened if the agency was connected:\ncity: Lyon", TOOL, "text"),
     ],
 )
 def test_words_that_contradict_the_tracker_are_a_bug(words, task, level):
@@ -264,9 +267,9 @@ def test_after_a_no_an_action_commits_only_if_it_says_so(after_no, commits, leve
         return books("You are booked." if agreed else after_no)(city, agreed)
 
     bot = Scripted(finish, confirms=True, hears=lambda city: "Lyon")
-    ended, found = tried(bot, TOOL, confirmations=["sure"], level=level)
+    ended, _ = tried(bot, TOOL, confirmations=["sure"], level=level)
     assert "success" in ended
-    assert ("wrong_result" in ended) == bool(found) == commits
+    assert ("wrong_result" in ended) == commits
 
 
 def test_a_task_may_itself_be_a_cancellation():
@@ -286,3 +289,63 @@ def test_a_flow_is_judged_on_its_slots_before_the_reset(initial, sound):
     ended, found = tried(Scripted(finish, flow=True, hears=lambda city: city if sound else "Lyon"))
     assert ended == ({"success"} if sound else {"success", "wrong_result"})
     assert ("wrong_commit" in found) != sound
+
+
+def test_a_bot_may_take_a_whole_message_as_free_text():
+    async def handle(request):
+        body = await request.json()
+        answers = heard[body["sender"]]
+        answers.append(body["message"])
+        if len(answers) < 3:
+            return web.json_response(
+                [{"text": ["What is the title?", "Which city?"][len(answers) - 1]}]
+            )
+        city = next(city for city in CITIES if city in body["message"])
+        return web.json_response([{"text": f"Filed {answers[1]} under {city}."}])
+
+    heard = defaultdict(list)
+    sections = {
+        "slots": {
+            "title": {"kind": "text", "values": ["Lost bag"], "asked": ["What is the title?"]},
+            "city": {"values": CITIES},
+        },
+        "users": {"populations": ["chatty"]},
+        "populations": {
+            "chatty": {
+                "initiative": 0,
+                "overanswer": 0.5,
+                "subdialogue": 0,
+                "replies": {"request": {"answer": 1}},
+            }
+        },
+        "language": {"bot": {"Filed {title} under {city}.": "done"}},
+    }
+    with serving(handle) as url:
+        run = walla.run(config(sections, url=url, protocol="rasa", tracker=False), n=12, out="run")
+    assert outcomes(run.store) == {"success", "wrong_result"}
+    assert not bugs(run)
+    for dialogue in run.store:
+        answer = [turn for turn in dialogue.turns if turn.speaker == "user"][1]
+        assert answer.sure == (answer.text == "Lost bag")
+
+
+def test_a_draft_tells_data_from_confirmations_and_marks_free_text(cli):
+    Path("bot").mkdir()
+    Path("bot/domain.yml").write_text("""
+slots:
+  email:
+    mappings:
+    - {type: from_entity, entity: email}
+    - {type: from_intent, intent: affirm, value: true}
+    - {type: from_intent, intent: deny, value: false}
+  title:
+    mappings: [{type: from_text}, {type: from_trigger_intent, intent: lost, value: Lost bag}]
+  sure: {type: bool}
+forms:
+  ticket_form: {required_slots: [email, title, sure]}
+""")
+    cli("init", "bot")
+    drafted = tomllib.loads(Path("walla.toml").read_text())
+    assert drafted["bot"]["confirmations"] == ["sure"]
+    assert drafted["tasks"]["ticket"]["slots"] == ["email", "title"]
+    assert drafted["slots"]["title"]["kind"] == "text"

@@ -21,7 +21,7 @@ from walla.errors import WallaError
 from walla.kernels import Ints
 from walla.language.buttons import Buttons
 from walla.language.certain import merged
-from walla.language.context import Context, Reading
+from walla.language.context import Context, Reading, slots_in
 from walla.language.listener import Listener
 from walla.language.reply import Button, Reply
 from walla.language.speaker import Speaker
@@ -98,7 +98,7 @@ class TextMedium:
                 spoken.append(place)
             context.user_said(turn)
             said.append(text)
-            vague.append(not plain)
+            vague.append(not plain or self._adds_to_free_text(turn, context))
         if self.model and (varied := [place for place in spoken if free[place]]):
             asked = [(said[k], turns[k], draws[k]) for k in varied]
             for place, text in zip(varied, self.model.reword(asked), strict=True):
@@ -139,6 +139,16 @@ class TextMedium:
 
     def settle(self, log: Log, rows: Ints) -> None:
         self.doubts.settle(rows)
+
+    def _adds_to_free_text(self, turn: Sequence[Act], context: Context) -> bool:
+        """Whether the turn answers a question for free text, and says something else too.
+
+        A sound bot may take the whole message as the answer, as Rasa's `from_text` does.
+        """
+        if len(turn) < 2 or len(asked := slots_in(context.bot, "request")) != 1:
+            return False
+        slot = self.book.domain.slots.get(asked[0])
+        return slot is not None and slot.kind == "text" and asked[0] in slots_in(turn, "inform")
 
     def _indirect(self, log: Log, rows: Ints) -> list[bool]:
         """Which of these users now put their turn in a harder way."""

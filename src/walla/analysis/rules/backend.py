@@ -34,7 +34,8 @@ def saved_otherwise(dialogue: Dialogue) -> str | None:
 
 def announced_otherwise(dialogue: Dialogue) -> str | None:
     """What the user said or was heard to say does not matter: the bot contradicts itself."""
-    if (slots := dialogue.notes.get("announced_otherwise")) and "done" in _sure_acts(dialogue):
+    committed = any(act.name == "done" for turn in dialogue.turns for act in turn.acts)
+    if committed and (slots := dialogue.notes.get("announced_otherwise")):
         return f"Announces another {next(iter(slots))} than its tracker holds"
     return None
 

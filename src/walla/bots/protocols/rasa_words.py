@@ -42,7 +42,8 @@ class Announcement:
 
     def differing_values(self) -> dict[str, Value]:
         """By slot, what the reply announces where the tracker holds another value."""
-        acts, sure = self.reading if self.says_done else self._read_as_commit()
+        plainly_done = self.says_done and self.reading.sure
+        acts, sure = self.reading if plainly_done else self._read_as_commit()
         if not sure:
             return {}
         return {
@@ -53,7 +54,7 @@ class Announcement:
         }
 
     def _read_as_commit(self) -> Reading:
-        """The tracker shows a commit, so the values that the reply recaps are those committed."""
+        """The reply's values, without any doubt as to whether it commits at all."""
         sentences, _ = self.listener.by_patterns("bot", self.text, self.context)
         situation = Situation(self.values, self.context.move, (), len(self.values))
         return BotTurns(self.listener.statements).read(sentences, situation, (Act("done"),))

@@ -76,7 +76,7 @@ def _is_yes_or_no(project: RasaProject, slot: str) -> bool:
     if known and (known.type == "bool" or set(map(fold, known.values)) == {"yes", "no"}):
         return True
     mappings = project.mappings(slot)
-    if any(m.type in ("from_entity", "from_text") for m in mappings):
+    if any(m.type == "from_entity" for m in mappings):
         return False  # It holds data, and a yes only answers "Use the same one as last time?".
     mapped = [m for m in mappings if m.type == "from_intent"]
     return {"affirm", "deny"} <= {INTENTS.get(intent) for m in mapped for intent in m.intents}
@@ -155,6 +155,7 @@ def _slot(project: RasaProject, name: str, data: list[str]) -> Slot:
             kind = "time"
     # A slot that takes the whole message would take the pattern's words too.
     whole = any(m.type == "from_text" for m in mappings) and not entities
+    kind = "text" if whole and kind == "choice" else kind
     said = ["{}"] if whole else list(dict.fromkeys(said))[:_MAX_SAID]
     return Slot(values=values, kind=kind, synonyms=synonyms, asked=asked, said=said)
 
