@@ -9,12 +9,14 @@ import msgspec
 
 from walla.bots.client import BotFailure
 from walla.chance import generator
+from walla.channels.mapped import MappedBot, Position
 from walla.channels.medium import ActMedium, malformed
 from walla.channels.tool_calls import ToolCommits, storable_calls
 from walla.channels.word_errors import Confusions, WordErrors
 from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Utterance
+from walla.language.bot_map import BotMap
 from walla.language.buttons import Buttons
 from walla.language.certain import merged
 from walla.language.context import Context, Reading, slots_in
@@ -42,6 +44,7 @@ class TextMemory:
     varied: bool  # This user's words may come from a corpus or a language model.
     context: Context = field(default_factory=Context)
     buttons: Sequence[Button] = ()  # In the bot's last reply.
+    position: Position | None = None  # In the bot's map, if there is one.
     task: int = 0  # The one that `context` is about.
     unread: int = 0
 
@@ -60,6 +63,8 @@ class TextMedium:
         self.chooser = Buttons(self.listener)
         self.acts = ActMedium(ontology)
         self.commits = ToolCommits(project)
+        bot_map = msgspec.convert(project.bot_map, BotMap | None)
+        self.mapped = MappedBot(bot_map, self.domain) if bot_map and bot_map.prompts else None
         self.hearing = _word_errors(project)
         self.indirect = {n: population_named(project, n).indirect for n in config.population_names}
         self.model = None
@@ -80,7 +85,11 @@ class TextMedium:
         indirect = 0.0 if replay else self.indirect.get(state.dialogue.population or "", 0.0)
         rng = generator(state.key, "wording")
         self.commits.begin(state)
-        return TextMemory(state, rng, replay, indirect, varied and not replay)
+        memory = TextMemory(state, rng, replay, indirect, varied and not replay)
+        if self.mapped:
+            memory.position = self.mapped.begin()
+            state.limits = self.mapped.limits(memory.position)
+        return memory
 
     def opening(self) -> Any:
         return ""
@@ -112,6 +121,8 @@ class TextMedium:
         reading = self.listener.words(wording, memory.context)
         if self.model:
             [reading] = self.model.reread([text], [reading])
+        if self.mapped and memory.position:
+            reading = self._by_map(memory, text, checked.buttons, reading)
         turn = Utterance("bot", text=text, token_use=checked.token_use)
         has_tool = bool(self.domain.tasks[str(memory.state.task.spec.name.spelled)].tool)
         if has_tool or checked is not _NOTHING_CERTAIN:
@@ -124,12 +135,27 @@ class TextMedium:
             memory.unread += len(text)
         return turn
 
+    def _by_map(
+        self, memory: TextMemory, text: str, buttons: Sequence[Button], worded: Reading
+    ) -> Reading:
+        """What probing found outranks the reader, and a phrase that the team declared outranks both."""
+        assert self.mapped and memory.position
+        found = self.mapped.read(memory.position, text, buttons, worded, memory.context)
+        memory.state.limits = self.mapped.limits(memory.position)
+        agreed = {(act.name, act.slot) for act in found.acts}
+        if any((act.name, act.slot) not in agreed for act in self.listener.declared(text)):
+            return worded
+        return found
+
     def _word(self, memory: TextMemory, turn: Utterance) -> bool:
         """Give a turn its text. False if it had one, or presses a button: nothing is spoken."""
         context, acts = memory.context, tuple(turn.acts if turn.heard is None else turn.heard)
         if turn.task != memory.task:
             context.move, memory.task = None, turn.task
             context.told.clear()
+        if self.mapped and memory.position:
+            needed = self.mapped.say(memory.position, acts)
+            turn.text = needed if turn.text is None else turn.text
         if turn.text is None and memory.buttons:
             turn.text = self.chooser.press(memory.buttons, acts, context)
         if speaks := turn.text is None:
@@ -170,6 +196,8 @@ class TextMedium:
     ) -> Reading:
         """Where a task has a tool, only a call commits it. Words that say so are noted as a claim."""
         turn.options, turn.tool_calls = [b.title for b in reply.buttons], list(reply.tool_calls)
+        if any(button.payload for button in reply.buttons):
+            turn.notes["payloads"] = [button.payload for button in reply.buttons]
         claims = has_tool and any(act.name == "done" for act in worded.acts)
         reading = merged(worded, reply, words_commit=not claims)
         if claims and all(act.name != "done" for act in reading.acts):

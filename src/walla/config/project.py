@@ -41,6 +41,7 @@ class Project:
     folder: Path
     source: Source
     bot: Callable[[], Any] | None = None
+    bot_map: dict[str, Any] | None = None  # What probing found out, as JSON data.
     config: Config = field(init=False)
 
     def __post_init__(self) -> None:
@@ -61,7 +62,7 @@ class Project:
 
     def changed(self, changes: Mapping[str, Any]) -> "Project":
         """A copy with other settings, named as in `{"channel.error_rate": 0.2}`."""
-        return Project(_changed(self.data, changes), self.folder, self.source, self.bot)
+        return Project(_changed(self.data, changes), self.folder, self.source, self.bot, self.bot_map)
 
     def record(self) -> dict[str, Any]:
         """What a run keeps, so that it can be resumed and replayed."""
@@ -74,14 +75,15 @@ class Project:
         files = {name: _digest(self.path(name)) for name in names if name}
         file = Path(self.source.name).name if self.source.text else None
         where = {"folder": str(self.folder), "file": file}
-        return {"config": redacted(self.data), **where, "files": files}
+        learned = {"map": self.bot_map} if self.bot_map else {}
+        return {"config": redacted(self.data), **where, "files": files, **learned}
 
     @classmethod
     def recorded(cls, manifest: Manifest) -> "Project":
         """The project that made a run, with the domain as it then was."""
         about = manifest.about
         project = cls(about["config"], Path(about["folder"]), Source("the run's configuration"))
-        project.domain = manifest.domain
+        project.domain, project.bot_map = manifest.domain, about.get("map")
         return project
 
     def path(self, name: str) -> Path:

@@ -9,6 +9,7 @@ from walla.config.bot import BotConfig
 from walla.config.channel import ChannelConfig
 from walla.config.diagnosis import DiagnosisConfig
 from walla.config.entities import EntitiesConfig
+from walla.config.explore import ExploreConfig
 from walla.config.gates import GatesConfig
 from walla.config.hooks import HooksConfig
 from walla.config.language import LanguageConfig
@@ -37,6 +38,7 @@ class Config(Section, frozen=True, kw_only=True):
     speech: SpeechConfig = SpeechConfig()
     hooks: HooksConfig = HooksConfig()
     diagnosis: DiagnosisConfig = DiagnosisConfig()
+    explore: ExploreConfig = ExploreConfig()
     gates: GatesConfig = GatesConfig()
     run: RunConfig = RunConfig()
 

@@ -53,6 +53,12 @@ class RunContext:
             self.channel = LearnedErrors(path, self.ontology, config.users.slots)
         self.medium = medium_for(project, self.ontology)
 
+    def use_map(self, bot_map: dict[str, Any] | None) -> None:
+        """Read and answer the bot by this map from now on."""
+        if bot_map != self.project.bot_map:
+            self.project.bot_map = bot_map
+            self.medium = medium_for(self.project, self.ontology)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker that is not forked builds its own."""
         return RunContext, (self.project,)

@@ -149,13 +149,13 @@ class _Loop(Generic[U]):
         if timed:
             turn.seconds = live.conversation.seconds
         live.user.state.add(turn)
-        if not turn.sure and unsafe_to_continue(live.user.state):
+        if not turn.sure and self.users.heeds_reading and unsafe_to_continue(live.user.state):
             return self._end(live, BotFailure("not_understood", why_unread(turn)))
         return self._go_on_or_end(live)
 
     def _go_on_or_end(self, live: _Live[U]) -> None:
         state = live.user.state
-        if not hung_up(state) and live.user.stays():
+        if not (hung_up(state) and self.users.heeds_reading) and live.user.stays():
             if state.tracker.turn < self.max_turns:
                 return self.speaking.append(live)
             live.at_turn_limit = True

@@ -132,7 +132,7 @@ class Supervisor:
     def _assign(self, assignment: _Assignment) -> None:
         worker = self.idle.pop() if self.idle else Worker(self.context, self.requests, self.start)
         self.busy[worker] = assignment
-        worker.give(assignment.job, assignment.casualties)
+        worker.give(assignment.job, assignment.casualties, self.context.project.bot_map)
 
     @staticmethod
     def _answer(worker: Worker) -> Any:

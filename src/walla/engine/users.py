@@ -25,6 +25,7 @@ U = TypeVar("U", bound=User)
 
 class Users(Protocol[U]):
     replay: bool
+    heeds_reading: bool  # The dialogue ends where a reply reads as an ending, or cannot be read.
 
     def user(self, number: int) -> U: ...
 
@@ -37,6 +38,7 @@ class CrowdUsers:
     context: RunContext
     seed: int
     replay: bool = False
+    heeds_reading: bool = True
 
     def user(self, number: int) -> SimulatedUser:
         return self.context.crowd.user(self.seed, number)
@@ -69,6 +71,7 @@ class ScriptedUsers:
     dialogues: Sequence[Dialogue]
     seed: int
     replay: bool = True
+    heeds_reading: bool = True
 
     def user(self, number: int) -> ScriptedUser:
         """A dialogue whose id is its number in a run with this seed gets the same chance again."""

@@ -48,10 +48,10 @@ class Worker:
         self._deadline = 0.0
         self._seen, self._since = (IDLE, False, 0), 0.0
 
-    def give(self, job: Job[Any], casualties: Casualties) -> None:
+    def give(self, job: Job[Any], casualties: Casualties, bot_map: dict[str, Any] | None) -> None:
         self.status.finished = 0
         with suppress(OSError):  # If it has died, the supervisor finds out by waiting on it.
-            self.pipe.send((job, casualties))
+            self.pipe.send((job, casualties, bot_map))
 
     def stuck_for(self) -> float:
         """How long the bot has been in one call, or starting, as far as repeated looks can tell."""
@@ -170,8 +170,9 @@ def _end_group_if_orphaned() -> None:
 def _do_jobs(context: RunContext, pipe: Connection, status: WorkerStatus) -> None:
     bot = None
     while (given := pipe.recv()) is not None:
-        job, casualties = given
+        job, casualties, bot_map = given
         try:
+            context.use_map(bot_map)
             bot = bot or _connect(context, status)
             bot.casualties = casualties
             pipe.send((job(bot), None))

@@ -1,6 +1,7 @@
 """The one state that follows a dialogue, whether it is live or from a log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue, Utterance
@@ -13,11 +14,20 @@ from walla.state.turns import ParsedTurn
 _NO_GOAL = Goal()
 
 
+class AnswerLimits(NamedTuple):
+    """What is known of a prompt that takes only a direct answer."""
+
+    takes_asides: bool  # It can tell a call for help from an answer.
+    suggestions: Sequence[str] = ()  # Answers that it takes, if it asks for no slot of the domain.
+    parts: Sequence[str] = ()  # The slots that can be named as wrong,
+    asks_what_is_wrong: bool = False  # where it asks that after a no.
+
+
 class DialogueState:
     """A live dialogue grows by `add`. A stored one is gone through with `replay`."""
 
     __slots__ = (
-        "_earlier_points", "_interrupted", "dialogue", "goals", "key", "ontology", "task", "tasks",
+        "_earlier_points", "_interrupted", "dialogue", "goals", "key", "limits", "ontology", "task", "tasks",
         "tracker",
     )  # fmt: skip
 
@@ -29,6 +39,7 @@ class DialogueState:
         self.task = TaskState(ontology, goal, key)  # The one under way.
         self.tasks = [self.task]  # Those begun so far.
         self.tracker = SlotTracker()  # Of what the bot heard.
+        self.limits: AnswerLimits | None = None  # Of the standing question, if it is mapped.
         self._earlier_points = 0
         self._interrupted = False
 

@@ -55,7 +55,7 @@ class TaskState:
     """`prompts.follow_bot` updates it after the bot's turns, and `follow_user` after the user's."""
 
     __slots__ = (
-        "bot", "entity", "expect", "goal", "key", "no_matches", "offer", "offer_fits",
+        "bot", "disputed", "entity", "expect", "goal", "key", "no_matches", "offer", "offer_fits",
         "offered_at", "ontology", "option", "prompt", "question", "refusals", "slots", "spec",
         "stalls", "turn", "unknown_slot", "user", "wants_alternative", "withdrawals",
     )  # fmt: skip
@@ -70,6 +70,7 @@ class TaskState:
         self.bot = self.user = NO_TURN  # Each side's last turn. The user's is as said.
         self.question = NO_TURN  # The bot's turn that `prompt` describes.
         self.prompt: Prompt = "open"
+        self.disputed: list[GoalSlot] = []  # Wrong in the last turn that the user said no to.
         self.stalls = 0  # Reprompts, help and empty replies in a row.
         self.no_matches = self.refusals = self.withdrawals = 0
         self.offer: object = None  # Equal for the same offer made twice. None before any.
@@ -121,6 +122,8 @@ class TaskState:
         changed = restart = "restart" in turn.roles
         if self.offer_fits and "alternatives" in turn.roles:
             self.wants_alternative = False
+        if turn.says_no:
+            self.disputed = [slot for slot in self.slots.values() if slot.wrong]
         if "withdraw" in turn.roles:
             self.expect, self.withdrawals = "withdrawn", self.withdrawals + 1
         for each in self.slots.values():

@@ -9,6 +9,7 @@ from walla.chance import generator
 from walla.dialogue.acts import TASK, Act
 from walla.dialogue.transcript import Utterance
 from walla.state.task import MISTAKES, QUESTIONS
+from walla.users.direct_answers import within
 from walla.users.moves import BYE, MOVES, WITHDRAW, inform, outside_goal
 from walla.users.user import SimulatedUser
 
@@ -28,6 +29,8 @@ class UserSimulator:
             if state.has_next_task and BYE in turn.acts:
                 state.start_next_task()
                 turn = reply(user)
+            if state.limits:
+                turn = within(state.limits, user, turn)
             if state.task.goal.expect == "withdrawn" and not state.task.withdrawals:
                 turn = _withdraw_in_time(user, turn)
             turn.task = len(state.tasks) - 1

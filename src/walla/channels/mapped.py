@@ -1,0 +1,208 @@
+"""Reading a bot's replies, and answering its prompts, by the map that probing made of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from walla.dialogue.acts import DONTCARE, Act, Value
+from walla.dialogue.domain import Domain
+from walla.language.answer_forms import polarity, spell
+from walla.language.bot_map import BotMap, MappedPrompt, Template
+from walla.language.context import Context, Reading
+from walla.language.reply import Button
+from walla.language.reply_parts import ReplyParts, masker_for, question_of, split_reply
+from walla.language.said_back import said_back
+from walla.state.dialogue_state import AnswerLimits
+
+_SETBACKS = frozenset(("no_match", "refuse", "handoff", "error", "offer"))
+_NO_PARTS = ReplyParts((), ())
+
+
+@dataclass(slots=True)
+class Position:
+    """Where in the map one dialogue is."""
+
+    prompt: MappedPrompt | None  # The question that stands.
+    parts: ReplyParts = _NO_PARTS  # Of the reply that asked it.
+    rejections: int = 0  # Of answers to it.
+    answered: Act | None = None  # The value last given for it, if that was in the form it takes.
+
+
+class _Recognised(NamedTuple):
+    parts: ReplyParts
+    prompt: MappedPrompt | None
+    templates: tuple[Template | None, ...]  # One for each sentence.
+    roles: frozenset[str | None]  # Of those templates. None stands for a sentence that is new.
+
+
+class MappedBot:
+    def __init__(self, bot_map: BotMap, domain: Domain) -> None:
+        self.map, self.domain = bot_map, domain
+        self.masker = masker_for(domain, bot_map.typed)
+        self.by_question = defaultdict[str, list[MappedPrompt]](list)
+        for prompt in bot_map.prompts:
+            self.by_question[prompt.question].append(prompt)
+        self._recognised = lru_cache(1 << 14)(self._recognise)
+        self._known_key = lru_cache(1 << 12)(self._nearest_key)
+
+    def begin(self) -> Position:
+        return Position(next((p for p in self.by_question[""] if p.kind == "open"), None))
+
+    def limits(self, position: Position) -> AnswerLimits | None:
+        """What the standing question leaves a user free to say. None if it takes anything."""
+        prompt = position.prompt
+        if prompt is None or prompt.kind == "unknown":
+            return None
+        if prompt.takes == "extras" and not position.rejections and prompt.kind != "other":
+            return None
+        parts = [name.removeprefix("part ") for name in prompt.answers if name.startswith("part ")]
+        takes_asides = prompt.takes != "anything" and not position.rejections
+        return AnswerLimits(takes_asides, prompt.suggestions, parts, prompt.kind == "which_part")
+
+    def read(
+        self, position: Position, text: str, buttons: Sequence[Button], worded: Reading,
+        context: Context,
+    ) -> Reading:  # fmt: skip
+        """What a reply means, given what the reader made of its words. Moves `position` on."""
+        reply, before = self._recognised(text, tuple(buttons)), position.prompt
+        names, prompt = {act.name for act in worded.acts}, reply.prompt
+        setback = worded.sure and not names.isdisjoint(_SETBACKS)
+        if context.move and not reply.roles.isdisjoint(("done", "end")):
+            position.prompt, position.parts, position.rejections = prompt, reply.parts, 0
+            if not (setback and None in reply.roles):
+                return self._ending(reply, worded, context.told)
+            return worded
+
+        stays = prompt is before or (prompt is not None and prompt.kind == "rejection")
+        if stays and before is not None:
+            position.rejections += bool(context.move and context.move.goes_on)
+            position.parts = reply.parts if reply.parts.options else position.parts
+        elif prompt is not None or not names <= {"help", "reprompt"}:
+            position.prompt, position.parts, position.rejections = prompt, reply.parts, 0
+        usual = reply.roles <= {"usual"} and not self.domain.entities
+        if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):
+            return worded
+        if prompt is None or position.prompt is None or position.prompt.kind in ("unknown", "rejection"):
+            return worded
+        if stays and position.rejections and (rejection := self._rejection(position, reply)):
+            return Reading(rejection, True)
+        return Reading(self._question(position.prompt, reply, worded, context.told), True)
+
+    def say(self, position: Position, acts: Sequence[Act]) -> str | None:
+        """The words that the standing question needs for a turn. None if any wording will do."""
+        prompt, position.answered = position.prompt, None
+        if prompt is None or len(acts) != 1:
+            return None
+        [act] = acts
+        exact = prompt.takes in ("anything", "bare") or position.rejections or position.parts.options
+        if prompt.kind == "other" and act.name == "inform":
+            return _choose(str(act.value), position.parts)
+        if act.name in ("inform", "select") and act.slot == prompt.slot and act.value is not None:
+            if exact or act.value == DONTCARE:
+                position.answered = act
+                return self._value(prompt, str(act.slot), act.value, position.parts)
+            return None
+        meaning = {"affirm": "yes", "deny": f"part {act.slot}" if act.slot else "no"}.get(act.name)
+        if act.name == "task" and prompt.takes != "extras":
+            meaning, exact = f"task {act.value}", True
+        words = prompt.answers.get(meaning or "")
+        # A question such as "Anything to change?" is agreed to with a no.
+        exact = exact or act.slot or (words and polarity(words) != (act.name == "affirm"))
+        return _choose(words, position.parts) if words and exact else None
+
+    def _value(self, prompt: MappedPrompt, slot: str, value: Value, parts: ReplyParts) -> str | None:
+        says = polarity(value) if "yes" in prompt.answers else None
+        if value == DONTCARE or says is not None:
+            words = prompt.answers.get("skip" if says is None else "yes" if says else "no")
+            if words is None and parts.options:
+                words = parts.options[0].title
+            return words and _choose(words, parts)
+        forms = (prompt.form, "plain")
+        return next(filter(None, (spell(self.domain, slot, value, f, parts) for f in forms)), None)
+
+    def _ending(self, reply: _Recognised, worded: Reading, told: Mapping[str, Value]) -> Reading:
+        claimed = [act for act in worded.acts if act.name == "done"]
+        if "done" not in reply.roles and not claimed:
+            return Reading((Act("bye"),), False)
+        stated = self._stated(reply, told)
+        acts = [Act("done", *item) for item in stated.items()]
+        acts += [act for act in claimed if act.slot and act.slot not in stated and worded.sure]
+        rest = [act for act in worded.acts if act.name == "bye"]
+        sure = bool(claimed) or None not in reply.roles
+        return Reading((*(acts or [Act("done")]), *rest), sure)
+
+    def _rejection(self, position: Position, reply: _Recognised) -> tuple[Act, ...]:
+        """For a question that still stands after it was answered. Empty if it is merely repeated."""
+        given, slot = position.answered, position.prompt.slot if position.prompt else None
+        if reply.roles <= {"usual"}:
+            return ()
+        # A value that is turned down in the right form cannot be had, so the user thinks again.
+        if given and slot and ("not_understood" not in reply.roles or position.rejections > 1):
+            return Act("no_match", slot, given.value), Act("request", slot)
+        return (Act("reprompt"), Act("request", slot)) if slot else (Act("reprompt"),)
+
+    def _question(
+        self, prompt: MappedPrompt, reply: _Recognised, worded: Reading, told: Mapping[str, Value]
+    ) -> tuple[Act, ...]:
+        stated = self._stated(reply, told)
+        name = "confirm" if prompt.kind == "confirmation" else "implicit_confirm"
+        acts = [Act(name, *item) for item in stated.items()]
+        # The reader may find a value that the bot states whatever it was told.
+        trusted = ("confirm",) if None not in reply.roles else ("confirm", "implicit_confirm")
+        acts += [
+            Act(name, act.slot, act.value)
+            for act in worded.acts
+            if worded.sure and act.name in trusted and act.slot not in stated and act.value is not None
+            if prompt.kind == "confirmation" or act.name == "implicit_confirm"
+        ]
+        if prompt.kind == "confirmation":
+            return tuple(acts) or (Act("confirm"),)
+        if prompt.kind == "open":
+            return (*acts, Act("greet"))
+        requests = [act for act in worded.acts if act.name == "request"]
+        if prompt.takes == "extras" and worded.sure and Act("request", prompt.slot) in requests:
+            return (*acts, *requests)  # It may ask for several things at once.
+        return (*acts, Act("request", prompt.text if prompt.kind == "other" else prompt.slot))
+
+    def _stated(self, reply: _Recognised, told: Mapping[str, Value]) -> dict[str, Value]:
+        stated: dict[str, Value] = {}
+        for sentence, template in zip(reply.parts.sentences, reply.templates, strict=True):
+            if template and template.slots:
+                stated |= said_back(self.domain, template, sentence, told, self.map.day_first)
+        return stated
+
+    def _recognise(self, text: str, buttons: tuple[Button, ...]) -> _Recognised:
+        parts = split_reply(text, buttons)
+        keys = [self._known_key(self.masker.key(sentence)) for sentence in parts.sentences]
+        templates = tuple(map(self.map.templates.get, keys))
+        place, titles = question_of(keys, self.map.footers), {o.title for o in parts.options}
+        question = "(options)" if place is None else keys[place]
+        prompt = max(
+            self.by_question.get(question, []) if keys or titles else [],
+            key=lambda each: len(titles.intersection(each.options)), default=None,
+        )  # fmt: skip
+        roles = frozenset(template and template.role for template in templates)
+        return _Recognised(parts, prompt, templates, roles)
+
+    def _nearest_key(self, key: str) -> str:
+        """A sentence that says values back may hold one that was not masked, or a plural."""
+        if key in self.map.templates:
+            return key
+        for known, template in self.map.templates.items():
+            if template.slots and _fits(known, key):
+                return known
+        return key
+
+
+def _fits(known: str, key: str) -> bool:
+    """Whether a key is a known one, but for other words where that has a value."""
+    pattern = r"[^?]{1,80}?".join(re.escape(part) for part in known.split("#"))
+    return len(known.split()) > 2 and bool(re.fullmatch(pattern, key))
+
+
+def _choose(words: str, parts: ReplyParts) -> str:
+    """What is sent for the option with this title, or else the words themselves."""
+    return next((option.sent for option in parts.options if option.title == words), words)

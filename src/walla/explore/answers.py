@@ -1,0 +1,244 @@
+"""The answers that a probe can try at a prompt, and which of them are likeliest to be taken."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
+from random import Random
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from walla.dialogue.acts import Act, Value
+from walla.dialogue.examples import TOPICS, topics_of
+from walla.dialogue import kinds
+from walla.explore.replies import SeenReply
+from walla.language.answer_forms import NO, YES, forms_for, option_for, polarity, spell
+from walla.language.reply_parts import Option, words_of
+from walla.language.said_back import find_value
+from walla.state.ontology import Ontology
+
+AnswerKind: TypeAlias = Literal[
+    "value", "option", "yes", "no", "task", "word", "example", "nonsense", "sentence", "extras",
+    "help",
+]  # fmt: skip
+
+NONSENSE = ("Blorvat Quenzik", "Vashtil Drombek")  # A prompt for a name takes these.
+MOST_OPTIONS = 8  # That are each tried at one prompt.
+_VALUES_COMPARED = 40  # Of a slot's values, with a prompt's words and options.
+
+_OPENERS = {
+    "en": ("hi", "I want to make a booking", "I want to book a table", "I want to order", "start"),
+    "es": ("hola", "quiero reservar", "quiero una cita", "quiero hacer un pedido"),
+    "de": ("hallo", "ich möchte buchen", "ich möchte einen Termin", "ich möchte bestellen"),
+}
+_SKIPS = {"en": ("skip", "none"), "es": ("omitir", "ninguno"), "de": ("weiter", "keine")}
+_COMMON_WORDS = {
+    "es": {"el", "la", "que", "para", "su", "tu", "por", "un", "una", "desea", "cual", "de", "es"},
+    "de": {"sie", "der", "das", "ich", "und", "ihr", "ihre", "bitte", "wie", "ist", "fur", "du"},
+    "en": {"the", "you", "your", "what", "to", "is", "please", "i", "for", "which", "like", "how"},
+}
+_QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
+_CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
+_YES_NO_QUESTION = re.compile(
+    r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
+    r"|want|need|möchten|möchtest|benötigen|brauchen|wünschen|soll|darf|ist|sind|stimmt|haben"
+    r"|quieres?|deseas?|necesitas?|es|son|está|confirmas?)\b[^?]*\?|\b(?:y|yes|s[ií]|ja?) ?/ ?n"
+)
+
+
+class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One thing to say. `name` is the slot of a value, the task, or else the words or the title."""
+
+    kind: AnswerKind
+    name: str
+    text: str  # What is sent.
+    form: str = ""  # "option" where one is chosen.
+    value: Value | None = None
+    title: str | None = None  # Of the option chosen.
+
+    @property
+    def meaning(self) -> tuple[str, str]:
+        """Equal for answers that a bot should treat alike, if it takes their form."""
+        return self.kind, "" if self.kind in ("yes", "no", "nonsense") else self.name
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        """Equal for answers that need not both be tried."""
+        words = self.title or (self.text if self.kind in ("yes", "no", "task") else "")
+        return *self.meaning, self.form, words
+
+    @property
+    def words(self) -> str:
+        return self.title or self.text
+
+    @property
+    def acts(self) -> list[Act]:
+        if self.value is not None and self.kind != "example":
+            return [Act("inform", self.name, self.value)]
+        if self.kind == "task":
+            return [Act("task", None, self.name)]
+        return {"yes": [Act("affirm")], "no": [Act("deny")], "help": [Act("help")]}.get(self.kind, [])
+
+
+def language_of(replies: Iterable[SeenReply]) -> str:
+    """The language in which to try a yes, a no or a greeting first."""
+    words = [word for reply in replies for word in words_of(reply.text)]
+    counts = {name: sum(word in common for word in words) for name, common in _COMMON_WORDS.items()}
+    return max(reversed(counts), key=counts.__getitem__)
+
+
+def asks_yes_or_no(reply: SeenReply) -> bool:
+    """Whether the wording or the options suggest it. Trying a yes and a no shows for certain."""
+    if reply.parts.options:
+        return {polarity(option.title) for option in reply.parts.options} >= {True, False}
+    question = reply.question
+    alternatives = re.search(r"\w (?:or|o|oder) (?!no|nein)", question)
+    return bool(_YES_NO_QUESTION.search(question)) and not alternatives
+
+
+class Answers:
+    """Makes answers for one domain. `never` are phrases that no answer may hold."""
+
+    def __init__(self, ontology: Ontology, never: Sequence[str], rng: Random) -> None:
+        self.ontology, self.domain, self.rng = ontology, ontology.domain, rng
+        self.never = [kinds.fold(phrase) for phrase in never]
+        self.language = "en"
+        self.slots = list(dict.fromkeys(slot for task in ontology.tasks for slot in task.needs))
+        self.slots = [slot for slot in self.slots if ontology.values(slot)]
+        self.yes_no_slots = {
+            slot
+            for slot in self.slots
+            if all(polarity(value) is not None for value in ontology.values(slot))
+        }
+        self._affinities: dict[tuple[str, str], float] = {}
+
+    def allowed(self, answers: Iterable[Answer | None]) -> list[Answer]:
+        return [
+            answer
+            for answer in answers
+            if answer and not any(p in kinds.fold(f"{answer.words} {answer.text}") for p in self.never)
+        ]
+
+    def affinity(self, reply: SeenReply, slot: str) -> float:
+        """How strongly a prompt's words and options point to a slot. From 3, it is good evidence."""
+        if (key := (reply.text, slot)) not in self._affinities:
+            self._affinities[key] = self._affinity(reply, slot)
+        return self._affinities[key]
+
+    def _affinity(self, reply: SeenReply, slot: str) -> float:
+        score, values = 0.0, self._spelled(slot)[:_VALUES_COMPARED]
+        if slot not in self.yes_no_slots:
+            shown = sum(bool(option_for(self.domain, slot, v, reply.parts.options)) for v in values)
+            if shown:
+                score += 6 * shown / min(len(values), len(reply.parts.options))
+            elif self.domain.compared_as[slot] not in kinds.ORDERED:
+                named = sum(bool(find_value(self.domain, slot, v, reply.text)) for v in values)
+                score += 3 * (named > 1)
+        if reply.requested == [slot]:
+            score += 3.5 if reply.utterance.sure else 1.5
+        asked = set(words_of(reply.question))
+        own = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", slot))
+        named = sum(any(word[:6] == other[:6] for other in asked) for word in own)
+        score += 3 * named / max(len(own), 1)
+        topics = topics_of(slot)[:1] or [self.domain.compared_as[slot]]
+        score += 1.5 * (topics_of(reply.question)[:1] == topics)
+        declared = self.domain.slots[slot].asked
+        return score + 20 * any(kinds.fold(line) in kinds.fold(reply.text) for line in declared)
+
+    def value(
+        self, slot: str, form: str, reply: SeenReply, unlike: Iterable[Value] = ()
+    ) -> Answer | None:
+        """A value of the slot in this form, if the prompt gives a way to say one so."""
+        values = self.rng.sample(self._spelled(slot), min(len(self._spelled(slot)), 20))
+        used = {self.domain.normalise(slot, value) for value in unlike}
+        values.sort(key=lambda value: self.domain.normalise(slot, value) in used)
+        if "/" in form and self.domain.compared_as[slot] == "date":
+            # Only a day past the twelfth shows whether the day or the month comes first.
+            late = [v for v in values if self.domain.normalise(slot, v)[-2:] > "12"]
+            values = late or [str(self._late_day())]
+        return next(filter(None, (self.given(slot, v, form, reply) for v in values)), None)
+
+    def given(self, slot: str, value: Value, form: str, reply: SeenReply) -> Answer | None:
+        if (text := spell(self.domain, slot, value, form, reply.parts)) is None:
+            return None
+        option = option_for(self.domain, slot, value, reply.parts.options)
+        title = option.title if option and form == "option" else None
+        return Answer("value", slot, text, form, value, title)
+
+    def values(self, slot: str, reply: SeenReply, unlike: Iterable[Value] = ()) -> list[Answer]:
+        """A value of the slot in each form, the likeliest first. None for a yes-or-no slot."""
+        forms = [] if slot in self.yes_no_slots else forms_for(self.domain, slot, reply.parts)
+        found = self.allowed(self.value(slot, form, reply, unlike) for form in forms)
+        if "digits" in forms and all(str(v).replace(".", "").isdecimal() for v in self._spelled(slot)):
+            found = [answer for answer in found if answer.form != "plain"]
+        return found
+
+    def options(self, reply: SeenReply) -> list[Answer]:
+        return self.allowed(self._choice(o, reply) for o in reply.parts.options[:MOST_OPTIONS])
+
+    def _choice(self, option: Option, reply: SeenReply) -> Answer:
+        if (says := polarity(option.title)) is not None and asks_yes_or_no(reply):
+            return Answer("yes" if says else "no", "", option.sent, "option", title=option.title)
+        slots = [slot for slot in self.slots if slot not in self.yes_no_slots]
+        for slot in sorted(slots, key=lambda slot: -self.affinity(reply, slot)):
+            for value in self._spelled(slot)[:_VALUES_COMPARED]:
+                if option_for(self.domain, slot, value, reply.parts.options) == option:
+                    return Answer("value", slot, option.sent, "option", value, option.title)
+        return Answer("option", option.title, option.sent, "option", title=option.title)
+
+    def yes_or_no(self, says: Literal["yes", "no"], reply: SeenReply) -> list[Answer]:
+        """The ways to say it, the likeliest first."""
+        words = YES if says == "yes" else NO
+        typed = dict.fromkeys([words[self.language], says[0], *words.values()])
+        shown = [answer for answer in self.options(reply) if answer.kind == says]
+        return shown or self.allowed(Answer(says, "", word) for word in typed)
+
+    def tasks(self) -> list[Answer]:
+        """Each task by the team's own phrases for it, and by its name."""
+        answers = []
+        for name, task in self.domain.tasks.items():
+            words = " ".join(words_of(name))
+            phrases = [*task.said[:2], *([f"I want to {words}", words] if name != "main" else [])]
+            answers += [Answer("task", name, phrase) for phrase in phrases]
+        return self.allowed(answers)
+
+    def openers(self) -> list[Answer]:
+        return self._words(_OPENERS[self.language])
+
+    def skips(self, reply: SeenReply) -> list[Answer]:
+        return self.commands(reply) + self._words(_SKIPS[self.language])
+
+    def commands(self, reply: SeenReply) -> list[Answer]:
+        """The words that a prompt quotes, as in 'Type "next" to go on'."""
+        text = " ".join(reply.parts.sentences[-2:])
+        return self._words(quoted or loud for quoted, loud in _QUOTED.findall(text))[:4]
+
+    def phrases(self, reply: SeenReply) -> list[Answer]:
+        """What a prompt seems to list, as in "Small or large?" or "Press 1 or 2"."""
+        text = ". ".join(reply.parts.sentences[-2:])
+        pieces = [piece.split() for piece in _CHOICE_BREAK.split(text)]
+        ends = [" ".join(words[-3:]) if len(words) < 4 else words[-1] for words in pieces if words]
+        longer = [" ".join(words[-3:]) for words in pieces if len(words) > 3]
+        return self._words([*re.findall(r"\b\d\b", text), *reversed(ends), *longer])[:10]
+
+    def examples(self, reply: SeenReply, *, fitting: bool) -> Iterator[Answer]:
+        """Made-up answers, for a question that no slot covers. `fitting` keeps to its topics."""
+        named = topics_of(reply.question)
+        for name in named if fitting else [name for name in TOPICS if name not in named]:
+            topic = TOPICS[name]
+            text = str(self.rng.choice(topic.values or kinds.examples(topic.kind, self.domain.now)))
+            yield from self.allowed([Answer("example", name, text, value=text)])
+
+    def nonsense(self) -> Answer:
+        return Answer("nonsense", "", self.rng.choice(NONSENSE))
+
+    def _words(self, texts: Iterable[str]) -> list[Answer]:
+        return self.allowed(Answer("word", text, text) for text in dict.fromkeys(texts))
+
+    def _spelled(self, slot: str) -> list[Value]:
+        values = self.ontology.values(slot)[:1000]
+        return [value.spelled for value in values if value.spelled is not None]
+
+    def _late_day(self) -> date:
+        days = (self.domain.now.date() + timedelta(ahead) for ahead in range(2, 40))
+        return next(day for day in days if day.day > 12 and day.weekday() < 5)

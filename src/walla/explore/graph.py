@@ -1,0 +1,183 @@
+"""Which answers led from which prompt to which, worked out from the probes' transcripts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from walla.dialogue.transcript import Dialogue
+from walla.explore.answers import Answer, asks_yes_or_no
+from walla.explore.replies import NO_REPLY, START, Prompt, ReplyNamer, SeenReply
+
+END: Prompt = ("", "end")  # Where a step leads that ends a task.
+
+
+@dataclass(eq=False)
+class Step:
+    """One answer, and the bot's reply."""
+
+    asked: SeenReply  # The question that stood. A rejection since then does not replace it.
+    answer: Answer
+    reply: SeenReply
+    moved: bool = True  # The bot neither asked the same again nor turned the answer down.
+    ends: bool = False  # The reply ends a task.
+
+    @property
+    def target(self) -> Prompt:
+        return END if self.ends else self.reply.prompt
+
+
+@dataclass
+class Walk:
+    """One probe dialogue."""
+
+    dialogue: Dialogue
+    opening: SeenReply
+    steps: list[Step]
+
+    @property
+    def moves(self) -> list[Step]:
+        return [step for step in self.steps if step.moved]
+
+    def until_return(self) -> tuple[list[Step], bool]:
+        """The steps up to the one that goes back to an earlier prompt, and whether one does.
+
+        A bot may well use one yes-or-no question for several values, so that is no going back.
+        """
+        seen = {self.opening.prompt}
+        for place, step in enumerate(self.steps):
+            if step.moved and step.reply.prompt in seen:
+                return self.steps[: place + 1], True
+            if step.moved and not asks_yes_or_no(step.reply):
+                seen.add(step.reply.prompt)
+        return self.steps, False
+
+
+class Graph:
+    """Call `index` once the steps that end tasks are marked."""
+
+    def __init__(self, namer: ReplyNamer, probes: Sequence[Dialogue]) -> None:
+        self.namer = namer
+        self.walks = [self._walk(probe) for probe in probes]
+        self.rejections = self._find_rejections()
+        for walk in self.walks:
+            self._pass_over_rejections(walk)
+        self.index()
+
+    def index(self) -> None:
+        self.steps: dict[Prompt, list[Step]] = defaultdict(list)  # By the prompt that they answer.
+        self.examples: dict[Prompt, SeenReply] = {}  # In the order in which they were first met.
+        self.earlier: dict[Prompt, set[Prompt]] = defaultdict(set)  # On some walk to each.
+        for walk in self.walks:
+            self.examples.setdefault(walk.opening.prompt, walk.opening)
+            passed: list[Prompt] = []
+            for step in walk.until_return()[0]:
+                prompt = step.asked.prompt
+                self.steps[prompt].append(step)
+                self.earlier[prompt].update(each for each in passed if each != prompt)
+                passed.append(prompt)
+                if step.ends or step.answer.kind == "extras":
+                    break
+                self.examples.setdefault(step.reply.prompt, step.reply)
+        self.has_ending = any(step.ends for steps in self.steps.values() for step in steps)
+        self._reach: dict[tuple[Prompt, Prompt], set[Prompt]] = {}
+
+    def moves(self, prompt: Prompt) -> list[Step]:
+        return [s for s in self.steps.get(prompt, []) if s.moved and s.answer.kind != "extras"]
+
+    def taken(self, prompt: Prompt) -> list[Step]:
+        """The moves from a prompt that lead on: towards an ending, if any is known to be reached."""
+        moves = self.moves(prompt)
+        onward = [step for step in moves if END in self.reach(step.target, prompt)]
+        forward = [step for step in moves if step.target not in self.earlier[prompt]]
+        return onward or forward or moves
+
+    def reach(self, start: Prompt, origin: Prompt) -> set[Prompt]:
+        """The prompts that can follow `start`, without going back to `origin` or one before it."""
+        if (start, origin) not in self._reach:
+            found, waiting = set[Prompt](), [start]
+            back = {origin} | self.earlier[origin]
+            if origin in self.examples and asks_yes_or_no(self.examples[origin]):
+                back -= self._first_met_after(origin) | {origin}
+            while waiting:
+                if (prompt := waiting.pop()) not in found and prompt not in back:
+                    found.add(prompt)
+                    waiting += [step.target for step in self.moves(prompt)]
+            self._reach[start, origin] = found
+        return self._reach[start, origin]
+
+    def tried(self, prompt: Prompt) -> list[Answer]:
+        return [step.answer for step in self.steps.get(prompt, [])]
+
+    def takes_nonsense(self, prompt: Prompt) -> bool:
+        return any(step.answer.kind == "nonsense" for step in self.taken(prompt))
+
+    def depth(self, prompt: Prompt) -> int:
+        """Greater for prompts that come later."""
+        return len(self.earlier[prompt] - self._first_met_after(prompt))
+
+    def _first_met_after(self, prompt: Prompt) -> set[Prompt]:
+        return {other for other in self.earlier[prompt] if prompt in self.earlier[other]}
+
+    def _walk(self, probe: Dialogue) -> Walk:
+        turns = probe.turns
+        opening = self.namer.see(turns[0]) if turns and turns[0].speaker == "bot" else NO_REPLY
+        steps, asked = [], opening
+        for said, reply in zip(turns, turns[1:], strict=False):
+            if said.speaker == "user" and reply.speaker == "bot":
+                answer, seen = msgspec.convert(said.notes["probe"], Answer), self.namer.see(reply)
+                steps.append(Step(asked, answer, seen, moved=seen.prompt != asked.prompt))
+                asked = seen
+        return Walk(probe, opening, steps)
+
+    def _find_rejections(self) -> set[Prompt]:
+        """A reply is a rejection if an answer that works at the prompt before it works here too."""
+        onward = defaultdict[Prompt, set[tuple[tuple[str, str], Prompt]]](set)
+        typed: set[tuple[Prompt, Prompt]] = set()
+        for step in _plain_moves(self.walks):
+            onward[step.asked.prompt].add((step.answer.meaning, step.reply.prompt))
+            if step.answer.form != "option" or step.answer.kind == "value":
+                typed.add((step.asked.prompt, step.reply.prompt))
+        firsts = {walk.opening.prompt for walk in self.walks}
+        usual = {
+            step.reply.prompt
+            for step in _plain_moves(self.walks)
+            if step.answer.kind in ("yes", "no", "task", "option") and step.answer.form == "option"
+        }
+        return {
+            after
+            for before, after in typed
+            if before != START and after not in firsts and after not in usual
+            for (kind, _), target in onward[before] & onward[after]
+            if target not in (before, after) and kind not in ("nonsense", "help", "no")
+            if _is_unusual(onward[before], after)
+        }
+
+    def _pass_over_rejections(self, walk: Walk) -> None:
+        asked = walk.opening
+        for step in walk.steps:
+            step.asked = asked
+            step.moved = step.reply.prompt != asked.prompt
+            step.moved &= step.reply.prompt not in self.rejections and bool(step.reply.text)
+            if step.moved:
+                asked = step.reply
+
+
+def _is_unusual(moves: Iterable[tuple[tuple[str, str], Prompt]], target: Prompt) -> bool:
+    """Whether no yes leads there. A question that follows a yes is a step of the task."""
+    return all(kind != "yes" for (kind, _), reached in moves if reached == target) or any(
+        kind == "nonsense" for (kind, _), reached in moves if reached == target
+    )
+
+
+def _plain_moves(walks: Iterable[Walk]) -> Iterator[Step]:
+    """Those made before anything that may have put the bot's questions out of order."""
+    for walk in walks:
+        firsts = {walk.opening.prompt}
+        for step in walk.moves:
+            if step.answer.kind == "extras":
+                break
+            yield step
+            if step.reply.prompt in firsts or step.answer.kind == "no" and step.reply.prompt in firsts:
+                break

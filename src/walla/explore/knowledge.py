@@ -1,0 +1,80 @@
+"""All that follows from the probes so far. It is worked out afresh after each one."""
+
+from collections.abc import Sequence
+
+from walla.dialogue.transcript import Dialogue
+from walla.explore.answers import NONSENSE, Answer, AnswerKind, Answers, language_of
+from walla.explore.endings import mark_endings
+from walla.explore.graph import Graph
+from walla.explore.prompts import PromptFinder
+from walla.explore.replies import Prompt, ReplyNamer
+from walla.explore.slots import CLEAR
+from walla.explore.templates import find_templates, writes_day_first
+from walla.language.bot_map import MAP_FORMAT, BotMap, MappedPrompt
+from walla.language.reply_parts import masker_for
+
+_REPLIES_TO_TELL = 24
+_MOST_NEW_SHARE = 0.85
+
+
+class Knowledge:
+    def __init__(self, answers: Answers, probes: Sequence[Dialogue]) -> None:
+        self.answers, domain = answers, answers.domain
+        tried = (turn.notes["probe"] for probe in probes for turn in probe.user_turns)
+        self.typed = sorted({*NONSENSE, *filter(None, map(_said_back_as, tried))})
+        self.graph = graph = Graph(ReplyNamer(masker_for(domain, self.typed), probes), probes)
+        books = any(task.ends == "done" for task in answers.ontology.tasks)
+        self.endings = mark_endings(graph, books=books)
+        answers.language = language_of(graph.examples.values())
+        finder = PromptFinder(graph, answers)
+        self.prompts, self.slots = finder.prompts, finder.slots
+        self.takes_sentences = any(p.takes in ("sentence", "extras") for p in self.prompts.values())
+        self.unfinished: set[Prompt] = set()  # The prompts at which something is left to try.
+        settled = {s for p, s in self.slots.items() if answers.affinity(graph.examples[p], s) >= CLEAR}
+        self.doubtful_slots = [slot for slot in answers.slots if slot not in settled]
+
+    def tested_with(self, kind: AnswerKind) -> list[MappedPrompt]:
+        return [
+            mapped
+            for prompt, mapped in self.prompts.items()
+            if any(answer.kind == kind for answer in self.graph.tried(prompt))
+        ]
+
+    def is_usual(self, mapped: MappedPrompt, answer: Answer) -> bool:
+        """Whether a user of the crowd might give this answer at this prompt, to go on."""
+        if mapped.kind == "confirmation":
+            return answer.words == mapped.answers["yes"]
+        if mapped.slot and mapped.slot not in self.answers.yes_no_slots:
+            return answer.meaning == ("value", mapped.slot) and answer.form == mapped.form
+        return answer.words in (*mapped.answers.values(), *mapped.suggestions)
+
+    @property
+    def commits(self) -> int:
+        return sum(
+            any(step.ends for step in walk.steps) or bool(walk.dialogue.notes.get("saved"))
+            for walk in self.graph.walks
+        )
+
+    @property
+    def varies(self) -> bool:
+        """Whether nearly every reply is new, as a language model's are."""
+        prompts = [step.reply.prompt for walk in self.graph.walks for step in walk.steps]
+        enough = len(prompts) >= _REPLIES_TO_TELL and len(self.graph.walks) > 1
+        return enough and len(set(prompts)) > _MOST_NEW_SHARE * len(prompts)
+
+    def bot_map(self, calls: int) -> BotMap:
+        if self.varies:
+            return BotMap(MAP_FORMAT, varies=True, calls=calls, commits=self.commits)
+        graph, domain = self.graph, self.answers.domain
+        return BotMap(
+            MAP_FORMAT, list(self.prompts.values()),
+            find_templates(graph, domain, self.slots, self.endings), self.typed, graph.namer.footers,
+            writes_day_first(graph, domain, self.slots), calls=calls, commits=self.commits,
+        )  # fmt: skip
+
+
+def _said_back_as(answer: dict[str, str]) -> str | None:
+    """The words of an answer that a bot may repeat as a value, unless the domain lists them."""
+    if answer["kind"] in ("sentence", "extras", "example"):
+        return answer["text"]
+    return answer.get("title") if answer["kind"] in ("option", "value") else None

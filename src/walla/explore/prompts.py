@@ -1,0 +1,175 @@
+"""What each prompt is for, and how to answer it."""
+
+from collections import Counter
+
+from walla.explore.answers import Answer, Answers
+from walla.explore.graph import END, Graph, Step
+from walla.explore.replies import START, Prompt
+from walla.explore.slots import assign_slots, is_yes_or_no
+from walla.language.bot_map import MappedPrompt, Takes
+
+_TESTS = ("nonsense", "sentence", "extras", "help")  # Answers that no user would be told to give.
+_MOST_SUGGESTIONS = 6
+
+
+class PromptFinder:
+    def __init__(self, graph: Graph, answers: Answers) -> None:
+        self.graph, self.answers = graph, answers
+        live = [p for p in graph.examples if p not in graph.rejections and graph.moves(p)]
+        self.confirmations = {p: pair for p in live if (pair := self._yes_and_no(p))}
+        self.corrections = [p for p in live if self._follows_only_a_no(p)]
+        rest = [p for p in live if p not in self.confirmations and p not in self.corrections]
+        self.slots = assign_slots(graph, answers, rest)
+        self.prompts = {prompt: self._describe(prompt) for prompt in graph.examples}
+        places = {prompt: place for place, prompt in enumerate(self.prompts)} | {END: -1}
+        for prompt, mapped in self.prompts.items():
+            for step in graph.moves(prompt):
+                if step.answer.kind not in _TESTS and step.target in places:
+                    if step.answer.kind != "value" or step.answer.name == mapped.slot:
+                        mapped.leads_to.setdefault(_caption(step.answer), places[step.target])
+
+    def _describe(self, prompt: Prompt) -> MappedPrompt:
+        graph, reply = self.graph, self.graph.examples[prompt]
+        titles = [option.title for option in reply.parts.options]
+        mapped = MappedPrompt(prompt[0], reply.question, "unknown", titles)
+        if prompt in graph.rejections:
+            mapped.kind = "rejection"
+        elif prompt in self.confirmations:
+            mapped.kind, mapped.answers = "confirmation", self.confirmations[prompt]
+        elif prompt in self.corrections:
+            mapped.kind, mapped.answers = "which_part", self._parts(prompt)
+        elif prompt in self.slots:
+            mapped.kind, mapped.slot = "slot", self.slots[prompt]
+            self._describe_slot(prompt, mapped)
+        elif best := self._best_moves(prompt):
+            if tasks := self._tasks(prompt, best):
+                mapped.kind, mapped.answers = "open", tasks
+            else:
+                words = dict.fromkeys(step.answer.words for step in best)
+                mapped.kind, mapped.suggestions = "other", list(words)[:_MOST_SUGGESTIONS]
+        mapped.takes = self._takes(prompt, mapped)
+        return mapped
+
+    def _yes_and_no(self, prompt: Prompt) -> dict[str, str] | None:
+        """For a confirmation: the answer that goes on, and the one that does not."""
+        graph, reply = self.graph, self.graph.examples[prompt]
+        moves = graph.moves(prompt)
+        if is_yes_or_no(graph, prompt):
+            moves = [step for step in moves if step.answer.kind in ("yes", "no")]
+        elif 2 <= len(reply.parts.options) <= 4 and any(step.ends for step in moves):
+            moves = [step for step in moves if step.answer.kind == "option"]
+        else:
+            return None
+        onward = [step for step in moves if END in graph.reach(step.target, prompt)]
+        if not onward:
+            onward = [step for step in moves if step.answer.kind == "yes"]
+        back = [s for s in moves if all(s.answer.meaning != o.answer.meaning for o in onward)]
+        reads_so = reply.reads_as("confirm") and reply.utterance.sure
+        if not back and reads_so and any(act.value for act in reply.utterance.acts):
+            # A bot that commits on a no is at fault, so the words must count here.
+            back = [step for step in moves if step.answer.kind == "no"]
+            onward = [step for step in moves if step.answer.kind == "yes"]
+            if onward and not back:
+                return {"yes": onward[0].answer.words}
+        if not (onward and back):
+            return None
+        return {"yes": onward[0].answer.words, "no": back[0].answer.words}
+
+    def _follows_only_a_no(self, prompt: Prompt) -> bool:
+        """Whether it is reached only by turning a confirmation down, and leads back from there."""
+        graph = self.graph
+        arrivals = [s for steps in graph.steps.values() for s in steps if s.target == prompt]
+        arrivals = [step for step in arrivals if step.moved]
+        after_no = all(
+            self.confirmations.get(step.asked.prompt, {}).get("yes") not in (None, step.answer.words)
+            and step.answer.kind != "yes"
+            for step in arrivals
+        )
+        return bool(arrivals) and after_no and prompt not in self.confirmations
+
+    def _parts(self, prompt: Prompt) -> dict[str, str]:
+        parts: dict[str, str] = {}
+        for step in self.graph.moves(prompt):
+            if step.answer.kind in ("word", "option") and (slot := self.slots.get(step.target)):
+                parts.setdefault(f"part {slot}", step.answer.words)
+        # Where anything leads to the first question, the bot simply starts again.
+        return parts if len(parts) > 1 else {}
+
+    def _describe_slot(self, prompt: Prompt, mapped: MappedPrompt) -> None:
+        taken = self.graph.taken(prompt)
+        own = [step for step in taken if step.answer.meaning == ("value", mapped.slot)]
+        usual = Counter(step.target for step in own).most_common(1)
+        forms = [step.answer.form for step in own if step.target == usual[0][0]]
+        mapped.form = next(iter(forms), "plain")
+        for answer in (step.answer for step in taken):
+            if answer.kind in ("yes", "no") and mapped.slot in self.answers.yes_no_slots:
+                mapped.answers.setdefault(answer.kind, answer.words)
+            elif answer.kind in ("word", "option", "no"):
+                mapped.answers.setdefault("skip", answer.words)
+
+    def _best_moves(self, prompt: Prompt) -> list[Step]:
+        """Those after which most slots can be given. Made-up answers come before any slot's value."""
+        moves = [step for step in self.graph.taken(prompt) if step.answer.kind not in _TESTS]
+        if is_yes_or_no(self.graph, prompt):
+            moves = [step for step in moves if step.answer.kind in ("yes", "no")]
+
+        def merit(step: Step) -> tuple[int, bool, bool]:
+            answer = step.answer
+            ahead = len(self._slots_after(step))
+            return ahead, answer.kind != "value", answer.form == "option" or answer.kind == "example"
+
+        most = max(map(merit, moves), default=None)
+        return [step for step in moves if merit(step) == most]
+
+    def _slots_after(self, step: Step) -> set[str]:
+        ahead = self.graph.reach(step.target, step.asked.prompt)
+        return {slot for prompt, slot in self.slots.items() if prompt in ahead}
+
+    def _tasks(self, prompt: Prompt, best: list[Step]) -> dict[str, str]:
+        """If the prompt waits for a task: the words that start each."""
+        graph, tasks = self.graph, self.answers.ontology.tasks
+        moves = [step for step in graph.taken(prompt) if step.answer.kind not in _TESTS]
+        moves = [step for step in moves if step.answer.kind != "value"] or moves
+        reply = graph.examples[prompt]
+        is_first = not any(earlier in self.slots for earlier in graph.earlier[prompt])
+        branches = len({frozenset(self._slots_after(step)) for step in moves}) > 1
+        by_name = any(step.answer.kind == "task" for step in moves) and not graph.takes_nonsense(prompt)
+        greets = prompt == START or (reply.reads_as("greet") and not reply.requested)
+        if not (greets or by_name or (is_first and branches and len(tasks) > 1)):
+            return {}
+        if len(tasks) == 1:
+            return {f"task {tasks[0].name.spelled}": best[0].answer.words}
+        found = {}
+        for task in tasks:
+            name = str(task.name.spelled)
+
+            def fit(step: Step, name: str = name, needs: set[str] = set(task.needs)) -> tuple[bool, float]:
+                ahead = self._slots_after(step)
+                named = step.answer.meaning == ("task", name)
+                return named, len(ahead & needs) / max(len(ahead | needs), 1)
+
+            found[f"task {name}"] = max(moves, key=fit).answer.words
+        return found
+
+    def _takes(self, prompt: Prompt, mapped: MappedPrompt) -> Takes:
+        graph, steps = self.graph, self.graph.steps.get(prompt, [])
+        if graph.takes_nonsense(prompt) and mapped.kind != "open":
+            return "anything"
+        in_sentence = any(step.answer.kind == "sentence" for step in graph.taken(prompt))
+        own = [step for step in steps if step.answer.kind == "extras"]
+        every = [s for each in graph.steps.values() for s in each if s.answer.kind == "extras"]
+        if any(map(self._took_extra, own or (every if in_sentence else []))):
+            return "extras"
+        if graph.takes_nonsense(prompt):
+            return "anything"
+        return "sentence" if in_sentence else "bare"
+
+    def _took_extra(self, step: Step) -> bool:
+        """Whether the bot went on without asking for the value that it was given unasked."""
+        known = step.target in self.slots or step.target in self.confirmations or step.ends
+        known |= step.reply.reads_as("offer", "no_match", "confirm", "done")
+        return step.moved and known and self.slots.get(step.target) != step.answer.name
+
+
+def _caption(answer: Answer) -> str:
+    return f"{{{answer.name}}}" if answer.kind == "value" else answer.words

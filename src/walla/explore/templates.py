@@ -1,0 +1,134 @@
+"""The sentences that a bot says, and where in them it says the user's values back.
+
+A figure or a name in a sentence counts as said back only if it changed when the answer did.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from walla.dialogue.acts import Value
+from walla.dialogue.domain import Domain
+from walla.explore.endings import Ending
+from walla.explore.graph import Graph, Step
+from walla.explore.replies import Prompt
+from walla.language.bot_map import Template
+from walla.language.said_back import Span, find_value
+
+_MOST_COMPARED = 12  # Different instances of one sentence.
+_FIGURE = re.compile(r"[\w-]*\d[\w:/.,-]*(?<=\w)")
+
+
+class _Instance(NamedTuple):
+    sentence: str
+    given: dict[str, Value]  # The answers so far, by the slot of their prompt.
+
+
+def find_templates(
+    graph: Graph, domain: Domain, slots: Mapping[Prompt, str], endings: Mapping[str, Ending]
+) -> dict[str, Template]:
+    instances = defaultdict[str, list[_Instance]](list)
+    roles = defaultdict[str, set[str]](set)
+    for walk in graph.walks:
+        given: dict[str, Value] = {}
+        seen = [(walk.opening, "usual", given)]
+        for step in walk.steps:
+            if step.answer.kind == "extras":
+                break
+            if step.moved and (slot := slots.get(step.asked.prompt)):
+                given = given | {slot: _value_of(step, slot)}
+            seen.append((step.reply, _role(graph, step), given))
+        for reply, role, values in seen:
+            for sentence, key in zip(reply.parts.sentences, reply.keys, strict=True):
+                instances[key].append(_Instance(sentence, values))
+                roles[key].add(role)
+    templates = {}
+    for key, found in instances.items():
+        template = templates[key] = _template(domain, found)
+        order = [endings.get(key), *(r for r in ("usual", "not_understood") if r in roles[key])]
+        template.role = next(filter(None, order), "aside")  # type: ignore[arg-type]
+    return templates
+
+
+def writes_day_first(graph: Graph, domain: Domain, slots: Mapping[Prompt, str]) -> bool | None:
+    """Whether the bot writes 20/06 for the 20th of June. None if no date shows it."""
+    for walk in graph.walks:
+        for place, step in enumerate(walk.steps):
+            slot = slots.get(step.asked.prompt)
+            if step.moved and slot and domain.compared_as[slot] == "date" and step.answer.value:
+                day = re.fullmatch(r"\d{4}-0?(\d+)-0?(\d+)", domain.normalise(slot, step.answer.value))
+                text = " ".join(later.reply.text for later in walk.steps[place:])
+                for first, one, two in ((True, 2, 1), (False, 1, 2)) if day and day[1] != day[2] else ():
+                    if day and re.search(rf"(?<![\d/.-])0?{day[one]}[/.]0?{day[two]}\b", text):
+                        return first
+    return None
+
+
+def _value_of(step: Step, slot: str) -> Value:
+    answer = step.answer
+    return answer.value if answer.value is not None and answer.name == slot else answer.words
+
+
+def _role(graph: Graph, step: Step) -> str:
+    if step.moved:
+        return "usual" if step in graph.taken(step.asked.prompt) or step.ends else "aside"
+    return "not_understood" if step.answer.kind == "nonsense" else "aside"
+
+
+def _template(domain: Domain, instances: list[_Instance]) -> Template:
+    """Of the templates that single instances suggest, the one that explains the most of them."""
+    distinct = list({instance.sentence: instance for instance in instances}.values())
+    plain = Template(distinct[0].sentence)
+    if len(distinct) == 1:
+        return plain
+    best, most = plain, 0.0
+    for instance in distinct[-_MOST_COMPARED:]:
+        candidate = _suggested(domain, instance, distinct)
+        explained = sum(_explains(domain, candidate, each) for each in distinct)
+        if explained * 2 > len(distinct) and (merit := explained * len(candidate.slots)) > most:
+            best, most = candidate, merit
+    return best
+
+
+def _suggested(domain: Domain, instance: _Instance, others: list[_Instance]) -> Template:
+    """The sentence with a placeholder for each value that it has, and that differs in another."""
+    sentence, spans = instance.sentence, dict[Span, str]()
+    for slot, value in instance.given.items():
+        start = 0
+        while span := find_value(domain, slot, value, sentence, start):
+            if not any(span[0] < stop and begin < span[1] for begin, stop in spans):
+                if _varies_with(domain, slot, instance, others):
+                    spans[span] = slot
+                break
+            start = span[1]
+    text, at = "", 0
+    for (start, stop), slot in sorted(spans.items()):
+        text, at = text + _literal(sentence[at:start]) + f"{{{slot}}}", stop
+    return Template(text + _literal(sentence[at:]), [slot for _, slot in sorted(spans.items())])
+
+
+def _varies_with(domain: Domain, slot: str, instance: _Instance, others: list[_Instance]) -> bool:
+    """Whether most instances hold their own value for the slot, and some lack this one's."""
+    value, known = instance.given[slot], [other for other in others if slot in other.given]
+    own = [other for other in known if find_value(domain, slot, other.given[slot], other.sentence)]
+    differs = any(other.given[slot] != value for other in own)
+    every = all(find_value(domain, slot, value, other.sentence) for other in own)
+    is_yes_or_no = domain.compared_as[slot] == "truth"
+    return differs and 2 * len(own) > len(known) and (is_yes_or_no or not every)
+
+
+def _literal(text: str) -> str:
+    """Other figures, such as a booking's number, may differ each time."""
+    return _FIGURE.sub("{}", text.replace("{", "(").replace("}", ")"))
+
+
+def _explains(domain: Domain, template: Template, instance: _Instance) -> bool:
+    at = 0
+    for slot in template.slots:
+        if slot not in instance.given:
+            return False
+        if not (span := find_value(domain, slot, instance.given[slot], instance.sentence, at)):
+            return False
+        at = span[1]
+    return True
