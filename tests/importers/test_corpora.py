@@ -145,6 +145,7 @@ def test_a_mangled_log_is_read_or_named_and_never_a_traceback(format, write):
         ("sgd_train", {"service": "Flights_1"}, 539, 4062, "inferred"),
         ("multiwoz21_val", {}, 999, 7365, "assigned"),
         ("convlab3_camrest", {}, 676, 2744, "assigned"),
+        ("star_part", {"service": "trivia"}, 113, 1065, "inferred"),
         ("rasa_events", {}, 2, 5, "inferred"),
     ],
 )
@@ -154,3 +155,34 @@ def test_public_corpora_import_whole(name, options, dialogues, turns, goals, cor
     assert sum(len(dialogue.user_turns) for dialogue in result.store) == turns
     assert result.store.manifest.about["goals"] == goals
     assert "broken records" not in [skipped.reason for skipped in result.skipped]
+
+
+def test_star_keeps_what_was_shown_with_its_labels_and_queries(write, read):
+    def event(agent, action, **more):
+        return {"Agent": agent, "Action": action, **more}
+
+    asked = [{"City": 'api.is_equal_to("Oslo")'}, {"Rain": "True"}, {"Heat": "api.is_at_most(9)"}]
+    events = [
+        event("UserGuide", "instruct", Text="Ask about the weather."),
+        event("User", "utter", Text="Is it raining in Oslo?"),
+        event("Wizard", "query", APIName="weather", Constraints=asked),
+        event("KnowledgeBase", "return_item", Item={"Weather": "Rain"}),
+        event("Wizard", "request_suggestions", Text="forecast"),
+        event("Wizard", "pick_suggestion", Text="It is.", ActionLabel="weather_inform_forecast"),
+        event("User", "utter", Text="Then a taxi"),
+        event("Wizard", "query", APIName="ride", Constraints=[{"RequestType": '"Book"'}]),
+        event("Wizard", "utter", Text="On its way."),
+    ]
+    scenario = {"Domains": [None], "WizardCapabilities": [{"Task": "ride"}, {"Task": "weather"}]}
+    record = {"AnonymizedUserWorkerID": "u", "CompletionLevel": "Complete", "DialogueID": 7}
+    [dialogue] = read(write("7.json", record | {"Events": events, "Scenario": scenario}))
+    assert [(turn.text, turn.notes.get("action")) for turn in dialogue.turns] == [
+        ("Is it raining in Oslo?", None), ("It is.", "weather_inform_forecast"),
+        ("Then a taxi", None), ("On its way.", None),
+    ]  # fmt: skip
+    [call] = dialogue.turns[1].tool_calls
+    assert (call.arguments["Heat"], call.result) == ("api.is_at_most(9)", {"Weather": "Rain"})
+    assert dialogue.goal == Goal(
+        {"City": "Oslo", "Rain": True}, "weather", then=[Goal(task="ride")]
+    )
+    assert dialogue.notes["tasks"] == ["ride", "weather"]
