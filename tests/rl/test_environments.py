@@ -1,22 +1,22 @@
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 from form_bots import FormBot, config
 from gymnasium.utils.env_checker import check_env
-from walla.policies.policy_line import CodeMedium, PolicyLine
 
 import walla
 from walla import WallaError
-from walla.bots.client import Watch
-from walla.engine.jobs import simulate
-from walla.policies.reinforced import Player
+from walla.network import Network
+from walla.policies.reinforced import Reinforced
+from walla.policies.saved import Policy
 from walla.report.blocks import Transcript
-from walla.rl.episodes import stage_for
-from walla.rl.evaluation import evaluate
+from walla.rl.episodes import Simulation, context_for
+from walla.rl.evaluation import choosing, evaluate
 from walla.rl.strategies import Strategy
 
 ID = "walla.rl:walla/Dialogue-v0"
@@ -68,8 +68,8 @@ def test_any_actions_keep_to_the_spaces(domains, shape):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_moves_are_enough_for_any_domain(domains, shape):
-    stage = stage_for(domains[shape], {"users.populations": ["patient"]})
-    assert evaluate(Strategy(), [stage], 500, 0, "success").success_rate > 0.98
+    context = context_for(domains[shape], {"users.populations": ["patient"]})
+    assert evaluate(Strategy(), [context], 500, 0, "success").success_rate > 0.98
 
 
 @pytest.mark.parametrize(
@@ -99,17 +99,17 @@ def test_episodes_are_the_dialogues_of_a_run_with_that_seed(domains):
     """So the environment and a saved policy see the same, and say the same."""
     changes = {"channel.error_rate": 0.2}
     env = gymnasium.make(ID, config=domains["tasks"], changes=changes, render_mode="ansi")
-    weights = np.random.default_rng(0).normal(
-        size=(*env.observation_space.shape, env.action_space.n)
-    )
+    [features], moves = env.observation_space.shape, env.action_space.n
+    rng, shapes = np.random.default_rng(0), [(features, 16), 16, (16, moves), moves]
+    network = Network([rng.normal(size=shape).astype(np.float32) for shape in shapes])
 
-    def choose(seen, masks):
-        return np.where(masks, seen @ weights, -np.inf).argmax(axis=-1)
+    def choose(seen, mask):
+        return np.where(mask, network.logits(seen[None])[0], -np.inf).argmax()
 
-    stage = stage_for(domains["tasks"], changes)
-    stage.medium = CodeMedium()
-    player = Player(lambda view, rows, masks: choose(view.observe(rows), masks), stage.catalog)
-    for number, held in enumerate(simulate(stage, PolicyLine(player), Watch(), 7, range(12))):
+    header = Reinforced.of(context_for(domains["tasks"]).ontology)
+    Policy(header, network.arrays()).save(Path("policy"))
+    project = walla.load_project(domains["tasks"], changes | {"bot.policy": "policy"})
+    for number, held in enumerate(walla.run(project, n=5, seed=7, jobs=1).store):
         *_, info = episode(env, choose, seed=None if number else 7)
         assert env.render() == "\n".join(Transcript(held.turns).lines())
         assert info["outcome"] == held.outcome
@@ -223,12 +223,12 @@ def test_a_step_after_the_end_is_refused():
 def test_learned_users_and_channels_serve_too():
     walla.run(config(0.2), bot=FormBot, n=40, out="run", jobs=1)
     walla.train("run", "users", model="ngram-3"), walla.train("run", "errors", model="channel")
-    stage = stage_for(config(), {"users.model": "users", "channel.model": "errors"})
-    learned = evaluate(Strategy(), [stage], 400, 0, "success")
+    context = context_for(config(), {"users.model": "users", "channel.model": "errors"})
+    learned = evaluate(Strategy(), [context], 400, 0, "success")
     assert learned.success_rate > 0.8
     assert (
         learned.mean_turns
-        > evaluate(Strategy(), [stage_for(config())], 400, 0, "success").mean_turns
+        > evaluate(Strategy(), [context_for(config())], 400, 0, "success").mean_turns
     )
 
 
@@ -236,3 +236,16 @@ def test_without_gymnasium_the_error_names_the_extra():
     code = "import sys; sys.modules['gymnasium'] = None; import walla.rl"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[rl]"' in done.stderr.splitlines()[-1]
+
+
+def test_a_policy_is_not_told_when_the_user_moves_on_to_another_task(domains):
+    """The dialogue's own state drops its values then, which the bot cannot know."""
+    simulation = Simulation(context_for(domains["tasks"]), 0, "success")
+    then = [walla.Goal(task="taxi", values={"day": "2027-01-04", "people": 2})]
+    goal = walla.Goal(task="find", values={"area": "north"}, then=then)
+    begun = simulation.begin(0)
+    begun.user = simulation.context.crowd.user(0, 0, goal)
+    while len(begun.user.state.tasks) == 1:
+        simulation.step([begun], choosing(Strategy())([begun]))
+    assert "area" not in begun.user.state.tracker.values
+    assert begun.situation.tracker.values["area"] == "north"

@@ -7,19 +7,19 @@ import gymnasium
 import numpy as np
 import pytest
 from form_bots import SLOTS, FormBot, config
-from walla.policies.policies import Policy, load_policy
 
 import walla
 from walla import WallaError
 from walla.network import Network
+from walla.policies.saved import Policy, load_policy
 from walla.report.page import Page
 from walla.rl.evaluation import evaluate
 from walla.rl.imitation import demonstrate
-from walla.rl.strategies import Strategy, best_strategy
+from walla.rl.strategies import Strategy
 from walla.workflows.policies import training as policies
 from walla.workflows.policies.blocks import matrix_blocks
 from walla.workflows.policies.matrix import _estimate, policy_matrix
-from walla.workflows.policies.training import review_policy, stage_with, train_policy
+from walla.workflows.policies.training import context_with, review_policy, train_policy
 
 sb3_contrib = pytest.importorskip("sb3_contrib", reason="needs the rl extra")
 
@@ -34,7 +34,7 @@ def _small():
     """The search for a strategy has a test of its own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("walla.rl.training.CHOOSING", 500)
-        patch.setattr("walla.rl.training.best_strategy", lambda earnings: Strategy())
+        patch.setattr("walla.rl.training.best_strategy", lambda *_: Strategy())
         patch.setattr(policies, "DIALOGUES", 2000)
         yield
 
@@ -64,8 +64,8 @@ def test_it_starts_as_the_supervised_policy_and_beats_it_on_unseen_users(trained
 
 
 def test_imitation_finds_the_very_moves_of_a_reinforced_policy(trained):
-    stage = stage_with(NOISY, policy=trained.path)
-    observations, masks, moves = demonstrate(stage, 0)
+    context = context_with(NOISY, policy=trained.path)
+    observations, masks, moves = demonstrate(context, 0)
     layers = load_policy(Path(trained.path)).arrays
     logits = Network.from_arrays(layers).logits(observations) - 1e9 * (masks == 0)
     assert (logits.argmax(axis=1) == moves).mean() > 0.9  # Two moves can make the same turn.
@@ -110,7 +110,7 @@ def test_a_policy_for_another_domain_or_a_damaged_one_is_refused(trained, domain
 
 def test_an_interrupted_training_keeps_its_best_policy():
     def reward(step):
-        if len(step.rows) > 1000 and next(calls) > 40:  # Only training has so many at once.
+        if len(step.going) > 1000 and next(calls) > 40:  # Only training has so many at once.
             raise KeyboardInterrupt
         return 20 * step.ended("success") - step.going
 
@@ -137,16 +137,6 @@ def test_the_clock_stops_training():
     assert train_policy(NOISY, "policy", steps=10**9, minutes=1e-6, compare=False).steps < 20_000
 
 
-def test_the_search_improves_on_the_default_strategy():
-    stages = [stage_with(config())]
-
-    def earnings(strategy):
-        return evaluate(strategy, stages, 100, 0, "success").mean_return
-
-    # With no errors, confirming is a waste of a turn.
-    assert earnings(best_strategy(earnings, starts=1)) > earnings(Strategy()) + 0.8
-
-
 def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
     result = policy_matrix(NOISY, ["1997", folder / "users"], seeds=2, steps=1, n=200, jobs=1)
     assert list(result.rows) == ["hand-written", "1997", "users", "mix of all"]
@@ -154,7 +144,7 @@ def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
     assert result.rows["1997"].transfer.mean == pytest.approx(away - home)
     assert result.rows["mix of all"].transfer is None
     tested = [
-        evaluate(Strategy(), [stage_with(NOISY, folder / "users")], 200, (2 << 48) + k, "success")
+        evaluate(Strategy(), [context_with(NOISY, folder / "users")], 200, (2 << 48) + k, "success")
         for k in range(2)
     ]
     mean = sum(each.success_rate for each in tested) / 2

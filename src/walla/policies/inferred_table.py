@@ -1,44 +1,59 @@
 """The table behind a corpus's bot, from what it said of each thing that it offered."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Entities
+from walla.dialogue.transcript import Dialogue
+from walla.state.ontology import Ontology
+from walla.state.turns import ParsedAct
+from walla.state.values import NO_VALUE, SlotValue
 from walla.store.privacy import COMMON, person
 
+_LEAST_AGREEMENT = 0.9  # The share of statements that give their cell's usual value.
 
-def infer_entities(batch: Batch) -> Entities | None:
-    """None unless the slot offered most often does name things: it must all but fix the others."""
-    book, codes = batch.book, batch.bot.codes
-    role, slot = c.role_of(codes), c.slot_of(codes)
-    stating = np.isin(role, (c.OFFER, c.INFORM)) & (slot < book.width) & (slot > c.TASK_SLOT)
-    stating &= c.meaning(c.value_of(codes)) > c.meaning(c.ANY)
-    if not (offers := stating & (role == c.OFFER)).any():
+
+def infer_entities(dialogues: Sequence[Dialogue], ontology: Ontology) -> Entities | None:
+    """None unless the slot offered most often names things, so that it fixes the other slots."""
+    turns = list(_statements(dialogues, ontology))
+    offered = Counter(str(act.slot) for _, acts in turns for act in acts if act.role == "offer")
+    if not offered:
         return None
-    key, turn = np.bincount(slot[offers]).argmax(), batch.bot.owners
-    naming, names = offers & (slot == key), np.zeros(batch.start[-1], np.int64)
-    names[turn[naming]] = c.value_of(codes[naming])
-    stating &= (names[turn] > 0) & ((slot != key) | (c.value_of(codes) == names[turn]))
-    people, owner = list(map(person, batch)), batch.owners
-    told = defaultdict[tuple[int, int], Counter[int]](Counter)  # By slot and name.
-    heard_by = defaultdict[tuple[int, int, int], set[str]](set)
-    for at, code in zip(turn[stating].tolist(), codes[stating].tolist(), strict=True):
-        cell = c.slot_of(code), c.meaning(int(names[at]))
-        told[cell][c.value_of(code)] += 1
-        heard_by[*cell, c.meaning(c.value_of(code))].add(people[owner[at]])
-    others = [values for (column, _), values in told.items() if column != key]
-    if not others or sum(max(v.values()) for v in others) < 0.9 * sum(v.total() for v in others):
+    [(key, _)] = offered.most_common(1)
+    told = defaultdict[tuple[str, SlotValue], Counter[SlotValue]](Counter)  # By slot and name.
+    hearers = defaultdict[tuple[str, SlotValue, SlotValue], set[str]](set)
+    for hearer, acts in turns:
+        names = [act.value for act in acts if act.role == "offer" and act.slot == key]
+        for act in acts if names else ():
+            if act.slot != key or act.value == names[-1]:
+                told[str(act.slot), names[-1]][act.value] += 1
+                hearers[str(act.slot), names[-1], act.value].add(hearer)
+    others = [values for (slot, _), values in told.items() if slot != key]
+    agreeing = sum(max(values.values()) for values in others)
+    if not others or agreeing < _LEAST_AGREEMENT * sum(values.total() for values in others):
         return None
 
     # What only a few people were told may be their own, such as a booking or an address.
     usual = {cell: values.most_common(1)[0][0] for cell, values in told.items()}
-    cells = {cell: v for cell, v in usual.items() if len(heard_by[*cell, c.meaning(v)]) >= COMMON}
-    rows = sorted(name for column, name in cells if column == key)
+    cells = {cell: value for cell, value in usual.items() if len(hearers[*cell, value]) >= COMMON}
+    rows = sorted(name for slot, name in cells if slot == key)
+    filled = {slot for slot, _ in cells}
     columns = {
-        str(book.slots[column]): [book.spelled(cells.get((column, name), 0)) for name in rows]
-        for column in sorted({column for column, _ in cells})
+        slot: [cells.get((slot, name), NO_VALUE).spelled for name in rows]
+        for slot in ontology.domain.slots
+        if slot in filled
     }
-    return Entities(key=str(book.slots[key]), columns=columns) if rows else None
+    return Entities(key=key, columns=columns) if rows else None
+
+
+def _statements(
+    dialogues: Sequence[Dialogue], ontology: Ontology
+) -> Iterator[tuple[str, list[ParsedAct]]]:
+    """For each bot turn: who heard it, and its acts that offer or state a slot's value."""
+    for dialogue in dialogues:
+        for turn in dialogue.bot_turns:
+            acts = ontology.parse("bot", turn.acts).acts
+            stating = [
+                act for act in acts if act.role in ("offer", "inform") and act.value.specific
+            ]
+            yield person(dialogue), [act for act in stating if act.slot in ontology.domain.slots]

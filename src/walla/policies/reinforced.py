@@ -1,26 +1,22 @@
 """A policy learned by reinforcement, as a bot. It needs nothing but NumPy."""
 
-from collections.abc import Callable
 from itertools import pairwise
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 
 from walla.arrays import Ints
 from walla.config.project import Project
-from walla.dialogue.acts import Roles
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.turns import Turns
+from walla.dialogue.acts import Act, Roles
 from walla.errors import WallaError
 from walla.network import Network
-from walla.policies.moves import Masks, express, masks, move_names, slot_names
-from walla.policies.situations import Situations, feature_names
-from walla.state.catalog import Catalog
-from walla.state.tracker import Tracker
+from walla.policies.client import PolicyClient
+from walla.policies.moves import Chooser, Masks, chosen_turns, move_names
+from walla.policies.observations import Observations, feature_names
+from walla.policies.situations import Form, Situation
+from walla.state.ontology import Ontology
 from walla.store.model_files import Arrays
-
-Chooser: TypeAlias = Callable[[Situations, Ints, Masks], Ints]  # A move for each of the rows.
 
 
 class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
@@ -33,17 +29,17 @@ class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
     opens: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, book: Codebook, catalog: Catalog) -> "Reinforced":
-        slots = slot_names(Situations(Tracker(1, book.width), catalog), book)
-        tasks = [f"{name} ({task.ends})" for name, task in book.domain.tasks.items()]
+    def of(cls, ontology: Ontology) -> "Reinforced":
+        slots = Form(ontology).slots
+        tasks = [f"{name} ({task.ends})" for name, task in ontology.domain.tasks.items()]
         return cls(slots, tasks, feature_names(slots), move_names(slots))
 
     @property
     def roles(self) -> Roles:
         return Roles()
 
-    def bots(self, arrays: Arrays, project: Project, book: Codebook, catalog: Catalog) -> "Player":
-        here, name = Reinforced.of(book, catalog), project.config.bot.policy
+    def client(self, arrays: Arrays, project: Project, ontology: Ontology) -> "MoveClient":
+        here, name = Reinforced.of(ontology), project.config.bot.policy
         for part in ("slots", "tasks"):
             trained, given = getattr(self, part), getattr(here, part)
             if sorted(trained) != sorted(given):
@@ -54,41 +50,33 @@ class Reinforced(msgspec.Struct, frozen=True, tag="reinforced"):
         layers = Network.from_arrays(arrays).layers
         sizes = [len(self.features), *(bias.size for bias in layers[1:-1:2]), len(self.moves)]
         shapes = [shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))]
-        known = {*here.features} == {*self.features} and {*here.moves} == {*self.moves}
+        known = {*self.features} <= {*here.features} and {*self.moves} == {*here.moves}
         if not known or len(sizes) < 3 or shapes != [layer.shape for layer in layers]:
             raise WallaError(f"{name} is damaged, or from another version. Train it again.")
-        # The slots may be listed in another order now.
-        inputs = [self.features.index(feature) for feature in here.features]
-        outputs = [self.moves.index(move) for move in here.moves]
+        # The slots may be listed in another order now. A feature that it never saw has no weight.
         first, *inner, last, bias = layers
-        network = Network([first[inputs], *inner, last.take(outputs, axis=1), bias[outputs]])
-        return Player(best_move(network), catalog)
+        weights = np.zeros((len(here.features), first.shape[1]), np.float32)
+        weights[[here.features.index(feature) for feature in self.features]] = first
+        outputs = [self.moves.index(move) for move in here.moves]
+        network = Network([weights, *inner, last.take(outputs, axis=1), bias[outputs]])
+        return MoveClient(best_move(network), ontology)
 
 
 def best_move(network: Network) -> Chooser:
-    def choose(situations: Situations, rows: Ints, open_moves: Masks) -> Ints:
-        logits = network.logits(situations.observe(rows))
-        return np.asarray(np.where(open_moves, logits, -np.inf).argmax(axis=1))
+    def choose(seen: Observations, masks: Masks) -> Ints:
+        return np.asarray(np.where(masks, network.logits(seen.scaled()), -np.inf).argmax(axis=1))
 
     return choose
 
 
-class Player:
-    """Holds a batch of dialogues with the moves that `choose` picks."""
+class MoveClient(PolicyClient[Situation]):
+    """A bot that makes the moves that `choose` picks."""
 
-    def __init__(self, choose: Chooser, catalog: Catalog) -> None:
-        self.choose, self.catalog = choose, catalog
+    def __init__(self, choose: Chooser, ontology: Ontology) -> None:
+        self.choose, self.form = choose, Form(ontology)
 
-    def begin(self, keys: Ints) -> None:
-        self.situations = Situations(Tracker(len(keys), len(self.catalog.slots)), self.catalog)
+    def begin(self, key: int) -> Situation:
+        return Situation(self.form)
 
-    def respond(self, rows: Ints, heard: Turns | None) -> Turns:
-        """`heard` is None at the opening."""
-        situations = self.situations
-        if heard is not None:
-            situations.tracker.user(rows, heard)
-            situations.user(rows, heard)
-        open_moves = masks(situations, rows)
-        turns = express(situations, rows, self.choose(situations, rows, open_moves), open_moves)
-        situations.tracker.bot(rows, turns)
-        return turns
+    def turns(self, memories: list[Situation]) -> list[list[Act]]:
+        return chosen_turns(self.choose, memories)

@@ -1,16 +1,15 @@
-"""Saved policies. Each kind of header knows how to make the bots that play it."""
+"""A saved policy, of either kind."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from walla.bots.client import BotClient
 from walla.config.project import Project
 from walla.dialogue.acts import Roles
-from walla.dialogue.codebook import Codebook
-from walla.policies.policy_line import Bots
 from walla.policies.reinforced import Reinforced
 from walla.policies.supervised import Supervised
-from walla.state.catalog import Catalog
+from walla.state.ontology import Ontology
 from walla.store import model_files
 
 KIND = "policy"
@@ -26,8 +25,13 @@ class Policy:
     def roles(self) -> Roles:
         return self.header.roles
 
-    def bots(self, project: Project, book: Codebook, catalog: Catalog) -> Bots:
-        return self.header.bots(self.arrays, project, book, catalog)
+    @property
+    def opens(self) -> bool:
+        return self.header.opens
+
+    def client(self, project: Project, ontology: Ontology) -> BotClient:
+        """The policy as a bot for this project. Refuses one that was trained for another domain."""
+        return self.header.client(self.arrays, project, ontology)
 
     def save(self, path: Path) -> None:
         model_files.save(path, KIND, self.header, self.arrays)

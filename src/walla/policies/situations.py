@@ -1,198 +1,236 @@
-"""What a bot can know of each dialogue, as a few small counts. No goal is in reach from here."""
+"""What a bot can know of a dialogue, as a few small counts. All of it comes from what it heard."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
-from walla.dialogue import codes as c
-from walla.dialogue.codes import NO_VALUE, has, role_of, same, slot_of, value_of
-from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Floats, Ints, Record, Records, kernel, shared
-from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED, Catalog
-from walla.state.search import MANY, Search
-from walla.state.tracker import Tracker, clear, gives
+from walla.dialogue.acts import TASK, Act
+from walla.state.ontology import Ontology
+from walla.state.search import Search
+from walla.state.tracker import SlotTracker
+from walla.state.turns import ParsedTurn
+from walla.state.values import NO_VALUE, SlotValue
 
-# Each count, with the most that it reaches. docs/policies.md says what they mean.
-OVERALL = {
-    "turn": 30, "stuck": 4, "corrections": 4, "initiative": 4, "answered": 1,
-    "missing": 6, "open": 4, "unchecked": 4, "doubted": 4, "fresh": 4,
-    "searches": 1, "books": 1, "matches": MANY, "nothing_found": 1, "no_matches": 4,
-    "offered": 1, "taken": 1, "requested": 1,
-    "heard_yes": 1, "heard_no": 1, "heard_alternatives": 1, "heard_unknown": 1, "heard_bye": 1,
-    "greeted": 1, "asked": 1, "echoed": 1, "confirmed": 1,
-}  # fmt: skip
-PER_SLOT = {
-    "need": REQUIRED, "filled": 1, "specific": 1, "fresh": 1, "prompted": 1, "times_heard": 3,
-    "times_asked": 3, "undisputed": 1, "checks": 2, "doubted": 1,
-}  # fmt: skip
-_OVERALL, _PER_SLOT = (np.dtype([(name, "u1") for name in names]) for names in (OVERALL, PER_SLOT))
-_TURNS, _MISSING, _FEW = OVERALL["turn"], OVERALL["missing"], 4
-_ACCEPTS, _REFUSES = 1, 2
-_PURSUES = 1 << c.SELECT | 1 << c.AFFIRM | 1 << c.REQUEST | 1 << c.ALTERNATIVES
+UNUSED, OPTIONAL, REQUIRED = range(3)  # How much a task needs a slot.
+_NEEDS = {"unused": UNUSED, "optional": OPTIONAL, "required": REQUIRED}
+_PURSUING = frozenset(("select", "affirm", "request", "alternatives"))  # Replies to an offer.
 
 
-class Form(NamedTuple):
-    """The slots that users fill, the task first if there are several. Tables go by task, and
-    their last row is for a task not yet known."""
+class Overview(msgspec.Struct, gc=False):
+    """The dialogue as a whole. docs/policies.md says what each field means."""
 
-    slots: Ints
-    needs: Ints  # By task and place in `slots`.
-    searches: Bools  # It looks in the table of entities.
-    books: Bools  # It ends in a commit.
-    tasks: Ints  # Their values.
-
-    @classmethod
-    def of(cls, catalog: Catalog) -> "Form":
-        needs = np.pad(catalog.uses["need"].astype(np.int64), ((0, 1), (0, 0)))
-        needs[:, c.TASK_SLOT] = REQUIRED if len(catalog.tasks) > 1 else UNUSED
-        slots = np.flatnonzero(needs.any(axis=0))
-        searches = (needs * catalog.slots["in_table"]).any(axis=1)
-        books = np.append(catalog.tasks["ending"] == c.ENDS_DONE, False)
-        return cls(slots, needs[:, slots].copy(), searches, books, catalog.tasks["value"].copy())
-
-
-class Situations:
-    """A row for each dialogue. Whoever feeds it also feeds `tracker`, with what was heard."""
-
-    def __init__(self, tracker: Tracker, catalog: Catalog) -> None:
-        self.tracker, self.catalog, self.form = tracker, catalog, Form.of(catalog)
-        size, slots = len(tracker.talk), self.form.slots
-        self.search = Search(size, catalog.table, slots)  # Selecting an entity does not narrow it.
-        most = [*OVERALL.values(), *[*PER_SLOT.values()] * len(slots)]
-        self.scale = 1 / np.array(most, np.float32)
-        self.counts: NDArray[Any] = np.zeros((size, len(most)), np.uint8)
-        self.overall: Records = self.counts[:, : len(OVERALL)].view(_OVERALL)[:, 0]
-        self.slots: Records = self.counts[:, len(OVERALL) :].view(_PER_SLOT)
-        self.values = np.zeros((size, len(slots)), np.int64)  # As of the last user turn.
-        self.names = catalog.table.rows[:, catalog.table.key].copy()
-        self.scratch = np.zeros(len(catalog.slots) + 1, np.bool_)  # The last is for other slots.
-        self._note(np.arange(size), Turns.empty(size))
-        self.blank = self.counts[0].copy()
-
-    def reset(self, rows: Ints) -> None:
-        self.counts[rows] = self.blank
-        clear(self.values, rows)
-        self.search.reset(rows)
-
-    def user(self, rows: Ints, heard: Turns) -> None:
-        self.search.update(self.tracker, rows)
-        self._note(rows, heard)
-
-    def observe(self, rows: Ints) -> Floats:
-        """The counts, each scaled to lie between 0 and 1."""
-        out = np.empty((len(rows), len(self.scale)), np.float32)
-        _scale(self.counts, self.scale, rows, out)
-        return out
-
-    def _note(self, rows: Ints, heard: Turns) -> None:
-        own = self.overall, self.slots, self.values
-        state = self.tracker.talk, self.tracker.slots, self.search.found
-        slots, needs, searches, books, tasks = self.form  # Numba is slow to take a named tuple.
-        _note(
-            *own, *state, slots, needs, searches, books, tasks, self.names, self.scratch, rows,
-            *heard,
-        )  # fmt: skip
+    turn: int = 0
+    stuck: int = 0
+    corrections: int = 0
+    initiative: int = 0
+    answered: bool = False
+    missing: int = 0
+    open: int = 0
+    unchecked: int = 0
+    doubted: int = 0
+    fresh: int = 0
+    searches: bool = False
+    books: bool = False
+    matches: int = 0
+    nothing_found: bool = False
+    no_matches: int = 0
+    offered: bool = False
+    taken: bool = False
+    requested: bool = False
+    heard_yes: bool = False
+    heard_no: bool = False
+    heard_alternatives: bool = False
+    heard_unknown: bool = False
+    heard_bye: bool = False
+    greeted: bool = True
+    asked: bool = False
+    echoed: bool = False
+    confirmed: bool = False
 
 
-def feature_names(slots: list[str]) -> list[str]:
-    return [*OVERALL, *(f"{name}({slot})" for slot in slots for name in PER_SLOT)]
+class Evidence(msgspec.Struct, gc=False):
+    """What the bot has for one slot, and how far it can trust it."""
+
+    need: int = UNUSED
+    filled: bool = False
+    specific: bool = False  # The value is not "dontcare".
+    fresh: bool = False  # The last turn changed the value.
+    prompted: bool = False  # The value came in answer to a question about this slot.
+    times_heard: int = 0
+    times_asked: int = 0
+    undisputed: bool = False  # It was read back, and the user did not object.
+    checks: int = 0  # How often it was read back in a turn that got a fitting answer.
+    doubted: bool = False  # The user said no to a question that had it, and corrected nothing.
 
 
-@kernel
-def _scale(counts: Ints, scale: Floats, rows: Ints, out: Floats) -> None:
-    for i, row in enumerate(rows):
-        for k in range(len(scale)):
-            out[i, k] = np.float32(counts[row, k]) * scale[k]
+class TaskForm(NamedTuple):
+    """What a policy has to do for one task."""
+
+    needs: list[int]  # For each of the form's slots.
+    searches: bool  # It looks in the table of entities.
+    books: bool  # It ends in a commit.
 
 
-@shared
-def _note_slot(
-    note: Record, held: Record, fresh: bool, given: bool, reply: int, echoed: int
-) -> None:
-    """`reply` is what the turn says to whatever the bot read back."""
-    kept, questioned = not fresh, held.proposed != NO_VALUE
-    passed = (reply == _ACCEPTS) & (questioned | (echoed & (note.checks == 0)))
-    doubted = note.doubted | ((reply == _REFUSES) & questioned)
-    note.filled = held.value != NO_VALUE
-    note.specific = c.meaning(held.value) > c.meaning(c.ANY)
-    note.fresh, note.undisputed = fresh, held.confirmed
-    note.prompted = (note.prompted & kept) | (given & (held.asked | questioned))
-    note.times_heard = min(note.times_heard * kept + given, 3)
-    note.times_asked = min(held.times_asked, 3)
-    note.checks = min(note.checks + passed, 2) * (kept & held.confirmed)
-    note.doubted = doubted & (not (fresh | given | held.confirmed))
+class Form:
+    """The slots that users fill, with the task first if there are several."""
+
+    def __init__(self, ontology: Ontology) -> None:
+        self.ontology = ontology
+        used = {slot for task in ontology.tasks for slot in task.needs}
+        self.slots = [TASK] * ontology.several_tasks + [s for s in ontology.slots if s in used]
+        self.columns = ontology.database.columns if ontology.database else {}
+        self.tasks = {
+            task.name: self._task_form({s: _NEEDS[n] for s, n in task.needs.items()}, task.ends)
+            for task in ontology.tasks
+        }
+        # Until the user names one of several tasks, the task is all that there is to ask for.
+        only = self.tasks[ontology.tasks[0].name]
+        self.first_task = self._task_form({}, "offer") if ontology.several_tasks else only
+
+    def _task_form(self, needs: dict[str, int], ends: str) -> TaskForm:
+        searches = any(slot in self.columns for slot in needs)
+        needs = {TASK: REQUIRED} | needs
+        return TaskForm([needs.get(slot, UNUSED) for slot in self.slots], searches, ends == "done")
 
 
-@shared
-def _note_slots(
-    now: Record, notes: Records, values: Ints, held: Records, slots: Ints, needs: Ints,
-    given: Bools,
-) -> int:  # fmt: skip
-    """Returns how many values are new, or have passed their first check."""
-    fresh = corrected = told = asked_for = 0
-    for k, slot in enumerate(slots):
-        changed = not same(held[slot].value, values[k])
-        fresh, corrected = fresh + changed, corrected + (changed & (values[k] != NO_VALUE))
-        told, asked_for = told + given[slot], asked_for + (given[slot] & held[slot].asked)
-    now.fresh, now.corrections = min(fresh, _FEW), min(now.corrections + corrected, _FEW)
-    now.initiative = max(now.initiative, min(told, _FEW))
-    # Where the reply does not fit the question, a correction may have been lost on the way.
-    now.answered |= (asked_for > 0) | (now.greeted & (told > corrected))
-    denied = now.heard_no
-    reply = _ACCEPTS * (now.answered & (denied == 0)) + _REFUSES * (denied & (corrected == 0))
+class Situation:
+    """One dialogue, from the bot's side. Give it every turn, with the user's as heard."""
 
-    missing = unasked = unchecked = doubted = passed = 0
-    for k, slot in enumerate(slots):
-        note, need, checks, value = notes[k], needs[k], notes[k].checks, held[slot].value
-        _note_slot(note, held[slot], not same(value, values[k]), given[slot], reply, now.echoed)
-        note.need, values[k], given[slot] = need, value, False
-        missing += (need == REQUIRED) & (value == NO_VALUE)
-        unasked += (need == OPTIONAL) & (value == NO_VALUE)
-        unchecked += (need != UNUSED) & (value != NO_VALUE) & (note.checks == 0)
-        doubted += (need != UNUSED) & (note.doubted == 1)
-        passed += (checks == 0) & (note.checks > 0)
-    now.missing, now.open = min(missing, _MISSING), min(unasked, _FEW)
-    now.unchecked, now.doubted = min(unchecked, _FEW), min(doubted, _FEW)
-    return fresh + passed
+    __slots__ = ("evidence", "form", "overview", "search", "task", "tracker")
 
+    def __init__(self, form: Form) -> None:
+        self.form, self.tracker = form, SlotTracker()
+        self.search = Search(form.ontology.database, form.slots)
+        self.evidence = {slot: Evidence() for slot in form.slots}
+        self.overview = Overview()
+        self._set_task(form.first_task)
+        self._count_slots()
 
-@kernel
-def _note(
-    overall: Records, notes: Records, values: Ints, talks: Records, tracked: Records,
-    found: Records, slots: Ints, needs: Ints, searches: Bools, books: Bools, tasks: Ints,
-    names: Ints, given: Bools, rows: Ints, start: Ints, codes: Ints,
-) -> None:  # fmt: skip
-    """This runs on every turn of training, so it has `&` and `|` where `and` would branch."""
-    for i, row in enumerate(rows):
-        now, talk, held, selected = overall[row], talks[row], tracked[row], NO_VALUE
-        for code in codes[start[i] : start[i + 1]]:
-            given[min(slot_of(code), len(given) - 1)] |= gives(role_of(code))
-            selected = value_of(code) if role_of(code) == c.SELECT else selected
-        task = 0 if len(tasks) == 1 else -1
-        for k in range(len(tasks)):
-            task = k if same(tasks[k], held[c.TASK_SLOT].value) else task
+    def say(self, acts: list[Act]) -> None:
+        self.follow_bot(self.form.ontology.parse("bot", acts))
 
-        said, heard = talk.bot_roles, talk.user_roles
-        now.turn, now.searches, now.books = min(talk.turn, _TURNS), searches[task], books[task]
-        now.heard_yes, now.heard_no = has(heard, c.AFFIRM), has(heard, c.DENY)
-        now.heard_alternatives = has(heard, c.ALTERNATIVES)
-        now.heard_unknown, now.heard_bye = has(heard, c.UNKNOWN), has(heard, c.BYE)
-        now.greeted, now.asked = (said == 0) | has(said, c.GREET), has(said, c.REQUEST)
-        now.echoed, now.confirmed = has(said, c.IMPLICIT_CONFIRM), has(said, c.CONFIRM)
-        offering = has(said, c.OFFER)
-        pursued = offering & (heard & _PURSUES != 0)
-        now.answered = pursued | (now.confirmed & (now.heard_yes | now.heard_no))
-        gained = _note_slots(now, notes[row], values[row], held, slots, needs[task], given)
-        now.stuck = min(now.stuck + 1, _FEW) * ((gained == 0) & (talk.turn > 0) & (not pursued))
+    def hear(self, acts: list[Act]) -> None:
+        self.follow_user(self.form.ontology.parse("user", acts))
 
-        search, unchanged = found[row], now.fresh == 0
-        now.matches = search.count * now.searches
-        now.nothing_found = now.searches & (talk.turn > 0) & (search.count == 0)
-        now.no_matches = min(now.no_matches + has(said, c.NO_MATCH), _FEW) * unchanged
-        now.offered = (now.offered | offering) & unchanged & (not search.new)
-        taken = now.taken | (offering & now.heard_yes)
-        if selected and now.matches:
-            taken = same(selected, names[search.entity])
-        now.taken = taken & now.offered & (now.heard_no == 0)
-        now.requested = has(heard, c.REQUEST) | (now.requested & (not offering))
+    def follow_bot(self, turn: ParsedTurn) -> None:
+        self.tracker.follow_bot(turn)
+        for slot in turn.requested:
+            if slot in self.evidence:
+                self.evidence[slot].times_asked += 1
+
+    def follow_user(self, turn: ParsedTurn) -> None:
+        tracker, now = self.tracker, self.overview
+        before = tracker.values.copy()
+        tracker.follow_user(turn)
+        task = self.form.tasks.get(tracker.values.get(TASK, NO_VALUE), self.form.first_task)
+        if task is not self.task:
+            self._set_task(task)
+        self._note_roles()
+        pursued = "offer" in tracker.bot.roles and not _PURSUING.isdisjoint(turn.roles)
+        now.answered = pursued or (now.confirmed and (now.heard_yes or now.heard_no))
+        corrected = self._note_values(before)
+        first_checks = self._note_checks(corrected)
+        now.stuck = 0 if now.fresh or first_checks or pursued else now.stuck + 1
+        self._count_slots()
+        self._note_offer()
+
+    def values(self, *, unchecked_only: bool = False) -> list[tuple[str, SlotValue]]:
+        """The slots of the user's task that have a value, with their values."""
+        values = self.tracker.values
+        return [
+            (slot, values[slot])
+            for slot, own in self.evidence.items()
+            if own.filled and own.need and not (unchecked_only and own.checks)
+        ]
+
+    def _set_task(self, task: TaskForm) -> None:
+        self.task, self.overview.searches, self.overview.books = task, task.searches, task.books
+        for own, need in zip(self.evidence.values(), task.needs, strict=True):
+            own.need = need
+
+    def _note_roles(self) -> None:
+        now, said, heard = self.overview, self.tracker.bot.roles, self.tracker.user.roles
+        now.turn = self.tracker.turn
+        now.heard_yes = "affirm" in heard
+        now.heard_no = "deny" in heard
+        now.heard_alternatives = "alternatives" in heard
+        now.heard_unknown = "unknown" in heard
+        now.heard_bye = "bye" in heard
+        now.greeted = "greet" in said or not said
+        now.asked = "request" in said
+        now.echoed = "implicit_confirm" in said
+        now.confirmed = "confirm" in said
+
+    def _note_values(self, before: dict[str, SlotValue]) -> int:
+        """Follow the values that were given or changed. Returns how many replaced another."""
+        now, values, question = self.overview, self.tracker.values, self.tracker.question
+        given, fresh, corrected, told = self.tracker.user.given, 0, 0, 0
+        for slot, own in self.evidence.items():
+            value = values.get(slot, NO_VALUE)
+            own.fresh = value != before.get(slot, NO_VALUE)
+            if own.fresh:
+                fresh += 1
+                corrected += own.filled
+                own.filled, own.specific = slot in values, value.specific
+                own.prompted, own.times_heard = False, 0
+            if slot in given:
+                told += 1
+                own.times_heard += 1
+                asked = slot in question.requested
+                own.prompted |= asked or slot in question.proposed
+                now.answered |= asked
+        now.answered |= now.greeted and told > corrected
+        now.fresh = fresh
+        now.corrections += corrected
+        if told > now.initiative:
+            now.initiative = told
+        return corrected
+
+    def _note_checks(self, corrected: int) -> int:
+        """Follow the reply to what was read back. Returns how many passed their first check."""
+        now, tracker, first_checks = self.overview, self.tracker, 0
+        # Where the reply does not fit the question, a correction may have been lost on the way.
+        accepts, refuses = now.answered and not now.heard_no, now.heard_no and not corrected
+        proposed, confirmed = tracker.question.proposed, tracker.confirmed
+        for slot, own in self.evidence.items():
+            own.undisputed = slot in confirmed
+            if own.fresh or not own.undisputed:
+                own.checks = 0
+            elif accepts and (slot in proposed or (now.echoed and not own.checks)):
+                first_checks += not own.checks
+                own.checks += 1
+            if own.doubted or (refuses and slot in proposed):
+                own.doubted = not (own.fresh or own.undisputed or slot in tracker.user.given)
+        return first_checks
+
+    def _count_slots(self) -> None:
+        now = self.overview
+        now.missing = now.open = now.unchecked = now.doubted = 0
+        for own in self.evidence.values():
+            if own.need == UNUSED:
+                continue
+            if own.filled:
+                now.unchecked += not own.checks
+            elif own.need == REQUIRED:
+                now.missing += 1
+            else:
+                now.open += 1
+            now.doubted += own.doubted
+
+    def _note_offer(self) -> None:
+        now, search, tracker = self.overview, self.search, self.tracker
+        offering = "offer" in tracker.bot.roles
+        search.update(tracker)
+        now.matches = search.count if now.searches else 0
+        now.nothing_found = now.searches and not search.count
+        now.no_matches = 0 if now.fresh else now.no_matches + ("no_match" in tracker.bot.roles)
+        now.offered = (now.offered or offering) and not (now.fresh or search.is_new)
+        now.taken = now.offered and not now.heard_no and self._takes_offer(offering)
+        now.requested = "request" in tracker.user.roles or (now.requested and not offering)
+
+    def _takes_offer(self, offering: bool) -> bool:
+        now, database = self.overview, self.search.database
+        selected = [act.value for act in self.tracker.user.acts if act.role == "select"]
+        if database and now.matches and selected and selected[-1]:
+            return selected[-1] == database.cell(self.search.entity, database.key)
+        return now.taken or (offering and now.heard_yes)

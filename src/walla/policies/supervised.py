@@ -4,39 +4,41 @@ It picks one (act, slot) pair after another, until it picks `release_turn` or `e
 Values come from what it has heard, and from its table.
 """
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from random import Random
+
 import msgspec
 import numpy as np
 
 from walla import network
-from walla.chance import branch, label, uniform, weighted
+from walla.arrays import Bools, Floats, Ints
+from walla.chance import generator
 from walla.config.project import Project
-from walla.dialogue import codes as c
-from walla.dialogue.acts import Roles
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import NO_VALUE, is_specific, role_of, slot_of
+from walla.dialogue.acts import Act, Roles
 from walla.dialogue.domain import Entities
-from walla.dialogue.turns import Turns
+from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
-from walla.kernels import Bools, Floats, Ints, Records, kernel, shared
 from walla.network import Network, Recipe
+from walla.policies.client import PolicyClient
 from walla.policies.inferred_table import infer_entities
-from walla.state.catalog import Catalog, other_value
-from walla.state.features import Features
-from walla.state.minds import Minds
-from walla.state.observer import minds_of
+from walla.state.database import Database
+from walla.state.dialogue_state import DialogueState
+from walla.state.features import Features, one_hot
+from walla.state.observer import parse_heard
+from walla.state.ontology import Ontology
 from walla.state.search import MANY, Search
-from walla.state.table import Table
-from walla.state.vocabulary import Numbering, Vocabulary, pair_of, plain
-from walla.state.walk import walk
+from walla.state.turns import NO_TURN, ParsedTurn
+from walla.state.values import NO_VALUE, SlotValue
+from walla.state.vocabulary import Numbering, Vocabulary, plain
 from walla.store.model_files import Arrays
+from walla.store.samples import Sample
 
-RELEASE_TURN, END_DIALOGUE = -2, -1  # The last two outputs.
+RELEASE_TURN, END_DIALOGUE = 0, 1  # The last two outputs, counted from the end of the pairs.
 RECIPES = {
     "linear": Recipe(decay=0.01, rate=1e-2),
     "neural": Recipe(hidden=(64,), input_dropout=0.05, dropout=0.1, decay=0.1, rate=6e-3),
 }
-_CHOOSE = label("policy")
 
 
 class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
@@ -52,206 +54,176 @@ class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
     def roles(self) -> Roles:
         return self.vocabulary.roles
 
-    def bots(
-        self, arrays: Arrays, project: Project, book: Codebook, catalog: Catalog
-    ) -> "SupervisedBots":
+    def client(self, arrays: Arrays, project: Project, ontology: Ontology) -> "SupervisedClient":
         renamed = project.slot_names(self.vocabulary.slots, str(project.config.bot.policy))
-        return SupervisedBots(self, arrays, book, catalog, renamed)
+        return SupervisedClient(self, Network.from_arrays(arrays), ontology, renamed)
 
 
-class View(Features):
-    """The information state as the bot has it, then how its search stands."""
+class BotView(Features):
+    """The information state as the bot has it, then how its search stands. It has no goal."""
 
-    def __init__(self, numbering: Numbering, minds: Minds, table: Table) -> None:
-        super().__init__(numbering, minds)
-        self.search = Search(len(minds.minds), table, np.arange(minds.book.width))
-        self.first, self.width = self.width, self.width + MANY + 2
+    def __init__(
+        self, numbering: Numbering, ontology: Ontology, database: Database | None, key: int = 0
+    ) -> None:
+        super().__init__(numbering, DialogueState(ontology, Dialogue("", [])))
+        self.ontology, self.rng = ontology, generator(key, "policy")
+        self.search = Search(database, ontology.slots)
 
-    def reset(self, rows: Ints) -> None:
-        super().reset(rows)
-        self.search.reset(rows)
+    def say(self, acts: list[Act]) -> None:
+        self.follow_bot(self.ontology.parse("bot", acts))
 
-    def user(self, rows: Ints, turns: Turns, heard: Turns) -> None:
-        super().user(rows, turns, heard)
-        self.search.update(self.tracker, rows)
+    def hear(self, acts: list[Act]) -> None:
+        turn = self.ontology.parse("user", acts)
+        self.follow_user(turn, turn)
+        self.search.update(self.tracker)
 
-    def observe(self, rows: Ints) -> Floats:
-        out = super().observe(rows)
-        _search_features(self.search.found, rows, self.first, out)
-        return out
+    def values(self) -> list[float]:
+        search = self.search
+        count = MANY + 1 if search.limits is None else search.count
+        return [*super().values(), *one_hot(count, MANY + 1), search.is_new]
 
 
-def fit_policy(batch: Batch, name: str = "linear") -> tuple[Supervised, Arrays]:
+def fit_policy(sample: Sample, name: str = "linear") -> tuple[Supervised, Arrays]:
     """The linear policy takes its most probable action, as published. The neural one samples."""
-    heard = plain(batch.heard)
-    vocabulary = Vocabulary.of(batch, heard)
+    ontology, dialogues = Ontology(sample.domain, sample.roles), sample.dialogues
+    replies = [ontology.parse("bot", turn.acts) for each in dialogues for turn in each.bot_turns]
+    heard = [plain(parse_heard(ontology, turn)) for each in dialogues for turn in each.user_turns]
+    vocabulary = Vocabulary.of(ontology, replies, [ontology.parse("user", acts) for acts in heard])
     if not vocabulary.bot:
         raise WallaError(
             "No bot turn has acts, so there is nothing to learn. Choose another corpus."
         )
-    book, entities = batch.book, batch.book.domain.entities or infer_entities(batch)
-    numbering, pairs = Numbering.of(vocabulary, book), len(vocabulary.bot)
-    view = View(numbering, minds_of(batch), Table.of(book, entities))
-    replied, uses, turns_used = batch.flags("replied"), np.zeros(pairs), np.zeros(pairs)
-    inputs, targets, groups = [], [], []
-    for step in walk(batch):
-        if step.turn:
-            turns = heard.take(step.places)
-            view.user(step.rows, turns, turns)
-        places = numbering.bot[c.name_of(step.bot.codes), slot_of(pair_of(step.bot.codes))]
-        owners, choices, done = [], [], []
-        for i, own in enumerate(Turns(step.bot.start, places).lists()):
-            if not (step.turn or replied[step.places[i]]):
-                continue  # This bot does not open.
-            distinct = list(dict.fromkeys(own))
-            np.add.at(uses, own, 1)
-            turns_used[distinct] += 1
-            last = RELEASE_TURN if replied[step.places[i]] else END_DIALOGUE
-            owners += [i] * (len(distinct) + 1)
-            choices += [*distinct, last % (pairs + 2)]
-            done += [distinct[:k] for k in range(len(distinct) + 1)]
-        so_far = np.zeros((len(done), 2 * pairs), np.float32)
-        for row, earlier in zip(so_far, done, strict=True):
-            row[earlier + [pairs + place for place in earlier[-1:]]] = 1
-        inputs.append(np.hstack([view.observe(step.rows)[owners], so_far]))
-        targets += choices
-        groups.append(step.rows[owners])
-        view.bot(step.rows, step.bot)
-    examples = np.concatenate(inputs), np.array(targets), np.concatenate(groups)
+    entities = sample.domain.entities or infer_entities(dialogues, ontology)
+    numbering, pairs = Numbering(vocabulary), len(vocabulary.bot)
+    database = _database(entities, ontology, {})
+    inputs, targets, groups = [], list[int](), list[int]()
+    for group, dialogue in enumerate(dialogues):
+        view = BotView(numbering, ontology, database)
+        for reply in _before_replies(dialogue, view):
+            chosen = list(dict.fromkeys(numbering.bot(reply or NO_TURN)))
+            inputs.append(_teacher_inputs(view.observe(), chosen, pairs))
+            targets += [*chosen, pairs + (RELEASE_TURN if reply else END_DIALOGUE)]
+            groups += [group] * (len(chosen) + 1)
+    examples = np.concatenate(inputs), np.array(targets), np.array(groups)
     fitted = network.fit(*examples, np.zeros((0, pairs + 2)), RECIPES[name])
-    doubled = (uses > 1.5 * turns_used).tolist()
-    opens = bool(replied[batch.start[:-1]].mean() > 0.5)
-    header = Supervised(vocabulary, entities, doubled, name != "linear", opens)
+
+    uses = Counter(pair for reply in replies for pair in numbering.bot(reply))
+    turns_with = Counter(pair for reply in replies for pair in set(numbering.bot(reply)))
+    doubled = [uses[pair] > 1.5 * turns_with[pair] for pair in range(pairs)]
+    opened = sum(bool(each.turns) and each.turns[0].speaker == "bot" for each in dialogues)
+    header = Supervised(
+        vocabulary, entities, doubled, name != "linear", 2 * opened > len(dialogues)
+    )
     return header, fitted.arrays()
 
 
-class SupervisedBots:
-    """The policy, holding a batch of dialogues."""
+def _before_replies(dialogue: Dialogue, view: BotView) -> Iterator[ParsedTurn | None]:
+    """Each of the bot's turns before `view` follows it, or None where it did not answer a user."""
+    ontology = view.ontology
+    for turn, following in zip(dialogue.turns, [*dialogue.turns[1:], None], strict=False):
+        if turn.speaker == "bot":
+            yield ontology.parse("bot", turn.acts)
+            view.say(turn.acts)
+            continue
+        view.hear(plain(parse_heard(ontology, turn)))
+        if following is None or following.speaker == "user":
+            yield None
+            view.say([])
 
+
+def _teacher_inputs(state: Floats, chosen: list[int], pairs: int) -> Floats:
+    """The input before each of a turn's choices, and before the one that ends the turn.
+
+    An input is the state, then which pairs are chosen so far, then which was chosen last.
+    """
+    so_far, last = np.zeros((2, len(chosen) + 1, pairs), np.float32)
+    for row, pair in enumerate(chosen, 1):
+        so_far[row:, pair] = last[row, pair] = 1
+    return np.hstack([np.tile(state, (len(last), 1)), so_far, last])
+
+
+def _database(
+    entities: Entities | None, ontology: Ontology, renamed: Mapping[str, str]
+) -> Database | None:
+    """The domain's table, or else the policy's own, under the domain's slot names."""
+    if ontology.database or entities is None:
+        return ontology.database
+    columns = {renamed.get(slot, slot): cells for slot, cells in entities.columns.items()}
+    key = renamed.get(entities.key, entities.key)
+    return Database(Entities(key=key, columns=columns), ontology.value)
+
+
+class SupervisedClient(PolicyClient[BotView]):
     def __init__(
-        self, header: Supervised, arrays: Arrays, book: Codebook, catalog: Catalog,
-        renamed: dict[str, str],
-    ) -> None:  # fmt: skip
-        self.header, self.book, self.catalog = header, book, catalog
-        self.numbering = Numbering.of(header.vocabulary, book, renamed)
-        table = catalog.table if catalog.table.key else Table.of(book, header.entities, renamed)
-        self.table = table
-        self.doubled = np.array(header.doubled)
-        # Pairs that would go against its own table: first with nothing found, then with something.
-        roles, slots = role_of(self.numbering.bot_codes), slot_of(self.numbering.bot_codes)
-        offers = (roles == c.INFORM) | ((roles == c.OFFER) & (slots == table.key))
-        untrue = np.array([offers, roles == c.NO_MATCH]) & bool(table.key)
-        barred = np.hstack([untrue, [[True, False]] * 2])  # Nor may a turn be released empty.
-        self.barred = np.where(barred, -np.inf, 0).astype(np.float32)
-        first, self.bias, *rest = Network.from_arrays(arrays).layers
-        none: list[Floats] = [np.empty((0, 0), np.float32), np.empty(0, np.float32)]
-        self.second, self.second_bias = rest if len(rest) == 2 else none
-        pairs, outputs = len(roles), len(rest[-1] if rest else self.bias)
-        chained = not rest or self.second.shape == (len(self.bias), outputs)
-        if not (chained and outputs - 2 == pairs == len(self.doubled) and len(first) > 2 * pairs):
+        self, header: Supervised, fitted: Network, ontology: Ontology, renamed: Mapping[str, str]
+    ) -> None:
+        self.header, self.network, self.ontology = header, fitted, ontology
+        self.numbering = Numbering(header.vocabulary, renamed)
+        self.database = _database(header.entities, ontology, renamed)
+        self.pairs = self.numbering.bot_pairs
+        outputs = [bias.size for bias in fitted.layers[1::2]][-1:]
+        if outputs != [len(self.pairs) + 2] or len(header.doubled) != len(self.pairs):
             raise WallaError("This policy's layers do not fit together. Train it again.")
-        self.weights, chosen, last = np.split(first, [len(first) - 2 * pairs, len(first) - pairs])
-        self.steps = chosen + last, np.pad(last, ((0, 1), (0, 0)))
+        self.barred_at_first = np.array([self._barred(found=False), self._barred(found=True)])
 
-    def begin(self, keys: Ints) -> None:
-        self.keys = keys
-        self.view = View(self.numbering, Minds(len(keys), self.book, self.catalog), self.table)
+    def begin(self, key: int) -> BotView:
+        return BotView(self.numbering, self.ontology, self.database, key)
 
-    def respond(self, rows: Ints, heard: Turns | None) -> Turns:
-        """`heard` is None at the opening."""
-        view, pairs = self.view, len(self.doubled)
-        if heard is not None:
-            view.user(rows, heard, heard)
-        sums = network.layer(view.observe(rows), self.weights, self.bias)
-        chosen = Turns.empty(len(rows), len(rows) * (pairs + 1))
-        logits, barred = np.empty((2, pairs + 2), np.float32)
-        _choose(
-            sums, *self.steps, self.second, self.second_bias, self.header.samples, self.keys,
-            view.tracker.talk, view.search.found, self.barred, rows,
-            logits, barred, *chosen,
-        )  # fmt: skip
-        turns = Turns.empty(len(rows), 2 * int(chosen.start[-1]))
-        _fill(
-            *chosen, self.numbering.bot_codes, self.doubled, view.tracker.slots, view.search.found,
-            self.table.rows, self.catalog.values, rows, *turns,
-        )  # fmt: skip
-        view.bot(rows, turns)
-        return turns.trimmed()
+    def turns(self, memories: list[BotView]) -> list[list[Act]]:
+        """All dialogues pick their first pair together, then those that go on their second."""
+        pairs, going = len(self.pairs), np.arange(len(memories))
+        states = np.array([view.observe() for view in memories])
+        so_far, last = np.zeros((2, len(memories), pairs), np.float32)
+        barred = self.barred_at_first[[min(view.search.count, 1) for view in memories]]
+        turns: list[list[Act]] = [[] for _ in memories]
+        while len(going):
+            logits = self.network.logits(np.hstack([states[going], so_far[going], last[going]]))
+            choices = self._choose(logits, barred[going], [memories[row].rng for row in going])
+            for row, choice in zip(going.tolist(), choices.tolist(), strict=True):
+                turns[row] += self._acts(memories[row], choice)
+            going, choices = going[choices < pairs], choices[choices < pairs]
+            last[going] = 0
+            so_far[going, choices] = last[going, choices] = barred[going, choices] = 1
+            barred[going, pairs + RELEASE_TURN] = False
+        return turns
 
+    def _barred(self, *, found: bool) -> list[bool]:
+        """By output. It may not go against its own search, nor release a turn that is empty."""
+        key = self.database.key if self.database else None
 
-@kernel
-def _search_features(found: Records, rows: Ints, first: int, out: Floats) -> None:
-    for i, row in enumerate(rows):
-        for count in range(MANY + 1):
-            out[i, first + count] = found[row].query != 0 and found[row].count == count
-        out[i, first + MANY + 1] = found[row].new
+        def untrue(name: str, slot: str | None) -> bool:
+            role = self.header.roles.of("bot", name)
+            describes = role == "inform" or (role == "offer" and slot == key)
+            return key in self.ontology.slots and (role == "no_match" if found else describes)
 
+        return [*(untrue(*pair) for pair in self.pairs), True, False]
 
-@kernel
-def _choose(
-    sums: Floats, as_last: Floats, no_longer_last: Floats, second: Floats, bias: Floats,
-    samples: bool, keys: Ints, talk: Records, found: Records, at_first: Floats, rows: Ints,
-    logits: Floats, barred: Floats, start: Ints, out: Ints,
-) -> None:  # fmt: skip
-    """`sums` is the first layer's output, which each pair chosen then adds to."""
-    pairs, at = len(logits) - 2, 0
-    for i, row in enumerate(rows):
-        own, key, last = sums[i], branch(branch(keys[row], _CHOOSE), talk[row].turn), pairs
-        for k, penalty in enumerate(at_first[min(found[row].count, 1)]):
-            barred[k] = penalty
-        while True:
-            for k in range(len(bias)):
-                logits[k] = bias[k]
-            for unit in range(len(second)):
-                if own[unit] > 0:
-                    for k in range(len(bias)):
-                        logits[k] += own[unit] * second[unit, k]
-            output = logits if len(bias) else own
-            choice, top = pairs + 1, np.float32(-np.inf)
-            for k in range(len(logits)):
-                if output[k] + barred[k] > top:
-                    choice, top = k, output[k] + barred[k]
-            if samples:
-                for k in range(len(logits)):
-                    logits[k] = np.exp(output[k] + barred[k] - top)
-                choice = weighted(logits, uniform(key, at - start[i])) % len(logits)
-            out[at], at = choice, at + (choice != pairs)
-            if choice >= pairs:
-                break
-            added, removed = as_last[choice], no_longer_last[last]
-            for k in range(len(own)):
-                own[k] = own[k] + added[k] - removed[k]
-            barred[choice], barred[RELEASE_TURN], last = -np.inf, 0, choice
-        start[i + 1] = at
+    def _choose(self, logits: Floats, barred: Bools, rngs: list[Random]) -> Ints:
+        logits = np.where(barred, -np.inf, logits)
+        if not self.header.samples:
+            return np.asarray(logits.argmax(axis=1))
+        totals = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=float)
+        draws = np.array([rng.random() for rng in rngs]) * totals[:, -1]
+        return np.asarray((totals > draws[:, None]).argmax(axis=1))
 
+    def _acts(self, view: BotView, choice: int) -> list[Act]:
+        if choice >= len(self.pairs):
+            return [Act("bye")] if choice == len(self.pairs) + END_DIALOGUE else []
+        name, slot = self.pairs[choice]
+        role = self.header.roles.of("bot", name)
+        if slot is None or slot not in self.ontology.slots or role == "request":
+            return [Act(name, slot)]
+        values = [self._value(view, role, slot)]
+        if role == "offer" and self.header.doubled[choice]:
+            value = view.tracker.values.get(slot, values[0])
+            values = [self.ontology.draw(slot, view.rng, unlike=value), value]
+        return [Act(name, slot, value.spelled) for value in values]
 
-@shared
-def _value(role: int, slot: int, heard: int, entity: Ints, values: Turns) -> int:
-    if role == c.REQUEST:
-        return NO_VALUE
-    if role in (c.CONFIRM, c.IMPLICIT_CONFIRM, c.NO_MATCH) and heard:
-        return heard
-    if entity[slot]:
-        return int(entity[slot])
-    return heard if is_specific(heard) else other_value(values, slot, NO_VALUE, 0.0)
-
-
-@kernel
-def _fill(
-    chosen_start: Ints, chosen: Ints, pairs: Ints, doubled: Bools, slots: Records, found: Records,
-    entities: Ints, values: Turns, rows: Ints, start: Ints, out: Ints,
-) -> None:  # fmt: skip
-    at = 0
-    for i, row in enumerate(rows):
-        entity = entities[found[row].entity]
-        for place in chosen[chosen_start[i] : chosen_start[i + 1]]:
-            code = pairs[place] if place < len(pairs) else c.act(c.BYE, c.NO_SLOT, NO_VALUE)
-            role, slot, value = role_of(code), slot_of(code), NO_VALUE
-            if c.NO_SLOT < slot < slots.shape[1]:
-                heard = slots[row, slot].value
-                value = _value(role, slot, heard, entity, values)
-                if doubled[place] and role == c.OFFER:
-                    value = heard or value
-                    out[at], at = code + other_value(values, slot, value, uniform(value, 0)), at + 1
-            out[at], at = code + value, at + 1
-        start[i + 1] = at
+    def _value(self, view: BotView, role: str, slot: str) -> SlotValue:
+        """What was heard, for reading back. Otherwise the table's, if it has one."""
+        heard = view.tracker.values.get(slot, NO_VALUE)
+        if heard and role in ("confirm", "implicit_confirm", "no_match"):
+            return heard
+        if self.database and (cell := self.database.cell(view.search.entity, slot)):
+            return cell
+        return heard if heard.specific else next(iter(self.ontology.values(slot)), NO_VALUE)

@@ -1,6 +1,6 @@
 """`walla/Dialogue-v0`, for one dialogue at a time and for a batch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -11,21 +11,14 @@ from gymnasium.vector.utils import batch_space
 
 from walla.arrays import Bools, Floats, Ints
 from walla.config.project import Configuration
-from walla.dialogue.acts import OUTCOMES
-from walla.dialogue.log import GOING
-from walla.dialogue.transcript import Utterance
-from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.policies.moves import Masks
+from walla.policies.moves import Masks, open_moves, turns_of
 from walla.policies.reinforced import Reinforced
 from walla.report.blocks import Transcript
-from walla.rl.episodes import Episodes, stage_for
+from walla.rl.episodes import Episode, Simulation, context_for, observe
 from walla.rl.rewards import Reward
-from walla.state.outcomes import SUCCESS, TURN_LIMIT
 
 Info: TypeAlias = dict[str, Any]
-
-_OUTCOMES = np.array(OUTCOMES, object)
 
 
 class InvalidAction(WallaError, gymnasium.error.InvalidAction, ValueError):
@@ -45,45 +38,46 @@ class _Dialogues:
     ) -> None:  # fmt: skip
         if render_mode not in (None, "ansi"):
             raise WallaError(f'Unknown render_mode {render_mode!r}. The only one is "ansi".')
-        self.render_mode, stage = render_mode, stage_for(config, changes)
-        layout = Reinforced.of(stage.book, stage.catalog)
-        self.action_names, self.observation_names = layout.moves, layout.features
-        self._episodes, self._seeded = Episodes(stage, size, 0, reward), False
-        self._transcripts: list[list[Utterance]] = [[] for _ in range(size if render_mode else 0)]
+        self.render_mode, context = render_mode, context_for(config, changes)
+        header = Reinforced.of(context.ontology)
+        self.action_names, self.observation_names = header.moves, header.features
+        self._simulation, self._size = Simulation(context, 0, reward), size
+        self._episodes: list[Episode] = []  # Empty until the first reset.
+        self._masks: Masks = np.zeros((size, len(header.moves)), np.int8)
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         observations = spaces.Box(0, 1, (len(self.observation_names),), np.float32)
         return observations, spaces.Discrete(len(self.action_names))
 
-    def _reset(self, seed: int | None, rng: np.random.Generator, rows: Ints) -> None:
+    def _reset(self, seed: int | None, rng: np.random.Generator, rows: Iterable[int]) -> None:
         """Without a seed, the next users come."""
-        if seed is not None or not self._seeded:
-            self._episodes.reseed(int(rng.integers(1 << 62)) if seed is None else seed)
-        self._seeded = True
-        self._begin(rows)
+        if seed is not None or not self._episodes:
+            self._simulation.seed = int(rng.integers(1 << 62)) if seed is None else seed
+            self._simulation.begun = 0
+        if self._episodes:
+            self._begin(rows)
+        else:
+            self._episodes = [self._simulation.begin_next() for _ in range(self._size)]
 
-    def _begin(self, rows: Ints) -> None:
-        self._episodes.begin(rows)
-        for row in rows if self.render_mode else ():
-            self._transcripts[row] = []
+    def _begin(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            self._episodes[row] = self._simulation.begin_next()
 
-    def _step(self, rows: Ints, moves: Ints) -> tuple[Floats, Ints]:
-        turns = self._episodes.express(rows, moves)
-        rewards, outcomes = self._episodes.step(rows, turns)
-        if self.render_mode:
-            self._record(rows, turns, rows[outcomes == GOING])
-        return rewards, outcomes
+    def _step(self, rows: Ints, moves: Ints) -> Floats:
+        episodes = [self._episodes[row] for row in rows.tolist()]
+        turns = turns_of([episode.situation for episode in episodes], moves, self._masks[rows])
+        return self._simulation.step(episodes, turns)
 
-    def _record(self, rows: Ints, turns: Turns, going: Ints) -> None:
-        episodes, decode = self._episodes, self._episodes.context.book.decode
-        for row, acts in zip(rows, decode(turns), strict=True):
-            self._transcripts[row].append(Utterance("bot", acts))
-        replies = zip(going, decode(episodes.said), decode(episodes.heard), strict=False)
-        for row, said, heard in replies:
-            self._transcripts[row].append(Utterance("user", said, heard=heard))
+    def _observations(self) -> Floats:
+        """Also updates the masks, which the next step goes by."""
+        seen = observe(self._episodes)
+        self._masks = open_moves(seen)
+        return seen.scaled()
 
     def _texts(self) -> tuple[str, ...]:
-        return tuple("\n".join(Transcript(turns).lines()) for turns in self._transcripts)
+        dialogues = [episode.user.state.dialogue for episode in self._episodes]
+        texts = tuple("\n".join(Transcript(each.turns).lines()) for each in dialogues)
+        return texts or ("",) * self._size
 
     def _refuse(self, action: object) -> InvalidAction:
         return InvalidAction(
@@ -107,33 +101,29 @@ class DialogueEnv(_Dialogues, gymnasium.Env[Floats, Any]):
     ) -> None:  # fmt: skip
         super().__init__(1, config, changes, reward, render_mode)
         self.observation_space, self.action_space = self._spaces()
-        self._going = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        self._reset(seed, self.np_random, self._episodes.rows)
-        self._going = True
-        observations, masks = self._episodes.observe()
-        return observations[0], {"action_mask": masks[0]}
+        self._reset(seed, self.np_random, [0])
+        return self._observations()[0], {"action_mask": self.action_masks()}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, Info]:
-        if not self._going:
+        if not self._episodes or self._episodes[0].outcome:
             raise ResetNeeded("The dialogue is over, or has not begun. Call reset() before step().")
-        moves, rows = np.asarray(action), self._episodes.rows
+        moves = np.asarray(action)
         whole = moves.dtype.kind in "iu" and moves.size == 1
         if not (whole and 0 <= (move := moves.item()) < len(self.action_names)):
             raise self._refuse(action)
-        rewards, outcomes = self._step(rows, np.array([move]))
-        observations, masks = self._episodes.observe()
-        outcome = outcomes.item()
-        info: Info = {"action_mask": masks[0]}
-        self._going, truncated = outcome == GOING, outcome == TURN_LIMIT
-        if not self._going:
-            info |= {"outcome": OUTCOMES[outcome], "is_success": outcome == SUCCESS}
-        return observations[0], rewards.item(), not (self._going or truncated), truncated, info
+        reward = self._step(np.array([0]), np.array([move])).item()
+        observation, outcome = self._observations()[0], self._episodes[0].outcome
+        info: Info = {"action_mask": self.action_masks()}
+        if outcome:
+            info |= {"outcome": outcome, "is_success": outcome == "success"}
+        truncated = outcome == "turn_limit"
+        return observation, reward, bool(outcome) and not truncated, truncated, info
 
     def action_masks(self) -> Masks:
-        mask: Masks = self._episodes.masks[0].copy()
+        mask: Masks = self._masks[0].copy()
         return mask
 
     def render(self) -> Any:
@@ -165,12 +155,12 @@ class DialogueVectorEnv(_Dialogues, VectorEnv[Floats, Any, Any]):
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise WallaError(f"reset_mask is {mask!r}. Give {self.num_envs:,} booleans.")
-        self._reset(seed, self.np_random, np.flatnonzero(mask | (not self._seeded)))
+        self._reset(seed, self.np_random, np.flatnonzero(mask).tolist())
         self._ended = self._ended & ~mask
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Info]:
-        if not self._seeded:
+        if not self._episodes:
             raise ResetNeeded("No dialogue has begun. Call reset() before step().")
         moves = np.asarray(actions)
         if moves.shape != (self.num_envs,) or moves.dtype.kind not in "iu":
@@ -181,26 +171,23 @@ class DialogueVectorEnv(_Dialogues, VectorEnv[Floats, Any, Any]):
         for extreme in (int(moves.min()), int(moves.max())):
             if not 0 <= extreme < len(self.action_names):
                 raise self._refuse(extreme)
-        rewards, outcomes = np.zeros(self.num_envs), np.full(self.num_envs, GOING)
-        rows = np.flatnonzero(~self._ended)
+        rewards, rows = np.zeros(self.num_envs), np.flatnonzero(~self._ended)
         if len(rows):
-            rewards[rows], outcomes[rows] = self._step(rows, moves[rows].astype(np.int64))
-        if len(rows) < self.num_envs:
-            self._begin(np.flatnonzero(self._ended))
-        self._ended, truncated = outcomes != GOING, outcomes == TURN_LIMIT
+            rewards[rows] = self._step(rows, moves[rows].astype(np.int64))
+        self._begin(np.flatnonzero(self._ended).tolist())
+        outcomes = np.array([episode.outcome for episode in self._episodes], object)
+        self._ended, truncated = outcomes.astype(bool), outcomes == "turn_limit"
         observations, info = self._observe()
-        names = np.empty(self.num_envs, object)
-        names[self._ended] = _OUTCOMES[outcomes[self._ended]]
-        info |= {"outcome": names, "is_success": outcomes == SUCCESS}
+        info |= {"outcome": outcomes, "is_success": outcomes == "success"}
         info |= {"_outcome": self._ended.copy(), "_is_success": self._ended.copy()}
         return observations, rewards, self._ended & ~truncated, truncated, info
 
     def action_masks(self) -> Masks:
-        return self._episodes.masks.copy()
+        return self._masks.copy()
 
     def render(self) -> Any:
         return self._texts() if self.render_mode else None
 
     def _observe(self) -> tuple[Floats, Info]:
-        observations, masks = self._episodes.observe()
-        return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
+        observations, every = self._observations(), np.ones(self.num_envs, bool)
+        return observations, {"action_mask": self.action_masks(), "_action_mask": every}

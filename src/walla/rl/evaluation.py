@@ -1,20 +1,23 @@
 """What a policy earns against given users."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
-from walla.arrays import Floats, Ints
-from walla.dialogue.log import GOING
-from walla.dialogue.turns import Turns
+from walla.arrays import Bools, Floats, Ints
+from walla.bots.conversation import Conversation
+from walla.dialogue.acts import Act
 from walla.engine.context import RunContext
-from walla.policies.policy_line import Bots
-from walla.policies.reinforced import Chooser, Player
-from walla.rl.episodes import Episodes
+from walla.policies.moves import Chooser, chosen_turns
+from walla.rl.episodes import Episode, Simulation
 from walla.rl.rewards import Reward
-from walla.state.outcomes import SUCCESS
+
+Agent: TypeAlias = Callable[[list[Episode]], list[list[Act]]]  # Gives each episode's next turn.
+
+_AT_ONCE = 500  # Episodes.
 
 
 class Estimate(msgspec.Struct):
@@ -29,58 +32,89 @@ class Performance(msgspec.Struct):
     mean_turns: float
 
 
-class Trial:
-    """The first `n` users of a seed, each in one dialogue. Two policies meet the same users."""
+class Results(NamedTuple):
+    """An item for each dialogue."""
 
-    def __init__(self, context: RunContext, n: int, seed: int, reward: str | Reward) -> None:
-        self.episodes = Episodes(context, n, seed, reward)
-        self.episodes.begin(self.episodes.rows)
-        self.returns, self.outcomes = np.zeros(n), np.full(n, GOING)
+    returns: Floats
+    successes: Bools
+    turns: Ints
 
-    def turns(self, bots: Bots) -> Iterator[tuple[Ints, Turns]]:
-        """Hold the dialogues. Yields each of the bots' turns, before its users have heard it."""
-        episodes, rows, heard = self.episodes, self.episodes.rows, None
-        bots.begin(episodes.callers.minds.minds["key"].copy())
-        while len(rows):
-            turns = bots.respond(rows, heard)
-            yield rows, turns
-            rewards, self.outcomes[rows] = episodes.step(rows, turns)
-            self.returns[rows] += rewards
-            rows, heard = rows[self.outcomes[rows] == GOING], episodes.heard
 
-    def hold(self, bots: Bots) -> "Trial":
-        for _ in self.turns(bots):
-            pass
-        return self
+def choosing(choose: Chooser) -> Agent:
+    return lambda episodes: chosen_turns(choose, [episode.situation for episode in episodes])
+
+
+class SavedAgent:
+    """The saved policy that a context names as its bot, called as a run would call it."""
+
+    def __init__(self, context: RunContext) -> None:
+        assert context.policy
+        self.client, self.medium = context.policy, context.medium
+        self.conversations: dict[Episode, Conversation] = {}
+
+    def __call__(self, episodes: list[Episode]) -> list[list[Act]]:
+        self.conversations = {
+            each: self.conversations.get(each) or Conversation(each.number, each.user.state)
+            for each in episodes
+        }
+        calls = [(each, self._heard(each)) for each in self.conversations.values()]
+        return list(self.client.respond_to_all(calls))
+
+    def _heard(self, conversation: Conversation) -> object:
+        turns = conversation.dialogue_state.dialogue.turns
+        return self.medium.encode([(None, turns[-1])])[0] if turns else self.medium.opening()
+
+
+def play(agent: Agent, simulation: Simulation, numbers: Sequence[int]) -> Results:
+    """One dialogue with each of these numbered users."""
+    size = len(numbers)
+    results = Results(np.zeros(size), np.zeros(size, np.bool_), np.zeros(size, np.int64))
+    going: dict[int, Episode] = {}  # By their places in `numbers`.
+    begun = 0
+    while going or begun < size:
+        while begun < size and len(going) < _AT_ONCE:
+            going[begun] = simulation.begin(numbers[begun])
+            begun += 1
+        episodes = list(going.values())
+        results.returns[list(going)] += simulation.step(episodes, agent(episodes))
+        for place in [place for place, episode in going.items() if episode.outcome]:
+            episode = going.pop(place)
+            results.successes[place] = episode.outcome == "success"
+            results.turns[place] = episode.user.state.tracker.turn
+    return results
 
 
 def try_out(
-    choose: Chooser, stages: Sequence[RunContext], n: int, seed: int, reward: str | Reward
-) -> list[Trial]:
-    """`n` dialogues in all, shared among the stages' users."""
-    share = -(-n // len(stages))
-    return [Trial(s, share, seed, reward).hold(Player(choose, s.catalog)) for s in stages]
+    choose: Chooser, contexts: Sequence[RunContext], n: int, seed: int, reward: str | Reward
+) -> list[Results]:
+    """`n` dialogues in all, shared among the contexts. With one seed, all meet the same users."""
+    numbers = range(-(-n // len(contexts)))
+    return [play(choosing(choose), Simulation(each, seed, reward), numbers) for each in contexts]
 
 
 def evaluate(
-    choose: Chooser, stages: Sequence[RunContext], n: int, seed: int, reward: str | Reward
+    choose: Chooser, contexts: Sequence[RunContext], n: int, seed: int, reward: str | Reward
 ) -> Performance:
-    return performance(try_out(choose, stages, n, seed, reward))
+    return performance(try_out(choose, contexts, n, seed, reward))
 
 
-def performance(trials: Sequence[Trial]) -> Performance:
-    returns = _returns(trials)
-    success = np.mean([trial.outcomes == SUCCESS for trial in trials])
-    turns = np.mean([trial.episodes.callers.tracker.talk["turn"] for trial in trials])
-    return Performance(*ratio(returns, np.ones(len(returns))), float(success), float(turns))
+def performance(results: Sequence[Results]) -> Performance:
+    earned = estimate(_returns(results))
+    success = np.mean([each.successes for each in results])
+    turns = np.mean([each.turns for each in results])
+    return Performance(earned.mean, earned.interval, float(success), float(turns))
 
 
-def margin(ours: Sequence[Trial], theirs: Sequence[Trial]) -> Estimate:
+def margin(ours: Sequence[Results], theirs: Sequence[Results]) -> Estimate:
     """The difference in return, paired by user."""
-    differences = _returns(ours) - _returns(theirs)
-    return Estimate(*ratio(differences, np.ones(len(differences))))
+    return estimate(_returns(ours) - _returns(theirs))
 
 
-def _returns(trials: Sequence[Trial]) -> Floats:
-    """A numbered user has the same goal and luck in each trial, so it counts as one sample."""
-    return np.asarray(np.mean([trial.returns for trial in trials], axis=0))
+def estimate(samples: Floats) -> Estimate:
+    """The mean, with its 95% interval."""
+    return Estimate(*ratio(samples, np.ones(len(samples))))
+
+
+def _returns(results: Sequence[Results]) -> Floats:
+    """A numbered user has the same goal and habits in each context, so it counts as one sample."""
+    return np.asarray(np.mean([each.returns for each in results], axis=0))

@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from walla.arrays import Ints
-from walla.dialogue import codes as c
-from walla.dialogue.turns import Turns
+from walla.dialogue.acts import Act
 from walla.engine.context import RunContext
-from walla.policies.situations import OVERALL
-from walla.rl.evaluation import Trial
+from walla.policies.observations import OVERALL
+from walla.rl.episodes import Episode, Simulation, observe
+from walla.rl.evaluation import Results, SavedAgent, play
+from walla.rl.rewards import Reward
 
 MOST_RULES = 10
-# By the first of these roles that a turn has.
+_MOST_TURNS = 200_000  # More would change no rule.
+# A turn's kind goes by the first of these roles that it has.
 _KINDS = {
-    c.DONE: "commits", c.NO_MATCH: "says nothing matches", c.CONFIRM: "confirms", c.OFFER: "offers",
-    c.REQUEST: "asks", c.GREET: "prompts openly", c.BYE: "closes", c.INFORM: "answers",
+    "done": "commits", "no_match": "says nothing matches", "confirm": "confirms", "offer": "offers",
+    "request": "asks", "greet": "prompts openly", "bye": "closes", "inform": "answers",
 }  # fmt: skip
 _COUNTS = {
     "turn": "turn{} so far",
@@ -68,14 +70,24 @@ class Explanation(msgspec.Struct):
     fidelity: float  # The share of turns whose kind is the commonest under their rule.
 
 
-def explain(context: RunContext, trial: Trial) -> Explanation:
-    """Hold the trial with the context's policy, and fit a small decision tree to what it does."""
-    assert context.bots
-    states, kinds = [], []
-    for rows, turns in trial.turns(context.bots):
-        states.append(trial.episodes.situations.counts[rows, : len(OVERALL)])
-        kinds.append(_kinds(turns))
-    seen, done = np.concatenate(states), np.concatenate(kinds)
+def explain(
+    context: RunContext, n: int, seed: int, reward: str | Reward
+) -> tuple[Results, Explanation]:
+    """Hold `n` dialogues with the context's policy, and fit a small tree to what it does."""
+    policy, counts, kinds = SavedAgent(context), [], list[str]()
+
+    def recording(episodes: list[Episode]) -> list[list[Act]]:
+        turns = policy(episodes)
+        if len(kinds) < _MOST_TURNS:
+            counts.append(observe(episodes).counts[:, : len(OVERALL)])
+            kinds.extend(_kind(context.ontology.parse("bot", acts).roles) for acts in turns)
+        return turns
+
+    results = play(recording, Simulation(context, seed, reward), range(n))
+    return results, _rules(np.concatenate(counts), np.array(kinds))
+
+
+def _rules(seen: Ints, done: NDArray[np.str_]) -> Explanation:
     tree = DecisionTreeClassifier(
         max_leaf_nodes=MOST_RULES, min_impurity_decrease=4e-3, random_state=0
     ).fit(seen, done)
@@ -88,11 +100,9 @@ def explain(context: RunContext, trial: Trial) -> Explanation:
     return Explanation(rules, float(tree.score(seen, done)))
 
 
-def _kinds(turns: Turns) -> NDArray[np.str_]:
-    roles = np.zeros((len(turns.sizes), len(c.ROLES)), bool)
-    roles[turns.owners, c.role_of(turns.codes)] = True
-    kinds = np.select(list(roles.T[list(_KINDS)]), list(_KINDS.values()), "stalls")
-    return np.where(roles[:, c.IMPLICIT_CONFIRM], np.char.add("echoes and ", kinds), kinds)
+def _kind(roles: frozenset[str]) -> str:
+    kind = next((kind for role, kind in _KINDS.items() if role in roles), "stalls")
+    return f"echoes and {kind}" if "implicit_confirm" in roles else kind
 
 
 def _leaves(
@@ -110,7 +120,7 @@ def _leaves(
 
 
 def _needed(ranges: Ranges, seen: Ints) -> Ranges:
-    """Less those that the others imply, in the states that came up."""
+    """The ranges, less those that the others imply in the situations that came up."""
     columns = dict(zip(OVERALL, seen.T, strict=True))
     met = {
         name: (low <= columns[name]) & (columns[name] <= high)

@@ -8,15 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from walla.arrays import Floats, Ints
-from walla.dialogue.log import GOING
 from walla.engine.context import RunContext
 from walla.errors import WallaError, how_to_install
 from walla.network import Network
-from walla.policies.moves import Masks
-from walla.rl.episodes import Episodes
+from walla.policies.moves import Masks, open_moves, turns_of
+from walla.rl.episodes import Simulation, observe
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
-from walla.state.outcomes import TURN_LIMIT
 
 try:
     import torch
@@ -33,37 +31,39 @@ _IMITATION_STEPS, _IMITATION_BATCH = 300, 512
 
 
 class Mixture(VecEnv):  # type: ignore[misc]
-    """Equal shares of several stages' users, as Stable-Baselines3 wants them: a dialogue that
+    """Equal shares of several contexts' users, as Stable-Baselines3 wants them: a dialogue that
     ends starts anew within the same step."""
 
     def __init__(
-        self, stages: Sequence[RunContext], size: int, seed: int, reward: str | Reward
+        self, contexts: Sequence[RunContext], size: int, seed: int, reward: str | Reward
     ) -> None:
-        share = -(-size // len(stages))
-        self.parts = [Episodes(s, share, seed + (k << 32), reward) for k, s in enumerate(stages, 1)]
+        self.share = -(-size // len(contexts))
+        self.simulations = [
+            Simulation(context, seed + (k << 32), reward) for k, context in enumerate(contexts, 1)
+        ]
         seen = spaces.Box(0, 1, self.reset().shape[1:], np.float32)
         super().__init__(len(self.masks), seen, spaces.Discrete(self.masks.shape[1]))
 
     def reset(self) -> Floats:
-        for part in self.parts:
-            part.begin(part.rows)
+        self.episodes = [each.begin_next() for each in self.simulations for _ in range(self.share)]
         return self._observe()
 
     def step_async(self, actions: Ints) -> None:
-        self.moves = np.split(actions, len(self.parts))
+        self.turns = turns_of([each.situation for each in self.episodes], actions, self.masks)
 
     def step_wait(self) -> tuple[Any, ...]:
-        rewards, ended, infos = [], [], list[dict[str, Any]]()
-        for part, moves in zip(self.parts, self.moves, strict=True):
-            paid, outcomes = part.step(part.rows, part.express(part.rows, moves))
-            own, cut = [dict[str, Any]()] * len(moves), np.flatnonzero(outcomes == TURN_LIMIT)
-            for row, last in zip(cut, part.situations.observe(cut), strict=True):
-                own[row] = {"TimeLimit.truncated": True, "terminal_observation": last}
-            part.begin(np.flatnonzero(outcomes != GOING))
-            rewards.append(paid)
-            ended.append(outcomes != GOING)
-            infos += own
-        return self._observe(), np.concatenate(rewards), np.concatenate(ended), infos
+        rewards = []
+        for k, simulation in enumerate(self.simulations):
+            own = slice(k * self.share, (k + 1) * self.share)
+            rewards.append(simulation.step(self.episodes[own], self.turns[own]))
+        ended = np.array([episode.outcome is not None for episode in self.episodes])
+        infos = [dict[str, Any]()] * len(ended)
+        for row in np.flatnonzero(ended).tolist():
+            if self.episodes[row].outcome == "turn_limit":
+                [last] = observe([self.episodes[row]]).scaled()
+                infos[row] = {"TimeLimit.truncated": True, "terminal_observation": last}
+            self.episodes[row] = self.simulations[row // self.share].begin_next()
+        return self._observe(), np.concatenate(rewards), ended, infos
 
     def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> Masks:
         """The trainer only ever calls `action_masks`."""
@@ -82,20 +82,21 @@ class Mixture(VecEnv):  # type: ignore[misc]
         """Nothing is open."""
 
     def _observe(self) -> Floats:
-        observations, masks = zip(*(part.observe() for part in self.parts), strict=True)
-        self.masks: Masks = np.concatenate(masks)
-        return np.concatenate(observations)
+        seen = observe(self.episodes)
+        self.masks: Masks = open_moves(seen)
+        return seen.scaled()
 
 
 class Learner:
-    def __init__(self, stages: Sequence[RunContext], seed: int, reward: str | Reward) -> None:
+    def __init__(self, contexts: Sequence[RunContext], seed: int, reward: str | Reward) -> None:
         # Scaled rewards let one set of settings serve any reward function.
-        mixture = VecNormalize(Mixture(stages, DIALOGUES, seed, reward), norm_obs=False)
-        self.left = 1.0
+        mixture = VecNormalize(Mixture(contexts, DIALOGUES, seed, reward), norm_obs=False)
+        self.budget_left = 1.0
         with _one_thread():
             self.model = MaskablePPO(
-                "MlpPolicy", mixture, learning_rate=lambda _: RATE * self.left, n_steps=TURNS,
-                batch_size=mixture.num_envs * TURNS // 8, n_epochs=2, gamma=1.0, gae_lambda=0.8,
+                "MlpPolicy", mixture, learning_rate=lambda _: RATE * self.budget_left,
+                n_steps=TURNS, batch_size=mixture.num_envs * TURNS // 8, n_epochs=2,
+                gamma=1.0, gae_lambda=0.8,
                 policy_kwargs={"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU},
                 seed=seed % (1 << 32), device="cpu",
             )  # fmt: skip
@@ -107,8 +108,8 @@ class Learner:
 
     def learn(self, spent: float) -> None:
         """One round of dialogues, and one update. `spent` is the share of the budget now gone."""
-        self.left = 1 - spent
-        self.model.ent_coef = ENTROPY * self.left
+        self.budget_left = 1 - spent
+        self.model.ent_coef = ENTROPY * self.budget_left
         with _one_thread():
             self.model.learn(1, log_interval=None, reset_num_timesteps=False)
 

@@ -10,51 +10,45 @@ from numpy.typing import ArrayLike
 
 from walla.arrays import Bools, Floats, Ints
 from walla.config.project import Project
-from walla.dialogue import codes as c
 from walla.dialogue.acts import BOT_ROLES, OUTCOMES
-from walla.dialogue.log import GOING
-from walla.engine.callers import Callers
 from walla.errors import WallaError, suggest
-from walla.state.outcomes import SUCCESS
+from walla.state.dialogue_state import DialogueState
 
 LEAST_PRIZE, PRIZE_PER_SLOT = 20, 5
 
 
 @dataclass
 class Step:
-    """One move in each of several dialogues. Everything here is an array with an item for each."""
+    """One move in each of several dialogues. Its properties and methods give an item for each."""
 
-    callers: Callers
-    rows: Ints
-    outcomes: Ints
+    states: list[DialogueState]
 
     @property
     def going(self) -> Bools:
         """The dialogue went on, so the user took another turn."""
-        return np.asarray(self.outcomes == GOING)
+        return np.array([state.dialogue.outcome is None for state in self.states])
 
     @property
     def turn(self) -> Ints:
         """User turns so far."""
-        return np.asarray(self.callers.tracker.talk["turn"][self.rows])
+        return np.array([state.tracker.turn for state in self.states])
 
     @property
     def score(self) -> Floats:
         """The 2006 task score so far."""
-        return self.callers.scores()[self.rows]
+        return np.array([state.score for state in self.states], np.float64)
 
     def ended(self, outcome: str) -> Bools:
         """The move ended the dialogue with this outcome, such as "wrong_result"."""
         if outcome not in OUTCOMES:
             raise WallaError(f"Unknown outcome {outcome!r}. {suggest(outcome, OUTCOMES)}")
-        return np.asarray(self.outcomes == OUTCOMES.index(outcome))
+        return np.array([state.dialogue.outcome == outcome for state in self.states])
 
     def said(self, act: str) -> Bools:
         """The move had an act of this name, such as "confirm"."""
         if act not in BOT_ROLES:
             raise WallaError(f"Unknown bot act {act!r}. {suggest(act, BOT_ROLES)}")
-        roles = self.callers.tracker.talk["bot_roles"][self.rows]
-        return np.asarray(roles >> c.ROLES.index(act) & 1 == 1)
+        return np.array([act in state.tracker.bot.roles for state in self.states])
 
 
 Reward: TypeAlias = Callable[[Step], ArrayLike]
@@ -67,9 +61,8 @@ def reward_function(reward: str | Reward, project: Project) -> Callable[[Step], 
     if reward == "success":
         # Giving up at once must not pay better than a long task done well.
         longest = max(len(task.slots + task.optional) for task in project.domain.tasks.values())
-        by_outcome = np.zeros(len(OUTCOMES) + 1)
-        by_outcome[[SUCCESS, GOING]] = max(LEAST_PRIZE, PRIZE_PER_SLOT * longest), -1
-        return lambda step: by_outcome[step.outcomes]
+        prize = float(max(LEAST_PRIZE, PRIZE_PER_SLOT * longest))
+        return lambda step: prize * step.ended("success") - step.going
     if reward == "score":
         return lambda step: np.where(step.going, 0.0, step.score)
     if ":" not in str(reward):
@@ -88,9 +81,9 @@ def _checked(reward: Reward, step: Step) -> Floats:
             f"The reward function raised {error!r}. It takes a Step, whose parts are arrays, "
             'as in: 20 * step.ended("success") - step.going'
         ) from error
-    if amounts.shape != step.rows.shape or not np.isfinite(amounts).all():
+    if amounts.shape != (len(step.states),) or not np.isfinite(amounts).all():
         raise WallaError(
             f"The reward function gave {amounts!r}. Return a finite number for each of the "
-            f"step's {len(step.rows):,} dialogues, as an array."
+            f"step's {len(step.states):,} dialogues, as an array."
         )
     return amounts

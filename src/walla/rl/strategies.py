@@ -3,19 +3,16 @@
 They see what a learned policy sees and make the same moves, so only the choice differs.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from walla.arrays import Bools, Ints
-from walla.bots import moves as m
+from walla.policies import moves as m
 from walla.policies.moves import Masks
-from walla.policies.situations import Situations
-from walla.progress import progress
-from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
+from walla.policies.observations import Observations
+from walla.policies.situations import OPTIONAL, REQUIRED, UNUSED
 
 NEVER = 99
 
@@ -43,85 +40,79 @@ class Strategy(msgspec.Struct, frozen=True):
     closes_if_stuck: Annotated[int, (NEVER, 4, 3, 2)] = 4
     closes_after_no_matches: Annotated[int, (NEVER, 4, 3, 2)] = 4
 
-    def __call__(self, situations: Situations, rows: Ints, open_moves: Masks) -> Ints:
-        now, slots = situations.overall[rows], situations.slots[rows]
-        used, empty = slots["need"] != UNUSED, slots["filled"] == 0
-        narrows = (now["matches"] >= self.asks_optional_if_matches) | (now["searches"] == 0)
-        narrows &= (now["open"] >= self.asks_optional_if_open) & (now["requested"] == 0)
-        narrows &= (now["offered"] == 0) | (self.asks_optional_after_offer & (now["answered"] == 0))
-        narrows &= self.asks_optional_if_matches != NEVER
-        optional = (slots["need"] == OPTIONAL) & (slots["times_asked"] < self.asks_optional_times)
-        wanted = empty & ((slots["need"] == REQUIRED) | (optional & narrows[:, None]))
+    def __call__(self, seen: Observations, masks: Masks) -> Ints:
+        """In each dialogue, the move of the first rule that applies and whose move is open."""
+        chosen, every = np.full(len(seen), m.GREET), np.arange(len(seen))
+        for applies, move in reversed(self._rules(seen, masks)):
+            chosen = np.where(applies & (masks[every, move] == 1), move, chosen)
+        return chosen
+
+    def _rules(self, seen: Observations, masks: Masks) -> list[tuple[Any, Any]]:
+        """Pairs of a condition and a move. Each is one for all dialogues, or an array."""
+        now, slots = seen.overall, seen.slots
+        used = slots["need"] != UNUSED
+        wanted, unsure = self._to_ask(seen), self._to_confirm(seen)
         doubted = used & (slots["doubted"] == 1)
-        evidence = slots["times_asked"] + slots["times_heard"] + slots["checks"]
-        weakest = np.where(used & (slots["specific"] == 1), NEVER - evidence, 0)
-        unsure = used & ~empty & (slots["checks"] == 0) & ~self._trusted(slots)
-        unsure &= (now["turn"] < self.stops_confirming_at_turn)[:, None]
+        support = slots["times_asked"] + slots["times_heard"] + slots["checks"]
+        weakest = np.where(used & (slots["specific"] == 1), NEVER - support, 0)
 
-        def about(which: Bools | Ints, kind: int) -> Ints:
-            return np.asarray(len(m.GENERAL) + len(m.FOR_SLOT) * which.argmax(axis=1) + kind)
-
-        one, checking = about(unsure, m.CONFIRM), unsure.any(axis=1) & (now["offered"] == 0)
-        whole = m.CONFIRM_ALL if self.confirms_what == "all" else m.CONFIRM_UNCHECKED
-        confirm = one if self.confirms_what == "one" else whole
-        asking, echoing = wanted.any(axis=1), self.echoes & (now["unchecked"] > 0)
+        checking = unsure.any(axis=1) & (now["offered"] == 0)
+        together = m.CONFIRM_ALL if self.confirms_what == "all" else m.CONFIRM_UNCHECKED
+        confirm = _about(unsure, m.CONFIRM) if self.confirms_what == "one" else together
+        echoing = self.echoes & (now["unchecked"] > 0)
         greet = np.where(echoing, m.ECHO_GREET, m.GREET)
         talkative = now["initiative"] >= self.greets_if_initiative
         blocked = now["no_matches"] >= self.asks_again_after_no_matches
         at_end = self.confirms == "at the end"
-        at_end |= (self.confirms == "before committing") & (open_moves[:, m.COMMIT] == 1)
-        rules: list[tuple[Any, Any]] = [
+        at_end |= (self.confirms == "before committing") & (masks[:, m.COMMIT] == 1)
+        return [
             (now["heard_bye"] == 1, m.CLOSE),
             (now["stuck"] >= self.closes_if_stuck, m.CLOSE),
             (now["no_matches"] >= self.closes_after_no_matches, m.CLOSE),
             ((now["turn"] == 0) & self.opens_with_greeting, m.GREET),
             (now["taken"] == 1, m.COMMIT),
-            (doubted.any(axis=1) & self.asks_again_if_doubted, about(doubted, m.REQUEST)),
-            (doubted.any(axis=1), about(doubted, m.CONFIRM)),
+            (doubted.any(axis=1) & self.asks_again_if_doubted, _about(doubted, m.REQUEST)),
+            (doubted.any(axis=1), _about(doubted, m.CONFIRM)),
             (checking & (self.confirms == "at once"), confirm),
             (checking & self.confirms_before_no_match & (now["nothing_found"] == 1), confirm),
-            (blocked & (now["asked"] == 0), about(weakest, m.REQUEST)),
+            (blocked & (now["asked"] == 0), _about(weakest, m.REQUEST)),
             (True, m.NO_MATCH),
             ((now["missing"] >= self.greets_if_missing) & talkative, greet),
             (now["stuck"] == self.greets_if_stuck, greet),
-            (asking, about(wanted, m.REQUEST) + echoing),
+            (wanted.any(axis=1), _about(wanted, np.where(echoing, m.ECHO_REQUEST, m.REQUEST))),
             (checking & at_end, confirm),
             (checking & at_end, m.CONFIRM_UNCHECKED),
             (True, m.COMMIT),
             (True, m.OFFER),
         ]
-        chosen, every = np.full(len(rows), m.GREET), np.arange(len(rows))
-        for applies, move in reversed(rules):  # The first rule whose move is open decides.
-            chosen = np.where(applies & (open_moves[every, move] == 1), move, chosen)
-        return chosen
 
-    def _trusted(self, slots: Any) -> Bools:
-        """Values that it does not think worth a question."""
-        undisputed = (slots["undisputed"] == 1) & (self.trusts not in ("nothing", "repeated"))
-        repeated = (slots["times_heard"] > 1) & (self.trusts not in ("nothing", "undisputed"))
-        return np.asarray(
-            undisputed | repeated | (slots["prompted"] == 1) & (self.trusts == "prompted")
-        )
+    def _to_ask(self, seen: Observations) -> Bools:
+        """By dialogue and slot: empty, and required or worth asking for to narrow the search."""
+        now, slots = seen.overall, seen.slots
+        narrows = (now["matches"] >= self.asks_optional_if_matches) | (now["searches"] == 0)
+        narrows &= (now["open"] >= self.asks_optional_if_open) & (now["requested"] == 0)
+        narrows &= (now["offered"] == 0) | (self.asks_optional_after_offer & (now["answered"] == 0))
+        narrows &= self.asks_optional_if_matches != NEVER
+        optional = (slots["need"] == OPTIONAL) & (slots["times_asked"] < self.asks_optional_times)
+        needed = (slots["need"] == REQUIRED) | (optional & narrows[:, None])
+        return np.asarray(needed & (slots["filled"] == 0))
+
+    def _to_confirm(self, seen: Observations) -> Bools:
+        """By dialogue and slot: filled, unchecked, and not trusted."""
+        slots = seen.slots
+        trusted = (slots["undisputed"] == 1) & (self.trusts not in ("nothing", "repeated"))
+        trusted |= (slots["times_heard"] > 1) & (self.trusts not in ("nothing", "undisputed"))
+        trusted |= (slots["prompted"] == 1) & (self.trusts == "prompted")
+        trusted |= (seen.overall["turn"] >= self.stops_confirming_at_turn)[:, None]
+        unchecked = (slots["need"] != UNUSED) & (slots["filled"] == 1) & (slots["checks"] == 0)
+        return np.asarray(unchecked & ~trusted)
+
+
+def _about(merits: Bools | Ints, kind: int | Ints) -> Ints:
+    """For each dialogue, the move of this kind for the first slot with the most merit."""
+    return np.asarray(len(m.GENERAL) + len(m.FOR_SLOT) * merits.argmax(axis=1) + kind)
 
 
 SETTINGS: dict[str, tuple[Any, ...]] = {
     field.name: field.type.__metadata__[0] for field in msgspec.structs.fields(Strategy)
 }
-
-
-def best_strategy(earnings: Callable[[Strategy], float], starts: int = 3) -> Strategy:
-    """Change one setting at a time until none helps: from the default, then from random ones."""
-    earned, rng = cache(earnings), np.random.default_rng(0)
-    found, best = list[Strategy](), Strategy()
-    with progress("Searching hand-written strategies", starts) as show:
-        for start in range(starts):
-            before = None
-            while best != before:
-                before = best
-                for name, settings in SETTINGS.items():
-                    rivals = [msgspec.structs.replace(best, **{name: each}) for each in settings]
-                    best = max([best, *rivals], key=earned)
-                    show(start)
-            found.append(best)
-            best = Strategy(**{name: own[rng.integers(len(own))] for name, own in SETTINGS.items()})
-    return max(found, key=earned)

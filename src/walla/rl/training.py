@@ -9,10 +9,11 @@ import msgspec
 from walla.engine.context import RunContext
 from walla.network import Network
 from walla.policies.reinforced import best_move
-from walla.rl.evaluation import Performance, Trial, evaluate, margin, performance, try_out
+from walla.rl.evaluation import Performance, Results, margin, performance, try_out
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
-from walla.rl.strategies import Strategy, best_strategy
+from walla.rl.strategies import Strategy
+from walla.rl.strategy_search import best_strategy
 
 POINTS = 20  # On a learning curve, at most.
 CHOOSING = 6000  # Dialogues on which policies, or strategies, are chosen among.
@@ -41,22 +42,22 @@ def testing_seed(seed: int) -> int:
 
 
 def checkpoints(
-    stages: Sequence[RunContext], reward: str | Reward, seed: int, *, steps: int, seconds: float,
+    contexts: Sequence[RunContext], reward: str | Reward, seed: int, *, steps: int, seconds: float,
     start: Demonstrations | None = None, points: int = POINTS,
 ) -> Iterator[Checkpoint]:  # fmt: skip
     """The policy at the start, and at even points until either budget is spent."""
     from walla.rl.ppo import Learner  # PyTorch takes seconds to import.
 
-    learner, began = Learner(stages, seed, reward), time.perf_counter()
+    learner, began = Learner(contexts, seed, reward), time.perf_counter()
     if start:
         learner.imitate(start)
-    spent, record = 0.0, list[Trial]()  # The trials in which a policy has earned most.
+    spent, record = 0.0, list[Results]()  # Of the policy that has earned most.
     while True:
         network = learner.network()
-        trials = try_out(best_move(network), stages, CHOOSING, choosing_seed(seed), reward)
-        lead = margin(trials, record or trials)
-        record = trials if lead.mean >= 0 else record
-        point = Point(learner.steps, time.perf_counter() - began, performance(trials))
+        results = try_out(best_move(network), contexts, CHOOSING, choosing_seed(seed), reward)
+        lead = margin(results, record or results)
+        record = results if lead.mean >= 0 else record
+        point = Point(learner.steps, time.perf_counter() - began, performance(results))
         yield Checkpoint(point, network, lead.interval[1] >= 0)
         if spent >= 1:
             return
@@ -69,10 +70,6 @@ def checkpoints(
             spent = max(learner.steps / steps, (time.perf_counter() - began) / seconds)
 
 
-def tuned_strategy(stages: Sequence[RunContext], reward: str | Reward, seed: int) -> Strategy:
-    """The hand-written strategy that earns most with these users."""
-
-    def earnings(strategy: Strategy) -> float:
-        return evaluate(strategy, stages, CHOOSING, choosing_seed(seed), reward).mean_return
-
-    return best_strategy(earnings)
+def tuned_strategy(contexts: Sequence[RunContext], reward: str | Reward, seed: int) -> Strategy:
+    """The hand-written strategy that earns most with the users on which policies are chosen."""
+    return best_strategy(contexts, CHOOSING, choosing_seed(seed), reward)

@@ -1,60 +1,42 @@
 """A bot's search of its table, for the values that it has heard."""
 
-import numpy as np
+from collections.abc import Iterable
+from itertools import islice
 
-from walla.chance import branch
-from walla.dialogue import codes as c
-from walla.dialogue.codes import has, is_specific
-from walla.kernels import Ints, Records, kernel
-from walla.state.table import Table, matches
-from walla.state.tracker import Tracker, clear
+from walla.state.database import Database
+from walla.state.tracker import SlotTracker
+from walla.state.values import SlotValue
 
 MANY = 4  # Matches are counted up to this.
-
-FOUND = np.dtype(
-    [
-        ("query", "i8"),  # Tells one set of values from another.
-        ("count", "i8"),
-        ("entity", "i8"),  # The one to offer, if `count` is not 0.
-        ("new", "?"),  # It is not the one from the turn before.
-    ],
-    align=True,
-)
 
 
 class Search:
     """It keeps to one entity while that fits, and moves on when asked for alternatives."""
 
-    def __init__(self, size: int, table: Table, slots: Ints) -> None:
-        """Only values for `slots` narrow it."""
-        self.table, self.slots = table, slots[table.rows.max(axis=0)[slots] > 0]
-        self.found = np.zeros(size, FOUND)
+    __slots__ = ("count", "database", "entity", "is_new", "limits", "slots")
 
-    def reset(self, rows: Ints) -> None:
-        clear(self.found, rows)
+    def __init__(self, database: Database | None, slots: Iterable[str]) -> None:
+        """Only values for `slots` narrow the search."""
+        self.database = database
+        self.slots = [slot for slot in slots if slot in database.columns] if database else []
+        self.limits: dict[str, SlotValue] | None = None  # None until the first search.
+        self.count = 0
+        self.entity: int | None = None  # The one to offer. It stays when a later search fails.
+        self.is_new = False  # The entity is not the one from the turn before.
 
-    def update(self, tracker: Tracker, rows: Ints) -> None:
+    def update(self, tracker: SlotTracker) -> None:
         """Call after each user turn."""
-        if len(self.slots):
-            limits = np.empty_like(self.slots)
-            _update(self.found, self.table, self.slots, tracker.talk, tracker.slots, rows, limits)
-
-
-@kernel
-def _update(
-    found: Records, table: Table, slots: Ints, talk: Records, held: Records, rows: Ints,
-    limits: Ints,
-) -> None:  # fmt: skip
-    for row in rows:
-        own, query, size = found[row], 1, 0
-        for slot in slots:
-            value = held[row, slot].value
-            if is_specific(value):
-                limits[size], size = c.act(c.WANT, slot, value), size + 1
-                query ^= branch(slot, c.meaning(value))
-        onward = has(talk[row].user_roles, c.ALTERNATIVES) and query == own.query
-        own.new = False
-        if query != own.query or onward:
-            count, entity = matches(table, limits[:size], own.entity + onward, MANY)
-            own.new = count > 0 and (entity != own.entity or own.count == 0)
-            own.query, own.count, own.entity = query, count, entity or own.entity
+        if self.database is None or not self.slots:
+            return
+        heard = tracker.values
+        limits = {s: heard[s] for s in self.slots if s in heard and heard[s].specific}
+        self.is_new, first = False, self.entity or 0
+        if limits == self.limits:
+            if "alternatives" not in tracker.user.roles:
+                return
+            first += 1
+        found = list(islice(self.database.matches(limits, first), MANY))
+        if found:
+            self.is_new = found[0] != self.entity or self.count == 0
+            self.entity = found[0]
+        self.limits, self.count = limits, len(found)

@@ -16,7 +16,8 @@ from walla.arrays import Floats
 from walla.config.project import Configuration
 from walla.engine.context import RunContext
 from walla.errors import WallaError
-from walla.policies.reinforced import Chooser, best_move
+from walla.policies.moves import Chooser
+from walla.policies.reinforced import best_move
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
@@ -25,7 +26,7 @@ from walla.rl.rewards import Reward, reward_function
 from walla.rl.training import checkpoints, testing_seed, tuned_strategy
 from walla.workflows.policies.blocks import matrix_blocks
 from walla.workflows.policies.results import MatrixRow, PolicyMatrix
-from walla.workflows.policies.training import check_budget, stage_with
+from walla.workflows.policies.training import check_budget, context_with
 
 MIX, HAND_WRITTEN = "mix of all", "hand-written"
 STEPS, DIALOGUES, SEEDS = 500_000, 10_000, 3
@@ -51,14 +52,15 @@ def policy_matrix(
         raise WallaError(
             "Give --seeds of 2 or more, since intervals need them, and --jobs of 1 or more."
         )
-    stages = [stage_with(config, each) for each in users]
-    reward_function(reward, stages[0].project)  # A wrong name is refused before workers start.
-    test, every = _Test(stages, reward, n), range(seed, seed + seeds)
-    training = {name: [context] for name, context in zip(names, stages, strict=True)} | {
-        MIX: stages
-    }
-    work = [delayed(test.hand_written)(every)]  # The longest goes first.
-    work += [delayed(test.learned)(own, steps, each) for own in training.values() for each in every]
+    contexts = [context_with(config, each) for each in users]
+    reward_function(reward, contexts[0].project)  # A wrong name is refused before workers start.
+    worker, every = _Worker(contexts, reward, n), range(seed, seed + seeds)
+    training = {name: [context] for name, context in zip(names, contexts, strict=True)}
+    training[MIX] = contexts
+    work = [delayed(worker.hand_written)(every)]  # The longest goes first.
+    work += [
+        delayed(worker.learned)(own, steps, each) for own in training.values() for each in every
+    ]
     figures: list[Figures] = []
     with progress("Policies", len(work)) as show:
         for done, found in enumerate(Parallel(jobs or -1, return_as="generator")(work), 1):
@@ -81,10 +83,10 @@ def policy_matrix(
 
 
 @dataclass
-class _Test:
+class _Worker:
     """The work of one process: make a policy, and try it with every kind of user."""
 
-    stages: list[RunContext]
+    contexts: list[RunContext]
     reward: str | Reward
     n: int
 
@@ -94,12 +96,12 @@ class _Test:
 
     def hand_written(self, seeds: range) -> list[Figures]:
         """One search, since it takes longer than any training."""
-        strategy = tuned_strategy(self.stages, self.reward, seeds[0])
+        strategy = tuned_strategy(self.contexts, self.reward, seeds[0])
         return [self._tried(strategy, seed) for seed in seeds]
 
     def _tried(self, choose: Chooser, seed: int) -> Figures:
         found = [
-            evaluate(choose, [s], self.n, testing_seed(seed), self.reward) for s in self.stages
+            evaluate(choose, [s], self.n, testing_seed(seed), self.reward) for s in self.contexts
         ]
         return [(each.mean_return, each.success_rate) for each in found]
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from walla.config.project import Configuration
 from walla.engine.context import RunContext
 from walla.errors import WallaError
-from walla.policies.policies import Policy
-from walla.policies.policy_line import Bots
-from walla.policies.reinforced import Player, Reinforced
+from walla.policies.reinforced import Reinforced
+from walla.policies.saved import Policy
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
-from walla.rl.episodes import stage_for
-from walla.rl.evaluation import Trial, margin, performance
+from walla.rl.episodes import Simulation, context_for
+from walla.rl.evaluation import Results, SavedAgent, margin, performance, play, try_out
 from walla.rl.explanation import explain
 from walla.rl.imitation import demonstrate
 from walla.rl.rewards import Reward
@@ -45,16 +44,18 @@ def train_policy(
     check_budget(steps, DIALOGUES, minutes)
     model_files.check_free(out, force=force)
     check_free(html, force=force)
-    stages = [stage_with(config, each) for each in users] or [stage_with(config)]
-    testing = [stage_with(config, each) for each in test] or stages
-    teachers = [stage_with(context.project, policy=start) for context in testing] if start else []
-    header = Reinforced.of(stages[0].book, stages[0].catalog)
+    contexts = [context_with(config, each) for each in users] or [context_with(config)]
+    testing = [context_with(config, each) for each in test] or contexts
+    teachers = [context_with(context.project, policy=start) for context in testing] if start else []
+    header = Reinforced.of(contexts[0].ontology)
     result = PolicyTraining(str(out), 0, 0.0, False, [], [Path(each).name for each in test])
     try:
-        examples = demonstrate(stage_with(stages[0].project, policy=start), seed) if start else None
+        examples = None
+        if start:
+            examples = demonstrate(context_with(contexts[0].project, policy=start), seed)
         with progress("Training", steps) as show:
             for point, network, best in checkpoints(
-                stages, reward, seed, steps=steps, seconds=60 * minutes, start=examples
+                contexts, reward, seed, steps=steps, seconds=60 * minutes, start=examples
             ):
                 if best:
                     Policy(header, network.arrays()).save(out)
@@ -62,7 +63,7 @@ def train_policy(
                 result.steps = point.steps
                 show(min(point.steps, steps))
         if compare:
-            result.strategy = tuned_strategy(stages, reward, seed)
+            result.strategy = tuned_strategy(contexts, reward, seed)
             _compare(result, result.strategy, testing, teachers, reward, testing_seed(seed))
     except KeyboardInterrupt:
         if not result.curve:
@@ -82,24 +83,22 @@ def review_policy(
     """What a saved policy, reinforced or supervised, earns and does in `n` dialogues."""
     check_budget(STEPS, n)
     check_free(html, force=force)
-    context = stage_with(config, users, policy)
-    trial = Trial(context, n, seed, reward)
-    explanation = explain(context, trial)
-    result = PolicyReview(performance([trial]), explanation)
+    results, explanation = explain(context_with(config, users, policy), n, seed, reward)
+    result = PolicyReview(performance([results]), explanation)
     if html:
         Page("Policy", "", review_blocks(Path(policy).name, result)).write(html, force=force)
     return result
 
 
-def stage_with(
+def context_with(
     config: Configuration, users: str | Path | None = None, policy: str | Path | None = None
 ) -> RunContext:
     """These paths start from the current folder, unlike those in the configuration."""
     changes: dict[str, object] = {"bot": {"policy": str(Path(policy).absolute())}} if policy else {}
     if users is not None:
         changes["users.model"] = None if users == BUILT_IN else str(Path(users).absolute())
-    context = stage_for(config, changes)
-    if not Reinforced.of(context.book, context.catalog).slots:
+    context = context_for(config, changes)
+    if not Reinforced.of(context.ontology).slots:
         raise WallaError("Users have nothing to tell, so a policy has nothing to learn. Add slots.")
     return context
 
@@ -112,22 +111,20 @@ def check_budget(steps: int, n: int, minutes: float = MINUTES) -> None:
 
 
 def _compare(
-    result: PolicyTraining, strategy: Strategy, testing: list[RunContext], teachers: list[RunContext],
-    reward: str | Reward, seed: int,
+    result: PolicyTraining, strategy: Strategy, testing: list[RunContext],
+    teachers: list[RunContext], reward: str | Reward, seed: int,
 ) -> None:  # fmt: skip
+    """Fill in what each policy earns with the same test users, and what the learned one does."""
     share = DIALOGUES // len(testing)
-    learned = [stage_with(context.project, policy=result.path) for context in testing]
-    playing: dict[str, list[tuple[RunContext, Bots | None]]] = {
-        "learned": [(context, context.bots) for context in learned],
-        "hand-written": [(context, Player(strategy, context.catalog)) for context in testing],
-        "start": [(context, context.bots) for context in teachers],
-    }
-    trials = {
-        name: [Trial(context, share, seed, reward).hold(bots) for context, bots in pairs if bots]
-        for name, pairs in playing.items()
-        if pairs
-    }
-    result.policies = {name: performance(own) for name, own in trials.items()}
-    ours = trials.pop("learned")
-    result.margins = {name: margin(ours, theirs) for name, theirs in trials.items()}
-    result.explanation = explain(learned[0], Trial(learned[0], share // 4, seed, reward))
+
+    def saved(contexts: list[RunContext]) -> list[Results]:
+        return [play(SavedAgent(c), Simulation(c, seed, reward), range(share)) for c in contexts]
+
+    learned = [context_with(context.project, policy=result.path) for context in testing]
+    ours = saved(learned)
+    others = {"hand-written": try_out(strategy, testing, share * len(testing), seed, reward)}
+    if teachers:
+        others["start"] = saved(teachers)
+    result.policies = {name: performance(own) for name, own in ({"learned": ours} | others).items()}
+    result.margins = {name: margin(ours, theirs) for name, theirs in others.items()}
+    _, result.explanation = explain(learned[0], share // 4, seed, reward)
