@@ -87,15 +87,27 @@ class Assessment:
         return self.summary.unjudged - blamed
 
     @property
+    def restarted(self) -> int:
+        """How many dialogues started over, because another's call hung or ended the process."""
+        return int(self.store.manifest.about.get("restarted", 0))
+
+    @property
+    def stopped_early(self) -> str | None:
+        """What a run lacks of the dialogues that it was to hold, if anything."""
+        about, held = self.store.manifest.about, self.summary.dialogues
+        planned = about["n"] * len(about["populations"]) if self.store.manifest.kind == "run" else 0
+        if held >= planned:
+            return None
+        return (
+            f"The run stopped after {held:,} of {planned:,} dialogues. Complete it with --resume."
+        )
+
+    @property
     def unjudged(self) -> str | None:
         """Why the dialogues say too little about the bot, if they do."""
-        summary, about = self.summary, self.store.manifest.about
-        planned = about["n"] * len(about["populations"]) if self.store.manifest.kind == "run" else 0
-        if summary.dialogues < planned:
-            return (
-                f"The run stopped after {summary.dialogues:,} of {planned:,} dialogues. "
-                "Complete it with --resume."
-            )
+        summary = self.summary
+        if self.stopped_early:  # The rest of the run could not undo a bug.
+            return None if self.bugs else self.stopped_early
         if not summary.dialogues:
             return "It holds no dialogues. Check what was imported."
         if self.unjudged_dialogues > self.limits.max_unjudged * summary.dialogues:
@@ -122,6 +134,8 @@ class Assessment:
         where_known = {
             "seed": self.store.manifest.about.get("seed"),
             "unjudged": self.unjudged,
+            "stopped_early": self.stopped_early,
+            "restarted": self.restarted or None,
             "word_error_rate": words and words.word_error_rate,
             "keyword_error_rate": words and words.keyword_error_rate,
             "confused": words and words.confused,
@@ -132,7 +146,7 @@ class Assessment:
         whole = {
             "path": str(self.store.path),
             "passed": self.exit_code == 0,
-            **msgspec.structs.asdict(self.summary),
+            **msgspec.to_builtins(self.summary),
             "findings": self.findings,
             "gates": self.gates,
             **{key: value for key, value in where_known.items() if value is not None},

@@ -1,24 +1,23 @@
-"""Where dialogues go and where they die: the bot's kinds of turn, and the moves between them."""
+"""The bot's kinds of turn, the moves between them, and at which of them dialogues end."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from walla.analysis.columns import by_label, first_occurrences, turn_numbers
 from walla.arrays import Floats, Ints
-from walla.dialogue import codes as c
-from walla.dialogue.acts import OUTCOMES
-from walla.dialogue.batch import Batch
+from walla.dialogue.acts import TASK, Act, Roles
+from walla.dialogue.domain import Domain
+from walla.store.batch import Batch
 
 MOST_STOPS = 18
 REST = "anything else"
 # A turn goes by the last of these roles that it holds, since that is what the user answers.
 _RANKS = (
-    c.OTHER, c.IMPLICIT_CONFIRM, c.HELP, c.REPROMPT, c.GREET, c.BYE, c.INFORM, c.OFFER, c.REQUEST,
-    c.CONFIRM, c.NO_MATCH, c.REFUSE, c.HANDOFF, c.DONE,
+    "other", "implicit_confirm", "help", "reprompt", "greet", "bye", "inform", "offer", "request",
+    "confirm", "error", "no_match", "refuse", "handoff", "done",
 )  # fmt: skip
-_RANK = np.array([_RANKS.index(role) if role in _RANKS else 0 for role in range(len(c.ROLES))])
 
 
 @dataclass
@@ -37,39 +36,33 @@ class Flow:
     moves: dict[tuple[int, int], int]  # Between places in `stops`: dialogues that make the move.
 
 
-def trace_flow(batches: Iterable[Batch]) -> Flow:
-    """Holds a few numbers a turn in memory, so give it a sample of a large store."""
-    names: dict[str, int] = {}
-    kinds, owners, turns, outcomes = ([np.empty(0, np.int64)] for _ in range(4))
-    for batch in batches:
-        rows, own_kinds = _kinds(batch, names)
-        owner = np.searchsorted(batch.start, rows, "right") - 1
-        kinds.append(own_kinds)
-        turns.append(rows - batch.start[owner])
-        owners.append(owner + sum(map(len, outcomes)))
-        outcomes.append(batch.outcomes)
-    kind, owner, turn, outcome = map(np.concatenate, (kinds, owners, turns, outcomes))
+def trace_flow(batch: Batch, domain: Domain, roles: Roles) -> Flow:
+    """The flow of a batch's dialogues. All but the commonest kinds of turn share one stop."""
+    rows = np.flatnonzero(batch.flags("replied"))
+    kinds, names = _kinds_of_reply(batch, domain, roles)
+    kinds, owners, turns = kinds[rows], batch.owners[rows], turn_numbers(batch)[rows]
 
-    uses = np.bincount(kind, minlength=len(names))
-    common = sorted(names, key=lambda name: (-uses[names[name]], name))[:MOST_STOPS]
+    uses = dict(zip(names, np.bincount(kinds, minlength=len(names)).tolist(), strict=True))
+    common = sorted(filter(uses.__getitem__, names), key=lambda n: (-uses[n], n))[:MOST_STOPS]
     stops = [Stop(name) for name in [*common, REST]]
-    kind = np.array([common.index(n) if n in common else len(common) for n in names], int)[kind]
-    last = np.diff(owner, append=-1) != 0
-    arrivals = np.full((len(stops), len(outcome)), np.nan, np.float32)
-    for place, stop in enumerate(stops):
-        here = np.flatnonzero(kind == place)
-        first = here[np.diff(owner[here], prepend=-1) != 0]
-        stop.dialogues, arrivals[place, owner[first]] = len(first), turn[first]
-        ended = np.bincount(outcome[owner[here[last[here]]]] + 1)
-        stop.endings = +Counter(dict(zip(("unknown", *OUTCOMES), ended.tolist(), strict=False)))
+    at = np.array([common.index(n) if n in common else len(common) for n in names])[kinds]
 
-    size = len(stops)
-    made = np.zeros((size, size, len(outcome)), np.bool_)
-    made[kind[~last], kind[1:][~last[:-1]], owner[~last]] = True
+    first, last = first_occurrences(owners, at), np.diff(owners, append=-1) != 0
+    arrivals = np.full((len(stops), len(batch)), np.nan, np.float32)
+    arrivals[at[first], owners[first]] = turns[first]
+    outcomes = by_label(batch.dialogues["outcome"])
+    for place, stop in enumerate(stops):
+        stop.dialogues = int(np.isfinite(arrivals[place]).sum())
+        ending = owners[last & (at == place)]
+        counts = {name or "unknown": int(own[ending].sum()) for name, own in outcomes.items()}
+        stop.endings = +Counter(dict(sorted(counts.items())))
+
+    made = np.zeros((len(stops), len(stops), len(batch)), np.bool_)
+    made[at[~last], at[1:][~last[:-1]], owners[~last]] = True
     order = _order(stops, arrivals)
-    counts = np.count_nonzero(made, axis=2)[np.ix_(order, order)]
-    moves = {(a, b): int(counts[a, b]) for a, b in np.argwhere(counts).tolist()}
-    return Flow(len(outcome), [stops[k] for k in order], moves)
+    moved = np.count_nonzero(made, axis=2)[np.ix_(order, order)]
+    moves = {(a, b): int(moved[a, b]) for a, b in np.argwhere(moved).tolist()}
+    return Flow(len(batch), [stops[k] for k in order], moves)
 
 
 def _order(stops: list[Stop], arrivals: Floats) -> list[int]:
@@ -86,24 +79,20 @@ def _order(stops: list[Stop], arrivals: Floats) -> list[int]:
     return order
 
 
-def _kinds(batch: Batch, names: dict[str, int]) -> tuple[Ints, Ints]:
-    """The rows in which the bot replied, and the number in `names` of each reply's kind."""
-    codes, sizes = batch.bot.codes, batch.bot.sizes
-    roles = c.role_of(codes)
-    slots = np.where(roles == c.REQUEST, c.slot_of(codes), c.NO_SLOT)
-    # Of several slots asked for at once, the first in the domain names the turn.
-    merits = (_RANK[roles] * c.MAX_SLOTS + c.MAX_SLOTS - 1 - slots) * c.MAX_NAMES + c.name_of(codes)
-    best = np.where(batch.flags("bot_unsure"), -2, -1)
-    best[sizes > 0] = np.maximum.reduceat(merits, batch.bot.start[:-1][sizes > 0])
-    rows = np.flatnonzero(batch.flags("replied"))
-    distinct = np.unique(best[rows])
+def _kinds_of_reply(batch: Batch, domain: Domain, roles: Roles) -> tuple[Ints, list[str]]:
+    """The names of the kinds of reply, and each row's place among them."""
+    slots = {slot: place for place, slot in enumerate([TASK, *domain.slots])}
 
-    def name(merit: int) -> str:
-        if merit < 0:
-            return "(nothing)" if merit == -1 else "(not understood)"
-        rest, number = divmod(merit, c.MAX_NAMES)
-        slot = batch.book.slots[c.MAX_SLOTS - 1 - rest % c.MAX_SLOTS]
-        return batch.book.names[number] + (f"({slot})" if slot else "")
+    def ranked(act: Act) -> tuple[int, int, str]:
+        """Of several slots asked for at once, the first in the domain names the turn."""
+        role = roles.of("bot", act.name)
+        if role == "request" and act.slot:
+            return _RANKS.index(role), -slots.get(act.slot, len(slots)), f"{act.name}({act.slot})"
+        return _RANKS.index(role), 0, act.name
 
-    numbers = [names.setdefault(name(merit), len(names)) for merit in distinct.tolist()]
-    return rows, np.array(numbers, np.int64)[np.searchsorted(distinct, best[rows])]
+    acts = batch.acts("bot")
+    ranks = list(map(ranked, acts.distinct))
+    places = {rank: place for place, rank in enumerate(sorted(set(ranks)), 2)}
+    kinds = batch.flags("bot_unsure").astype(np.int64)
+    np.maximum.at(kinds, acts.rows, np.array([places[rank] for rank in ranks], np.int64)[acts.ids])
+    return kinds, ["(nothing)", "(not understood)", *(name for *_, name in places)]

@@ -23,9 +23,10 @@ class Latency(msgspec.Struct):
 def latency(store: Store) -> Latency | None:
     """None where no turn was timed, as with Python bots that are not async."""
     counts, slowest = np.zeros(_BINS, np.int64), 0.0
-    for batch in store.batches():
-        seconds = np.asarray(batch.turns["seconds"].drop_null(), np.float64)
-        if not (len(seconds) or counts.any() or batch.turns["replied"].to_numpy().sum() == 0):
+    for part in store.parts():
+        table = store.table("turns", part, ["seconds", "replied"])
+        seconds = np.asarray(table["seconds"].drop_null(), np.float64)
+        if table["replied"].to_numpy().any() and not (len(seconds) or counts.any()):
             return None  # A bot's turns are all timed, or none is.
         places = np.log(np.maximum(seconds, _SHORTEST) / _SHORTEST) / _STEP
         counts += np.bincount(np.minimum(places, _BINS - 1).astype(np.int64), minlength=_BINS)

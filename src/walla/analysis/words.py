@@ -3,18 +3,18 @@
 import json
 import re
 from collections import Counter
+from itertools import chain
 
 import msgspec
 import numpy as np
 
 from walla.config.project import Project
-from walla.dialogue.acts import DONTCARE, Act
-from walla.dialogue.batch import Batch
+from walla.dialogue.acts import DONTCARE, Act, Scalar
 from walla.dialogue.kinds.dates import DATE
-from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
 from walla.language.context import Context
 from walla.language.listener import Listener
+from walla.store.batch import Batch
 from walla.store.store import Store
 
 MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
@@ -57,14 +57,13 @@ def word_errors(store: Store, most: int = 10) -> WordErrorRates | None:
     for batch in store.batches():
         altered |= batch.turns["heard_text"].null_count < len(batch.turns)
         # In a run, act errors come before the words. In a log, they come of the words.
-        turns = batch.heard if store.manifest.kind == "run" else batch.said
-        for (said, heard, codes), count in _user_turns(batch, turns).items():
+        column = "heard" if store.manifest.kind == "run" else "said"
+        for (said, heard, acts), count in _user_turns(batch, column).items():
             wrong, spoken = (
                 count_errors(said, heard) if heard is not None else (0, len(words(said)))
             )
             errors, total = errors + count * wrong, total + count * spoken
-            given = [batch.book.acts[code].value for code in codes]
-            named = [value for value in given if value is not None and value != DONTCARE]
+            named = _values_named(acts)
             for value, instead in keywords(said, said if heard is None else heard, named):
                 values += count
                 if instead is not None:
@@ -86,17 +85,17 @@ def _mishears(store: Store) -> bool:
     return bool(channel.word_error_rate or channel.confusions or channel.recognizer)
 
 
-def _user_turns(batch: Batch, turns: Turns) -> Counter[tuple[str, str | None, tuple[int, ...]]]:
+def _user_turns(batch: Batch, column: str) -> Counter[tuple[str, str | None, tuple[Act, ...]]]:
     """Each different turn: its words as said and as heard, and the acts that were put in words."""
-    start, codes = turns.start.tolist(), turns.codes.tolist()
-    texts = zip(
-        *(batch.turns[name].to_pylist() for name in ("said_text", "heard_text")), strict=True
-    )
-    return Counter(
-        (said, heard, tuple(codes[start[row] : start[row + 1]]))
-        for row, (said, heard) in enumerate(texts)
-        if said is not None
-    )
+    said, heard = (batch.turns[name].to_pylist() for name in ("said_text", "heard_text"))
+    turns = zip(said, heard, map(tuple, batch.acts(column).lists()), strict=True)
+    return Counter(turn for turn in turns if turn[0] is not None)
+
+
+def _values_named(acts: tuple[Act, ...]) -> list[Scalar]:
+    """Each item of a list counts as a value."""
+    items = (act.value if isinstance(act.value, tuple) else (act.value,) for act in acts)
+    return [value for value in chain(*items) if value is not None and value != DONTCARE]
 
 
 def not_understood(store: Store, most: int = 20) -> list[Phrase]:
@@ -104,10 +103,10 @@ def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     if _level(store) == "acts":
         return []
     counts, readings, listener = Counter[str](), dict[str, str](), None
-    for batch in store.batches():
-        for (text, acts), count in _unsure(batch).items():
+    for part in store.parts():
+        for (text, acts), count in _unsure_replies(store, part).items():
             listener = listener or _listener(store)
-            for phrase, reading in _culprits(text, acts, listener).items():
+            for phrase, reading in _unclear_phrases(text, acts, listener).items():
                 counts[phrase] += count
                 readings.setdefault(phrase, reading)
         if len(counts) > MOST_KEPT:
@@ -133,13 +132,16 @@ def _listener(store: Store) -> Listener:
     )
 
 
-def _unsure(batch: Batch) -> Counter[tuple[str, tuple[Act, ...]]]:
-    rows = np.flatnonzero(batch.flags("bot_unsure"))
-    texts = batch.turns["bot_text"].take(rows).fill_null("").to_pylist()
-    return Counter(zip(texts, map(tuple, batch.book.decode(batch.bot.take(rows))), strict=True))
+def _unsure_replies(store: Store, part: range) -> Counter[tuple[str, tuple[Act, ...]]]:
+    unsure = store.table("turns", part, ["bot_unsure"])["bot_unsure"].fill_null(False)
+    if not len(rows := np.flatnonzero(unsure)):
+        return Counter()
+    batch = store.read(part)
+    texts, acts = batch.turns["bot_text"].take(rows).fill_null(""), batch.acts("bot").lists()
+    return Counter(zip(texts.to_pylist(), (tuple(acts[row]) for row in rows), strict=True))
 
 
-def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str, str]:
+def _unclear_phrases(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str, str]:
     """The sentences of a reply that are unclear on their own, or else all of it, with acts."""
     context = Context()
     context.user_said([Act("inform", act.slot, act.value) for act in acts])
@@ -153,10 +155,10 @@ def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str,
         if not listener.words(f"{statement}\n{last}", context).sure:
             unclear[statement] = listener.words(statement, context).acts
     found = unclear or {" ".join(sentences): acts}
-    return dict(_general(phrase, read, listener) for phrase, read in found.items())
+    return dict(_with_placeholders(phrase, read, listener) for phrase, read in found.items())
 
 
-def _general(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str, str]:
+def _with_placeholders(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str, str]:
     """A phrase and its acts, with placeholders for what varies."""
     mentions = [mention for mention in listener.lexicon.scan(text)[1] if not mention.weak]
     # A value that several slots share gets a placeholder with no name.

@@ -2,15 +2,14 @@
 
 from tempfile import TemporaryDirectory
 
-from walla.analysis.summary import by_population, summarize
-from walla.analysis.totals import totals
+from walla.analysis.columns import any_turn, by_population
+from walla.analysis.summary import summarize
 from walla.config.project import Project, load_project
 from walla.config.users import HABITS
 from walla.demo import FAULTY
 from walla.demo.paper_1997_report import STAGES, Measured, Nudge, Reproduction, page
-from walla.dialogue import codes as c
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 from walla.progress import progress
 from walla.report.files import File, check_free
@@ -47,13 +46,11 @@ def reproduce_1997(
 
 def _measure(project: Project, n: int, seed: int, jobs: int | None) -> dict[str, Measured]:
     with TemporaryDirectory() as folder, Supervisor(RunContext(project), jobs) as supervisor:
-        store = hold_run(supervisor, n=n, seed=seed, out=folder)
+        store = simulate(supervisor, n=n, seed=seed, out=folder)
         populations = summarize(store).populations
         told = dict.fromkeys(populations, 0)
         for batch in store.batches():
-            offered = (
-                totals(c.role_of(batch.bot.codes) == c.OFFER, batch.bot.start[batch.start]) > 0
-            )
+            offered = any_turn(batch, batch.acts("bot").has(lambda act: act.name == "offer"))
             for name, own in by_population(batch.dialogues).items():
                 told[name] += int(offered[own].sum())
     return {

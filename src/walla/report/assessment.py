@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
-from walla.analysis.sampling import first_parts, pick_dialogues
+from walla.analysis.sampling import first_dialogues, pick_dialogues
 from walla.analysis.summary import Summary
 from walla.channels.speech.playback import recordings
 from walla.report import blocks as b
@@ -12,7 +12,7 @@ from walla.report.cards import dialogue_card, finding_card, finding_text, outcom
 from walla.report.charts import Bar, Bars, FlowMap, Histogram
 from walla.report.markdown import markdown
 from walla.report.page import Page
-from walla.report.summary import outcome_table, population_table
+from walla.report.summary import outcome_table, population_table, task_tables
 from walla.report.wording import between, clipped, counted, visible
 
 MOST_BYTES = 4_500_000
@@ -34,7 +34,8 @@ def verdict(assessment: Assessment) -> b.Verdict:
         return b.Verdict(f"Passed: {text}{gates}", "good", caveat)
     faults = [counted(len(bugs), "bug")] * bool(bugs)
     faults += [f"{counted(len(failed), 'gate')} not met"] * bool(failed)
-    return b.Verdict(f"Failed: {', '.join(faults)}", "bad", list(map(str, failed)))
+    reasons = [*map(str, failed), *filter(None, [assessment.stopped_early])]
+    return b.Verdict(f"Failed: {', '.join(faults)}", "bad", reasons)
 
 
 def measures(assessment: Assessment) -> list[tuple[str, str, str]]:
@@ -49,6 +50,9 @@ def measures(assessment: Assessment) -> list[tuple[str, str, str]]:
     if took := assessment.latency:
         others = f"p95 {_duration(took.p95)}, p99 {_duration(took.p99)}"
         tiles.append(("Median reply", _duration(took.p50), others))
+    if restarted := assessment.restarted:
+        remark = "dialogues that were under way when the bot hung or died"
+        tiles.append(("Started over", f"{restarted:,}", remark))
     return tiles
 
 
@@ -109,6 +113,7 @@ def _figures(summary: Summary) -> Iterator[b.Block]:
         ]
         yield b.Heading("Outcomes")
         yield b.Columns([Bars("Share of dialogues", bars, ".1%"), outcome_table(summary)])
+        yield from task_tables(summary)
 
 
 def word_blocks(assessment: Assessment) -> Iterator[b.Block]:
@@ -139,11 +144,11 @@ def _map(flow: Flow, total: int) -> Iterator[b.Block]:
 def assessment_html(assessment: Assessment) -> str:
     """Under `MOST_BYTES`: it shows fewer dialogues and findings until it fits."""
     store, summary = assessment.store, assessment.summary
-    first = [batch for *_, batch in first_parts(store)]
+    first = first_dialogues(store)
     middle = [
         *gate_table(assessment),
         *_figures(summary),
-        *_map(trace_flow(first), summary.dialogues),
+        *_map(trace_flow(first, store.domain, store.manifest.roles), summary.dialogues),
         *word_blocks(assessment),
     ]
     picked = pick_dialogues(store, first, assessment.findings, MOST_DIALOGUES)
@@ -181,7 +186,8 @@ def _titles(assessment: Assessment) -> tuple[str, str]:
 def assessment_markdown(assessment: Assessment) -> str:
     return markdown([
         verdict(assessment), _tiles(assessment), population_table(assessment.summary),
-        *gate_table(assessment), *_findings(assessment, _MARKDOWN_FINDINGS, {}),
+        *task_tables(assessment.summary), *gate_table(assessment),
+        *_findings(assessment, _MARKDOWN_FINDINGS, {}),
     ])  # fmt: skip
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.dialogue.transcript import Dialogue
 from walla.errors import quoted
 from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript
 from walla.report.wording import clipped, counted, listed
+from walla.store.goal_acts import acts_of
 from walla.store.store import Store
 
 _LONGEST_DETAIL = 4000
@@ -39,7 +40,7 @@ def finding_text(finding: Finding, store: Store) -> str:
 
 
 def _example(finding: Finding) -> Transcript:
-    return Transcript([Utterance(turn.speaker, turn.acts, turn.text) for turn in finding.example])
+    return Transcript([turn.utterance() for turn in finding.example])
 
 
 def _hurt(finding: Finding, store: Store) -> str:
@@ -53,15 +54,17 @@ def _command(finding: Finding, store: Store) -> str:
 
 
 def goal_text(dialogue: Dialogue) -> str:
-    return clipped(listed(dialogue.goal.acts())) if dialogue.goal else ""
+    return clipped(listed(acts_of(dialogue.goal))) if dialogue.goal else ""
 
 
 def dialogue_card(
     number: int, dialogue: Dialogue, findings: Sequence[Finding], audio: Mapping[int, bytes]
 ) -> Card:
-    users = [turn for turn in dialogue.turns if turn.speaker == "user"]
+    users = dialogue.user_turns
     misheard = any(map(Transcript.mishearing, users))
     blocks: list[Block] = [Note(f"Goal: {goal_text(dialogue)}")] if dialogue.goal else []
+    if dialogue.task_outcomes:
+        blocks.append(Note(f"Tasks: {', then '.join(dialogue.task_outcomes)}"))
     blocks.append(Transcript(dialogue.turns, audio=audio))
     if dialogue.error:
         blocks.append(Code(dialogue.error[-_LONGEST_DETAIL:]))

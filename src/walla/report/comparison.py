@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from walla.analysis.columns import EVERYONE
 from walla.analysis.comparison.changes import Change
 from walla.analysis.comparison.regression import WORTH_CATCHING, Changes, Comparison
-from walla.analysis.summary import EVERYONE, Summary
+from walla.analysis.summary import Summary
 from walla.dialogue.transcript import Dialogue
 from walla.report import blocks as b
 from walla.report.cards import finding_card, goal_text

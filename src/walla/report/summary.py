@@ -1,6 +1,7 @@
 """A summary's tables."""
 
 from walla.analysis.summary import Figures, Summary
+from walla.dialogue.acts import OUTCOMES
 from walla.report.blocks import Table
 from walla.report.wording import between
 
@@ -24,6 +25,18 @@ def outcome_table(summary: Summary) -> Table:
         for outcome in summary.outcomes
     ]
     return Table(["Outcome", *summary.populations], rows)
+
+
+def task_tables(summary: Summary) -> list[Table]:
+    """The outcomes of each task. There is no table unless some goals have several tasks."""
+    tasks = summary.task_outcomes
+    rows = [
+        [outcome, *(f"{task.get(outcome, 0):,}" for task in tasks)]
+        for outcome in OUTCOMES
+        if any(outcome in task for task in tasks)
+    ]
+    header = ["Goals with several tasks", *(f"Task {k + 1}" for k in range(len(tasks)))]
+    return [Table(header, rows)] if tasks else []
 
 
 def _success(figures: Figures) -> tuple[str, str]:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
+import msgspec
+
 from walla.dialogue.acts import Act
+from walla.dialogue.transcript import ToolCall
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -23,6 +26,17 @@ def counted(count: int, noun: str) -> str:
 
 def listed(acts: Iterable[Act]) -> str:
     return ", ".join(map(str, acts)) or "(nothing)"
+
+
+def called(call: ToolCall) -> str:
+    """As in `book(city="Oslo") -> {"ok":true}`."""
+
+    def written(value: object) -> str:
+        return clipped(msgspec.json.encode(value, enc_hook=str).decode(), 200)
+
+    arguments = ", ".join(f"{name}={written(value)}" for name, value in call.arguments.items())
+    result = "" if call.result is None else f" -> {written(call.result)}"
+    return f"{call.name}({arguments}){result}"
 
 
 def between(interval: tuple[float, float], form: str = ".1%") -> str:

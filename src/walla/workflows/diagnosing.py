@@ -9,7 +9,8 @@ from typing import Any
 from walla.analysis.assessment import Assessment
 from walla.analysis.diagnosis import kept
 from walla.analysis.diagnosis.diagnose import findings_of
-from walla.analysis.diagnosis.replay import play, reached, until
+from walla.analysis.diagnosis.findings import until
+from walla.analysis.diagnosis.replay import play, require_reached
 from walla.config.project import Configuration, Project, load_project
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
@@ -47,7 +48,7 @@ def diagnose(
     project = None if config is None and bot is None else load_project(config or ".", bot=bot)
     replaces = opened.manifest.kind == "run" and project is not None
     if project and replaces and project.config.bot.url:
-        _reach(project, opened)
+        _check_reachable(project, opened)
     result = Diagnosis(opened, findings_of(opened, project), [])
     if replaces and (opened.path / REPORT).exists():
         write_reports(result)
@@ -57,8 +58,8 @@ def diagnose(
     return result
 
 
-def _reach(project: Project, run: Store) -> None:
+def _check_reachable(project: Project, run: Store) -> None:
     """A bug in words that does not recur becomes advice, so a bot that is down would pass."""
     with Supervisor(RunContext(project)) as supervisor:
         for dialogue in islice((each for each in run if each.outcome != "unreachable"), 1):
-            reached(*play(supervisor, [until(dialogue, 1)], run.manifest.about["seed"]))
+            require_reached(*play(supervisor, [until(dialogue, 1)], run.manifest.about["seed"]))

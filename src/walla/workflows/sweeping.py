@@ -11,13 +11,13 @@ from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
 from walla.engine.context import RunContext
-from walla.engine.runs import free_folder, hold_run
+from walla.engine.runs import free_folder, simulate
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, suggest
 from walla.report.files import check_free
 from walla.report.sweep import sweep_page
 from walla.store.store import MANIFEST, Store
-from walla.users.crowd import population
+from walla.users.populations import population_named
 from walla.workflows.reporting import REPORT
 
 
@@ -44,7 +44,7 @@ def sweep(
     points = []
     for value, project, folder in zip(values, projects, folders, strict=True):
         with Supervisor(RunContext(project), jobs) as supervisor:
-            store = hold_run(supervisor, n=n, seed=seed, out=folder, force=force)
+            store = simulate(supervisor, n=n, seed=seed, out=folder, force=force)
         misheard = words.word_error_rate if (words := word_errors(store)) else None
         points.append(Point(value, str(folder), summarize(store), misheard))
     result = Sweep(setting, points, str(out / REPORT))
@@ -62,7 +62,7 @@ def changes_for(project: Project, setting: str, value: Any) -> Mapping[str, Any]
         project.source.require(tables[1], names, "population", ("users", "populations"))
         names = [tables[1]]
     if key in HABITS and (not tables or tables == ["populations", names[0]]):
-        spreads = {name: getattr(population(project, name), key).sd for name in names}
+        spreads = {name: getattr(population_named(project, name), key).sd for name in names}
         return {f"populations.{k}.{key}": {"mean": value, "sd": sd} for k, sd in spreads.items()}
     if setting == "indirect":
         return {f"populations.{name}.indirect": value for name in names}

@@ -36,7 +36,7 @@ class Tally:
     before: Floats
     after: Floats
     differences: Floats | None  # Where the users are paired.
-    # The pair that best shows the change: its merit, its population's place and its user.
+    # The pair that best shows the change: its rank, its population's place and its user.
     example: tuple[float, int, int] | None = None
 
     def dialogues(self, population: int | None) -> tuple[int, int]:
@@ -82,17 +82,17 @@ def tally(before: Store, after: Store, names: Sequence[str], *, paired: bool) ->
         differences = new - old
         if paired:
             old[np.isnan(differences)] = new[np.isnan(differences)] = np.nan
-            merits = _merits(old, new)
-            user, population = map(int, np.unravel_index(merits.argmax(), merits.shape))
-            if merit := float(merits[user, population]):
-                examples.append((merit, population, start + user))
+            ranks = _example_ranks(old, new)
+            user, population = map(int, np.unravel_index(ranks.argmax(), ranks.shape))
+            if rank := float(ranks[user, population]):
+                examples.append((rank, population, start + user))
         for side, values in zip(sums, (old, new, differences), strict=True):
             side += [np.isfinite(values).sum(0), np.nansum(values, 0), np.nansum(values**2, 0)]
     return Tally(sums[0], sums[1], sums[2] if paired else None, max(examples, default=None))
 
 
-def _merits(old: Floats, new: Floats) -> Floats:
-    """Broken outranks mended, and that a change of length alone. Then shorter is better."""
+def _example_ranks(old: Floats, new: Floats) -> Floats:
+    """A new failure ranks highest, then a new success, then a new length. Shorter is better."""
     moved = new - old
     kinds = [moved[..., SUCCESS] < 0, moved[..., SUCCESS] > 0, abs(moved[..., TURNS]) > 0]
     brevity = 1 / (2 + old[..., TURNS] + new[..., TURNS])
@@ -110,9 +110,11 @@ def _measures(store: Store, names: Sequence[str], users: range) -> Floats:
     found = np.full((stop - first, 3), np.nan)
     for part in store.parts():
         if inside := range(max(part.start, first), min(part.stop, stop)):
-            _, outcomes, lengths, scores = read_results(store, part)
-            success = np.where(outcomes < 0, np.nan, outcomes == 0)
-            figures = np.column_stack([success, lengths, scores])[inside.start - part.start :]
+            results, success = read_results(store, part), np.empty(len(part))
+            for outcome, having in results.outcomes.items():
+                success[having] = np.nan if outcome is None else outcome == "success"
+            figures = np.column_stack([success, results.lengths, results.scores])
+            figures = figures[inside.start - part.start :]
             found[inside.start - first : inside.stop - first] = figures[: len(inside)]
     places = [populations.index(name) for name in names] or [0]
     return found.reshape(len(users), len(populations), 3)[:, places]

@@ -8,8 +8,9 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from walla.analysis.assessment import Assessment
-from walla.analysis.diagnosis.findings import Finding, Severity
+from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.diagnosis.service import SERVES_FEW, SERVES_NOBODY
+from walla.dialogue.transcript import Severity
 
 Trend: TypeAlias = Literal["grew", "shrank", "unchanged"]
 

@@ -24,7 +24,7 @@ ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001,
 WORTH_CATCHING = 0.02  # Runs that could miss a drop of this size are too small to tell.
 POWER = 0.8  # How surely a drop must be caught, to count as detectable.
 _GOALS_CHECKED = 64
-_SHAPE_NO_USER = ("[bot]", "[gates]", "[diagnosis]", "[hooks]")
+_SECTIONS_THAT_CHANGE_NO_USER = ("[bot]", "[gates]", "[diagnosis]", "[hooks]")
 
 
 class Changes(msgspec.Struct):
@@ -66,24 +66,33 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
             raise WallaError(f"{store.path} holds no dialogues, so there is nothing to compare.")
     old, new = (each.store.manifest.about for each in (before, after))
     names = [name for name in new.get("populations", []) if name in old.get("populations", [])]
-    obstacle = _obstacle(before.store, after.store, names)
-    counted = tally(before.store, after.store, names, paired=not obstacle)
+    why_unpaired = _why_unpaired(before.store, after.store, names)
+    counted = tally(before.store, after.store, names, paired=not why_unpaired)
     overall = _changes(counted, None, ALARM_SUCCESS)
     populations = {
         name: _changes(counted, place, ALARM_POPULATIONS / len(names))
         for place, name in enumerate(names)
     }
     runs = before.store.manifest.kind == after.store.manifest.kind == "run"
-    unlike = [name for name in differences(old, new) if name not in _SHAPE_NO_USER] if runs else []
-    same_users = not obstacle and not unlike and len(before.store) == len(after.store)
+    unlike = (
+        [name for name in differences(old, new) if name not in _SECTIONS_THAT_CHANGE_NO_USER]
+        if runs
+        else []
+    )
+    same_users = not why_unpaired and not unlike and len(before.store) == len(after.store)
     drops = list(_drops(overall, populations, after.limits.max_success_drop))
-    doubts = [f"{each.store.path}: {why}" for each in (before, after) if (why := each.unjudged)]
     bugs = list(_bugs(before, after, same_users=same_users))
+    doubts = [
+        f"{each.store.path}: {why}"
+        for each in (before, after)
+        # Part of a run can show a new bug, but not that there is none.
+        if (why := each.unjudged or (not bugs and each.stopped_early))
+    ]
     if drops and not (doubts or bugs):
         doubts = list(_explained_away(before, after))
     reasons = [*drops, *_longer(overall, after), *bugs]
 
-    notes = [f"These cannot be paired: {obstacle}"] if obstacle else []
+    notes = [f"These cannot be paired: {why_unpaired}"] if why_unpaired else []
     if unlike:
         notes.append(f"The runs also differ in {', '.join(unlike)}, which may be the cause.")
     if (used := overall.dialogues) != (len(before.store), len(after.store)):
@@ -94,7 +103,7 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
     return Comparison(
         before=str(before.store.path),
         after=str(after.store.path),
-        paired=not obstacle,
+        paired=not why_unpaired,
         regression=bool(reasons) and not doubts,
         reasons=[] if doubts else reasons,
         unjudged=doubts,
@@ -110,11 +119,17 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
     )
 
 
-def _obstacle(before: Store, after: Store, names: Sequence[str]) -> str | None:
+def _why_unpaired(before: Store, after: Store, names: Sequence[str]) -> str | None:
     if "corpus" in (before.manifest.kind, after.manifest.kind):
         return "a corpus has users of its own."
     if not names:
         return "they share no population."
+    old, new = (store.manifest.about.get("users_version", 1) for store in (before, after))
+    if old != new:
+        return (
+            f"they were made by versions {old} and {new} of Walla's users, so one seed gives "
+            "other users. Run both bots with one release of Walla."
+        )
     old, new = before.manifest.about["seed"], after.manifest.about["seed"]
     if old != new:
         return f"the seeds are {old} and {new}. With one seed, smaller changes show."

@@ -1,10 +1,9 @@
 """Diagnosis: from stored dialogues to findings, each with the shortest example that shows it."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
 
 import msgspec
+import numpy as np
 
 from walla.analysis.diagnosis.failed_requests import failed_requests
 from walla.analysis.diagnosis.findings import Finding, example_of
@@ -13,14 +12,13 @@ from walla.analysis.diagnosis.replay import OutOfBudget, Replayer
 from walla.analysis.diagnosis.served import RunFacts
 from walla.analysis.diagnosis.service import SERVES_NOBODY, check_service
 from walla.analysis.diagnosis.shrinking import Shrinker
-from walla.analysis.diagnosis.survey import Checked, Survey
-from walla.analysis.rules.catalogue import BUILT_IN
-from walla.analysis.rules.checker import Checker
+from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.summary import summarize
 from walla.bots.client import Stopped
+from walla.checks.catalogue import BUILT_IN
+from walla.checks.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.config.schema import Config
-from walla.dialogue.codes import DONE, role_of
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
@@ -48,55 +46,44 @@ class _Saved(msgspec.Struct):
 
 def diagnose(
     store: Store, supervisor: Supervisor | None = None, *, project: Project | None = None,
-    held: Mapping[range, Checked | None] | None = None,
+    recheck: bool = False,
 ) -> list[Finding]:  # fmt: skip
     """A run's or a corpus's findings: bugs first, then by how many dialogues they hurt.
 
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
+    `recheck` applies the rules even to dialogues that were stored with their violations.
     """
-    checker = Checker.of(supervisor.context.project if supervisor else project, store)
-    survey = Survey(store, checker, supervisor, held or {})
-    found = sorted(drafts(store, survey), key=lambda draft: _rank(draft.finding))
-    bugs = [draft for draft in found if draft.finding.severity == "bug"]
+    checker = supervisor.context.checker if supervisor else Checker.for_store(store, project)
+    survey = Survey(store, checker, recheck=recheck)
+    found = sorted(drafts(survey), key=lambda draft: _rank(draft.finding))
     overall = list(statistics(survey, found))
+    for bug in _bugs(found):
+        _demote_if_doubted(bug, checker)
 
-    for finding, _, [(_, dialogue), *_] in bugs:
-        needs_words = checker.rests_on_meaning(finding.kind) or finding.kind in _NEED_EXACT_WORDS
-        if needs_words and (doubt := dialogue.notes.get("doubt")):
-            _demote(finding, str(doubt))
-    bugs = [bug for bug in bugs if bug.finding.severity == "bug"]
-    unexplained = [draft for draft in found if draft.finding.kind == NO_MATCH]
-    shown = bugs + [draft for draft in unexplained if "doubt" not in draft.examples[0][1].notes]
     confirmed, requests = set[str](), list[Finding]()
     if supervisor:
-        budget, seed = (
-            _budget(supervisor.context.config, survey.turns),
-            store.manifest.about["seed"],
-        )
+        budget = _budget(supervisor.context.config, survey.turns)
+        seed = store.manifest.about["seed"]
         if "unreachable" in summarize(store).outcomes:
             replayer = Replayer(supervisor, seed, budget)
-            requests = failed_requests(store, replayer)
+            requests = failed_requests(store.batches(), replayer)
             budget = replayer.allowance
-        confirmed = _shrink(shown, Shrinker(supervisor, checker, seed), budget)
-    commits_aloud = bool((role_of(survey.sample.bot.codes) == DONE).any())
-    for finding, _, [(fault, _), *_] in bugs:
-        in_logs = store.manifest.kind == "corpus" and fault.kind in BUILT_IN
-        if in_logs and (checker.in_words or fault.kind in _UNCERTAIN_IN_LOGS):
-            _demote(finding, "A log cannot show this for certain, so read the example.")
-        elif checker.in_words and fault.key in _SILENT_COMMITS and not commits_aloud:
-            _demote(finding, "This may be how the bot commits. If so, say so in [language.bot].")
-        elif checker.rests_on_meaning(finding.kind) and finding.key not in confirmed:
-            _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
+        unexplained = [
+            draft for draft in found
+            if draft.finding.kind == NO_MATCH and "doubt" not in draft.examples[0][1].notes
+        ]  # fmt: skip
+        confirmed = _shrink(_bugs(found) + unexplained, Shrinker(supervisor, seed), budget)
+    facts = RunFacts(
+        store.manifest.roles, may_sell_out=checker.has_state,
+        may_commit_silently=checker.in_words and not _announces_commits(survey),
+    )  # fmt: skip
+    for bug in _bugs(found):
+        _demote_if_uncertain(bug, survey, facts, confirmed=bug.finding.key in confirmed)
 
-    if store.manifest.kind == "run":
-        facts = RunFacts(
-            store.manifest.roles, may_commit_silently=checker.in_words and not commits_aloud,
-            may_sell_out=checker.has_state,
-        )  # fmt: skip
-        if service := _service(store, survey, bugs, facts):
-            # Where all fail, nothing goes with failure.
-            overall = [service] if service.kind == SERVES_NOBODY else [service, *overall]
+    if store.manifest.kind == "run" and (service := _service(survey, _bugs(found), facts)):
+        # Where all fail, nothing goes with failure.
+        overall = [service] if service.kind == SERVES_NOBODY else [service, *overall]
     overall = [each for each in overall + requests if not checker.ignores(each.kind, each.key)]
     findings = sorted([draft.finding for draft in found] + overall, key=_rank)
     if supervisor:
@@ -116,7 +103,7 @@ def findings_of(store: Store, config: Configuration | None = None) -> list[Findi
         project = load_project(config)
         project.domain = store.domain
         with Supervisor(RunContext(project)) as supervisor:
-            return diagnose(store, supervisor)
+            return diagnose(store, supervisor, recheck=True)
     if (path := store.path / SAVED).exists():
         try:
             saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
@@ -131,22 +118,60 @@ def _rank(finding: Finding) -> tuple[bool, int, str]:
     return finding.severity != "bug", -finding.dialogues, finding.key
 
 
+def _bugs(found: list[Draft]) -> list[Draft]:
+    return [draft for draft in found if draft.finding.severity == "bug"]
+
+
 def _demote(finding: Finding, reason: str) -> None:
+    """Make a bug advice."""
     finding.severity, finding.detail = "advice", f"{finding.detail}\n{reason}"
 
 
-def _service(store: Store, survey: Survey, drafts: list[Draft], facts: RunFacts) -> Finding | None:
+def _demote_if_doubted(bug: Draft, checker: Checker) -> None:
+    """A bug that rests on words is advice if the medium noted that they may be misread."""
+    kind, (_, dialogue) = bug.finding.kind, bug.examples[0]
+    needs_words = checker.rests_on_meaning(kind) or kind in _NEED_EXACT_WORDS
+    if needs_words and (doubt := dialogue.notes.get("doubt")):
+        _demote(bug.finding, str(doubt))
+
+
+def _demote_if_uncertain(bug: Draft, survey: Survey, facts: RunFacts, *, confirmed: bool) -> None:
+    """`confirmed` says that replays showed the fault to be no matter of wording."""
+    finding, (fault, _), checker = bug.finding, bug.examples[0], survey.checker
+    in_logs = survey.store.manifest.kind == "corpus" and fault.kind in BUILT_IN
+    if in_logs and (
+        checker.rests_on_meaning(fault.kind) or _uncertain_in_logs(fault.kind, checker)
+    ):
+        _demote(finding, "A log cannot show this for certain, so read the example.")
+    elif facts.may_commit_silently and fault.key in _SILENT_COMMITS:
+        _demote(finding, "This may be how the bot commits. If so, say so in [language.bot].")
+    elif checker.rests_on_meaning(finding.kind) and not confirmed:
+        _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
+
+
+def _uncertain_in_logs(kind: str, checker: Checker) -> bool:
+    """A log in words may have dropped a reply that held only a picture or buttons."""
+    return kind in _UNCERTAIN_IN_LOGS or (checker.in_words and kind == "silence")
+
+
+def _announces_commits(survey: Survey) -> bool:
+    roles = survey.store.manifest.roles
+    return bool(survey.sample.acts("bot").has(lambda a: roles.of("bot", a.name) == "done").any())
+
+
+def _service(survey: Survey, bugs: list[Draft], facts: RunFacts) -> Finding | None:
     """The finding, if any, on whether a run's users are served."""
-    config = Project.recorded(store.manifest).config
+    config = Project.recorded(survey.store.manifest).config
     if not config.users.grounded:  # Such users do not keep to their goals.
         return None
-    dialogues = list(islice(store, min(len(survey.sample), SERVICE_SAMPLE)))
-    faults = [fault for each in drafts if each.finding.severity == "bug" for fault in each.faults]
-    with_bugs = set(survey.sample.numbers[survey.marked(faults)].tolist())
-    finding = check_service(dialogues, facts, config.gates, with_bugs=with_bugs)
-    if finding and len(dialogues) < survey.dialogues:
-        finding.dialogues = round(finding.dialogues * survey.dialogues / len(dialogues))
-        finding.detail += f"\nThese figures are from the first {len(dialogues):,} dialogues."
+    first = survey.sample
+    if len(first) > SERVICE_SAMPLE:
+        first = first.take(np.arange(SERVICE_SAMPLE))
+    with_bugs = survey.in_sample([fault for bug in bugs for fault in bug.faults])[: len(first)]
+    finding = check_service(first, facts, config.gates, with_bugs=with_bugs)
+    if finding and len(first) < survey.dialogues:
+        finding.dialogues = round(finding.dialogues * survey.dialogues / len(first))
+        finding.detail += f"\nThese figures are from the first {len(first):,} dialogues."
     return finding
 
 
@@ -178,7 +203,7 @@ def _shrink_one(bug: Draft, shrinker: Shrinker, confirmed: set[str]) -> None:
         if shrunk.intermittent:
             confirmed.add(finding.key)
         if shrunk.recurs:
-            finding.example, finding.goal = example_of(shrunk.dialogue.turns), dialogue.goal
+            finding.example, finding.goal = example_of(shrunk.dialogue.turns), shrunk.dialogue.goal
             finding.numbers.insert(0, finding.numbers.pop(place))
             finding.shrunk = not shrunk.flaky
             if shrunk.leaks:  # The rule's own remedy would mislead.

@@ -5,14 +5,18 @@ every time, while another dialogue, played in between, goes through.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of
-from walla.analysis.diagnosis.replay import OutOfBudget, Replayer, until, user_turns
+import numpy as np
+
+from walla.analysis.columns import ends_as
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of, until
+from walla.analysis.diagnosis.replay import OutOfBudget, Replayer
 from walla.bots.client import Stopped
 from walla.dialogue.transcript import Dialogue
+from walla.store.batch import Batch
 
 FAILED_REQUEST = "failed_request"
 # Random losses, at any rate, fail this many replays and spare as many other dialogues less than
@@ -38,36 +42,40 @@ def request_failure(dialogue: Dialogue) -> str | None:
 def fails_alike(one: Dialogue, other: Dialogue) -> bool:
     """Whether a request failed in both, in the same way and in the same turn."""
     cause = request_failure(one)
-    same_turn = len(user_turns(one)) == len(user_turns(other))
+    same_turn = len(one.user_turns) == len(other.user_turns)
     return cause is not None and cause == request_failure(other) and same_turn
 
 
-def failed_requests(dialogues: Iterable[Dialogue], replayer: Replayer) -> list[Finding]:
+def failed_requests(batches: Iterable[Batch], replayer: Replayer) -> list[Finding]:
     """A bug for each kind of failed request that the bot causes."""
-    by_cause = defaultdict[str, list[Dialogue]](list)
-    controls: dict[int, Dialogue] = {}  # By length, a dialogue that went through.
-    for dialogue in dialogues:
-        if cause := request_failure(dialogue):
-            by_cause[cause].append(dialogue)
-        elif dialogue.outcome not in ("unreachable", "bot_error"):
-            controls.setdefault(len(user_turns(dialogue)), dialogue)
-    if not controls:
+    counts, examples = Counter[str](), defaultdict[str, list[Dialogue]](list)
+    control: Dialogue | None = None  # The longest dialogue that went through.
+    for batch in batches:
+        for dialogue in batch.take(np.flatnonzero(ends_as(batch, ["unreachable"]))):
+            if cause := request_failure(dialogue):
+                counts[cause] += 1
+                if counts[cause] <= _MOST_TRIED:
+                    examples[cause].append(dialogue)
+        lengths = np.where(ends_as(batch, ["unreachable", "bot_error"]), -1, batch.lengths)
+        if lengths.max() > (len(control.user_turns) if control else -1):
+            [control] = batch.take([int(lengths.argmax())])
+    if control is None:
         return []
     findings = []
-    for cause, failed in by_cause.items():
+    for cause, count in counts.items():
         with suppress(OutOfBudget, Stopped):
-            if finding := _investigate(cause, failed, controls[max(controls)], replayer):
+            if finding := _investigate(cause, count, examples[cause], control, replayer):
                 findings.append(finding)
     return findings
 
 
 def _investigate(
-    cause: str, failed: Sequence[Dialogue], control: Dialogue, replayer: Replayer
+    cause: str, count: int, failed: Sequence[Dialogue], control: Dialogue, replayer: Replayer
 ) -> Finding | None:
-    """The network may have lost some of `failed` too, so several are tried."""
+    """`failed` are the first of `count` dialogues. The network may have lost some of them too."""
     tried, recurred = 0, []
     keep_back = replayer.allowance // 2
-    for dialogue in failed[:_MOST_TRIED]:
+    for dialogue in failed:
         if tried and replayer.allowance < keep_back:
             break
         tried += 1
@@ -83,7 +91,7 @@ def _investigate(
             )
             return Finding(
                 kind=FAILED_REQUEST, key=f"{FAILED_REQUEST}:{cause}", severity="bug", title=title,
-                dialogues=round(len(failed) * (len(recurred) - place) / tried), detail=detail,
+                dialogues=round(count * (len(recurred) - place) / tried), detail=detail,
                 example=example_of(example.turns), goal=example.goal,
                 numbers=[int(dialogue.id) for dialogue in recurred[place:][:NUMBERS_KEPT]],
             )  # fmt: skip
@@ -91,7 +99,7 @@ def _investigate(
 
 
 def _always_recurs(dialogue: Dialogue, control: Dialogue, replayer: Replayer) -> bool:
-    control = until(control, len(user_turns(dialogue)))
+    control = until(control, len(dialogue.user_turns))
     return all(
         fails_alike(dialogue, *replayer.play([dialogue]))
         and replayer.play([control])[0].outcome != "unreachable"

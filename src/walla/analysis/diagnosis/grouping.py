@@ -2,69 +2,79 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of
+from walla.analysis.columns import ends_as
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Fault, Finding, example_of, until
 from walla.analysis.diagnosis.patterns.acts import failing_acts
 from walla.analysis.diagnosis.patterns.evidence import Pattern
 from walla.analysis.diagnosis.patterns.lengths import length_spike, long_tail
 from walla.analysis.diagnosis.patterns.values import GoalValues, failing_values, values_behind
-from walla.analysis.diagnosis.replay import until
 from walla.analysis.diagnosis.survey import Survey
-from walla.analysis.rules.catalogue import BUILT_IN
-from walla.analysis.rules.checker import Fault
-from walla.analysis.rules.failures import read_failure
+from walla.analysis.sampling import fetch_dialogues
+from walla.checks.catalogue import BUILT_IN
+from walla.checks.failures import read_failure
+from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.transcript import Dialogue
-from walla.state.outcomes import SUCCESS, UNVERIFIED
-from walla.store.store import Store
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.
 LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.
 EXAMPLES = 4  # To try for each bug, in case the first does not replay.
 NO_MATCH = "unexplained_no_match"  # Advice that may well be a bug, so it is treated like one.
+_CAUSED_BY_AN_ACT = (
+    "silence", "hung_up", "loop", "false_no_match", "no_progress", "closed_early", "turned_away",
+    "assumed_yes",
+)  # fmt: skip
 _MOST_NAMED = 4  # Causes in a title.
 _LEAST_NAMED = 0.1  # A cause's dialogues, against the commonest's. Rarer ones are noise.
 
 
 class Draft(NamedTuple):
+    """A finding whose example has not been replayed yet."""
+
     finding: Finding
     faults: list[Fault]
     examples: list[tuple[Fault, Dialogue]]  # The shortest first.
 
 
-def drafts(store: Store, survey: Survey) -> Iterator[Draft]:
+def drafts(survey: Survey) -> Iterator[Draft]:
     """A finding for each way in which rules were broken."""
-    read, parts, sample = lru_cache(maxsize=1)(store.read), store.parts(), survey.sample
-    least = LEAST_ADVISED * survey.dialogues * (store.manifest.kind == "run")
-
-    def fetch(number: int) -> Dialogue:
-        batch = sample
-        if number not in sample.numbers:
-            batch = read(next(part for part in parts if number in part))
-        [dialogue] = batch.take(np.flatnonzero(batch.numbers == number))
-        return dialogue
-
-    for key, faults in _groups(survey).items():
-        kind, _, severity = faults[0]
-        hurt = sum(survey.tallies[fault].dialogues for fault in faults)
-        if severity == "advice" and kind in BUILT_IN and kind != NO_MATCH and hurt < least:
-            continue
-        most = survey.tallies[faults[0]].dialogues
-        common = [f for f in faults if survey.tallies[f].dialogues >= _LEAST_NAMED * most]
-        shortest = sorted(each for fault in common for each in survey.tallies[fault].shortest)
-        wanted = EXAMPLES if severity == "bug" or kind == NO_MATCH else 1
-        examples = [(f, until(fetch(number), turn)) for turn, number, f in shortest[:wanted]]
-        dialogue = examples[0][1]
-        title, detail = _describe(common, *examples[0])
+    groups = {key: faults for key, faults in _groups(survey).items() if _matters(faults, survey)}
+    shortest = {
+        key: sorted(
+            each for fault in _common(faults, survey) for each in survey.tallies[fault].shortest
+        )
+        for key, faults in groups.items()
+    }
+    numbers = [number for places in shortest.values() for _, number, _ in places[:EXAMPLES]]
+    dialogues = fetch_dialogues(survey.store, survey.sample, numbers)
+    for key, faults in groups.items():
+        examples = [(f, until(dialogues[k], turn)) for turn, k, f in shortest[key][:EXAMPLES]]
+        fault, dialogue = examples[0]
+        title, detail = _describe(_common(faults, survey), fault, dialogue)
         finding = Finding(
-            kind=kind, key=key, severity=severity, title=title, dialogues=hurt, detail=detail,
+            kind=fault.kind, key=key, severity=faults[0].severity, title=title, detail=detail,
+            dialogues=sum(survey.tallies[each].dialogues for each in faults),
             example=example_of(dialogue.turns), goal=dialogue.goal,
-            numbers=[number for _, number, _ in shortest[:NUMBERS_KEPT]],
+            numbers=[number for _, number, _ in shortest[key][:NUMBERS_KEPT]],
         )  # fmt: skip
         yield Draft(finding, faults, examples)
+
+
+def _matters(faults: list[Fault], survey: Survey) -> bool:
+    """All does, but for built-in advice on very few of a run's dialogues."""
+    kind, _, severity = faults[0]
+    if severity == "bug" or kind not in BUILT_IN or kind == NO_MATCH:
+        return True
+    hurt = sum(survey.tallies[fault].dialogues for fault in faults)
+    return survey.store.manifest.kind != "run" or hurt >= LEAST_ADVISED * survey.dialogues
+
+
+def _common(faults: list[Fault], survey: Survey) -> list[Fault]:
+    least = _LEAST_NAMED * survey.tallies[faults[0]].dialogues
+    return [fault for fault in faults if survey.tallies[fault].dialogues >= least]
 
 
 def _groups(survey: Survey) -> dict[str, list[Fault]]:
@@ -83,13 +93,13 @@ def _groups(survey: Survey) -> dict[str, list[Fault]]:
 def _describe(faults: list[Fault], shown: Fault, dialogue: Dialogue) -> tuple[str, str]:
     """A title and its detail."""
     kind, causes = faults[0].kind, [fault.cause for fault in faults]
-    if rule := BUILT_IN.get(kind):
-        if rule.cause != "slot":
-            causes = [cause.replace("other", "an unlabelled turn") for cause in causes]
-        named, more = ", ".join(causes[:_MOST_NAMED]), len(causes) - _MOST_NAMED
-        return rule.title.format(f"{named} and {more} more" if more > 0 else named), rule.detail
     if kind in ("crash", "hang"):
         return read_failure(dialogue.error or "").title, (dialogue.error or "").strip()
+    if rule := BUILT_IN.get(kind):
+        if kind in _CAUSED_BY_AN_ACT:
+            causes = ["an unlabelled turn" if cause == "other" else cause for cause in causes]
+        named, more = ", ".join(causes[:_MOST_NAMED]), len(causes) - _MOST_NAMED
+        return rule.title.format(f"{named} and {more} more" if more > 0 else named), rule.detail
     others = "; ".join([cause for cause in causes if cause != shown.cause][:_MOST_NAMED])
     return shown.cause or f"Breaks the rule {kind}", others and f"In other dialogues: {others}"
 
@@ -99,11 +109,12 @@ def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
     sample = survey.sample
     if not len(sample):
         return
-    goals, everyone = GoalValues(sample), np.ones(len(sample), np.bool_)
+    ontology = survey.checker.ontology
+    goals, everyone = GoalValues(sample, ontology), np.ones(len(sample), np.bool_)
     explained = ~everyone
     for finding, faults, _ in found:
         if finding.severity == "bug":
-            hurt = survey.marked(faults)
+            hurt = survey.in_sample(faults)
             explained |= hurt
             if common := goals.going_with(hurt, everyone, 0):
                 words, having = common
@@ -111,20 +122,20 @@ def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
                     finding.detail += f"\n{share:.0%} of these users want {words}."
                     explained |= having
         elif finding.kind == NO_MATCH:
-            hurt = survey.marked(faults)
+            hurt = survey.in_sample(faults)
             if behind := values_behind(goals, hurt, everyone, "get a no_match"):
                 words, figures, having = behind
                 finding.title = f"Finds nothing for users who want {words}"
                 finding.detail += f"\n{figures}"
                 explained |= hurt & having
 
-    counted = (sample.outcomes >= 0) & (sample.outcomes < UNVERIFIED) & ~explained
-    failed = counted & (sample.outcomes != SUCCESS)
+    counted = ~ends_as(sample, [None, *UNJUDGED]) & ~explained
+    failed = counted & ~ends_as(sample, ["success"])
     for pattern in (
         *length_spike(sample, failed),
         *long_tail(sample),
         *failing_values(goals, failed, counted),
-        *failing_acts(sample, failed, counted),
+        *failing_acts(sample, ontology.roles, failed, counted),
     ):
         yield _advice_on(pattern, survey)
 

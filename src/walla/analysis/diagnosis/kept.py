@@ -10,22 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from walla.analysis.diagnosis.failed_requests import FAILED_REQUEST, REPLAYS, fails_alike
-from walla.analysis.diagnosis.findings import ExampleTurn, Finding, example_of
-from walla.analysis.diagnosis.replay import (
-    answers_differ,
-    faults_in,
-    play,
-    reached,
-    until,
-    user_turns,
-)
+from walla.analysis.diagnosis.findings import ExampleTurn, Finding, example_of, until
+from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, require_reached
 from walla.analysis.diagnosis.service import FLOOR, SERVES_FEW, SERVES_NOBODY
 from walla.analysis.diagnosis.shrinking import Shrinker
-from walla.analysis.rules.catalogue import BUILT_IN
-from walla.analysis.rules.checker import Checker
+from walla.checks.catalogue import BUILT_IN
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.dialogue.transcript import Dialogue
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, relative, suggest, too_new
@@ -77,7 +69,7 @@ def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
     if finding.flaky:
         others = (each for each in store if each.goal != finding.goal)
         early = (until(each, len(finding.example)) for each in islice(others, _OTHER_USERS))
-        kept.alongside = [example_of(user_turns(each)) for each in early]
+        kept.alongside = [example_of(each.user_turns) for each in early]
     data = msgspec.json.format(msgspec.json.encode(kept), indent=0) + b"\n"
     data = data.replace(b'{"speaker"', b'\n  {"speaker"').replace(b", \n", b",\n")  # A turn a line.
     first, copies = path, 1
@@ -104,14 +96,14 @@ def replay(
         raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
     project = load_project(config, bot=bot)
-    checker = Checker.of(project)
+    own = project.config.diagnosis
     known = ["crash", "hang", FAILED_REQUEST, *_UNSERVED, *BUILT_IN]
-    known += [rule.kind for rule in checker.rules]
+    known += [reference.rpartition(":")[2] for reference in own.rules + own.advice]
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
         raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")
     with Supervisor(RunContext(project)) as supervisor:
-        return _test(kept, supervisor, checker)._replace(title=kept.title)
+        return _test(kept, supervisor)._replace(title=kept.title)
 
 
 def replay_stored(
@@ -127,28 +119,29 @@ def replay_stored(
     seed = store.manifest.about.get("seed", 0)
     project, dialogue = load_project(config or "walla.toml", bot=bot), store[number]
     with Supervisor(RunContext(project)) as supervisor:
-        return _play_once(dialogue, supervisor, Checker.of(project), seed, None)
+        return _play_once(dialogue, supervisor, seed, None)
 
 
-def _test(kept: Kept, supervisor: Supervisor, checker: Checker) -> Replayed:
+def _test(kept: Kept, supervisor: Supervisor) -> Replayed:
     """The first play that shows the fault, or else the first of all."""
-    example, book = _dialogue(0, kept.example, kept.goal), supervisor.context.book
-    first = _play_once(example, supervisor, checker, 0, kept.kind)
+    checker, ontology = supervisor.context.checker, supervisor.context.ontology
+    example = _dialogue(0, kept.example, kept.goal)
+    first = _play_once(example, supervisor, 0, kept.kind)
     if first.shows:
         return first
     if kept.kind in _UNSERVED:  # Even a sound bot may leave a few users unserved.
         plays = [first.dialogue, *_more_plays(kept, supervisor)]
         alike = [
             played for played in plays
-            if played.outcome != "success" and not answers_differ(example, played, book)
+            if played.outcome != "success" and not answers_differ(example, played, ontology)
         ]  # fmt: skip
         too_many = len(alike) > (1 - FLOOR) * len(plays)
         return Replayed(alike[0], [], shows=True, changed=False) if too_many else first
     # A flaky bot's fault may take another form each time. One that the first play had too was
     # already found to be a matter of wording.
-    [harmless] = faults_in(checker, book, [first.dialogue])
+    harmless = faults_in(first.dialogue, checker)
     for played in _more_plays(kept, supervisor):
-        [faults] = faults_in(checker, book, [played])
+        faults = faults_in(played, checker)
         any_bug = kept.flaky and "doubt" not in played.notes
         keys = [
             fault.key
@@ -157,7 +150,9 @@ def _test(kept: Kept, supervisor: Supervisor, checker: Checker) -> Replayed:
             or (any_bug and fault.severity == "bug" and fault not in harmless)
         ]
         if keys:
-            return Replayed(played, keys, shows=True, changed=answers_differ(example, played, book))
+            return Replayed(
+                played, keys, shows=True, changed=answers_differ(example, played, ontology)
+            )
     return first
 
 
@@ -174,23 +169,21 @@ def _more_plays(kept: Kept, supervisor: Supervisor) -> Iterator[Dialogue]:
 
 
 def _dialogue(number: int, turns: list[ExampleTurn], goal: Goal | None) -> Dialogue:
-    return Dialogue(str(number), [Utterance(t.speaker, t.acts, t.text) for t in turns], goal)
+    return Dialogue(str(number), [turn.utterance() for turn in turns], goal)
 
 
-def _play_once(
-    dialogue: Dialogue, supervisor: Supervisor, checker: Checker, seed: int, kind: str | None
-) -> Replayed:
+def _play_once(dialogue: Dialogue, supervisor: Supervisor, seed: int, kind: str | None) -> Replayed:
     """Any certain bug shows, and so does any fault of this `kind`."""
-    [played], book = play(supervisor, [dialogue], seed), supervisor.context.book
-    changed = answers_differ(dialogue, played, book)
+    checker, ontology = supervisor.context.checker, supervisor.context.ontology
+    [played] = play(supervisor, [dialogue], seed)
+    changed = answers_differ(dialogue, played, ontology)
     failed_before = kind == FAILED_REQUEST or dialogue.outcome == "unreachable"
     if failed_before and not changed and played.outcome == "unreachable":
         again = (play(supervisor, [dialogue], seed)[0] for _ in range(REPLAYS))
         if all(fails_alike(played, each) for each in again):
             return Replayed(played, [FAILED_REQUEST], shows=True, changed=False)
-    [faults] = faults_in(checker, book, [reached(played)])
-    shrinker = Shrinker(supervisor, checker, seed)
-    shrinker.allowance = sys.maxsize
+    faults = faults_in(require_reached(played), checker)
+    shrinker = Shrinker(supervisor, seed, allowance=sys.maxsize)
     doubt = "doubt" in played.notes
     bugs = [
         fault.key

@@ -2,39 +2,23 @@
 
 from collections.abc import Sequence
 
-import msgspec
-import pyarrow as pa
-
-from walla.analysis.rules.checker import Checker, Fault
-from walla.analysis.rules.rows import misheard
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import meaning
+from walla.analysis.diagnosis.findings import Fault, faults_of
+from walla.checks.checker import Checker
+from walla.checks.misheard import misheard
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.engine.jobs import Replay
+from walla.engine.runs import replay
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
-
-
-def user_turns(dialogue: Dialogue) -> list[Utterance]:
-    return [turn for turn in dialogue.turns if turn.speaker == "user"]
-
-
-def until(dialogue: Dialogue, turn: int) -> Dialogue:
-    """A dialogue as far as the bot's reply in one turn."""
-    starts = [k for k, each in enumerate(dialogue.turns) if each.speaker == "user"]
-    if turn >= len(starts):
-        return dialogue
-    return msgspec.structs.replace(dialogue, turns=dialogue.turns[: starts[turn]])
+from walla.state.ontology import Ontology
 
 
 def play(supervisor: Supervisor, dialogues: Sequence[Dialogue], seed: int) -> list[Dialogue]:
     """What the bot makes of each dialogue's user turns, as they were received."""
-    played = supervisor.do(Replay(list(dialogues), seed))
+    played = replay(supervisor, dialogues, seed)
     for before, after in zip(dialogues, played, strict=True):
-        for was, now in zip(user_turns(before), user_turns(after), strict=False):
+        for was, now in zip(before.user_turns, after.user_turns, strict=False):
             if was.text is not None:  # Sending the same words again makes them no clearer.
-                now.sure &= was.sure and not _misheard(was)
+                now.sure &= was.sure and not (was.heard_text is not None and misheard(was))
     return played
 
 
@@ -49,51 +33,36 @@ class Replayer:
         self.supervisor, self.seed, self.allowance = supervisor, seed, allowance
 
     def play(self, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
-        calls = sum(len(user_turns(dialogue)) + 1 for dialogue in dialogues)
+        calls = sum(len(dialogue.user_turns) + 1 for dialogue in dialogues)
         if calls > self.allowance:
             raise OutOfBudget
         self.allowance -= calls
         return play(self.supervisor, dialogues, self.seed)
 
 
-def reached(played: Dialogue) -> Dialogue:
-    """For where a bot that cannot be reached must not pass for one without faults."""
+def require_reached(played: Dialogue) -> Dialogue:
+    """Raise if the bot could not be reached, so that it does not pass for one without faults."""
     if played.outcome == "unreachable":
         raise WallaError(f"The bot could not be reached: {played.error}")
     return played
 
 
-def _misheard(turn: Utterance) -> bool:
-    if turn.heard_text is None:
-        return False
-    return bool(misheard(pa.array([turn.text]), pa.array([turn.heard_text]))[0])
+def faults_in(dialogue: Dialogue, checker: Checker) -> dict[Fault, int]:
+    """Apply the rules. Each fault comes with the turn by whose end it shows."""
+    return faults_of(checker.check(dialogue), len(dialogue.user_turns))
 
 
-def faults_in(
-    checker: Checker, book: Codebook, dialogues: Sequence[Dialogue]
-) -> list[dict[Fault, int]]:
-    """Each dialogue's faults, with the turn by whose end each shows."""
-    found: list[dict[Fault, int]] = [{} for _ in dialogues]
-    for fault, places, turns in checker(Batch.of(book, dialogues)):
-        for place, turn in zip(places.tolist(), turns.tolist(), strict=True):
-            found[place][fault] = turn
-    return found
-
-
-def answers_differ(before: Dialogue, after: Dialogue, book: Codebook) -> bool:
+def answers_differ(before: Dialogue, after: Dialogue, ontology: Ontology) -> bool:
     """Whether the bot's acts differ. Its wording may, and so may booking numbers and the like."""
-    slots = book.domain.slots
 
-    def replies(dialogue: Dialogue) -> list[Utterance]:
-        return [turn for turn in dialogue.turns if turn.speaker == "bot"]
-
-    def gist(turn: Utterance) -> set[tuple[object, ...]]:
+    def meaning(turn: Utterance) -> set[tuple[object, ...]]:
+        slots = ontology.domain.slots
         return {
-            (act.name, act.slot, act.slot in slots and meaning(book.value(act.slot, act.value)))
+            (act.name, act.slot, act.slot in slots and ontology.value(act.slot, act.value))
             for act in turn.acts
         }
 
-    return len(replies(before)) != len(replies(after)) or any(
-        one.sure and other.sure and gist(one) != gist(other)
-        for one, other in zip(replies(before), replies(after), strict=True)
+    return len(before.bot_turns) != len(after.bot_turns) or any(
+        one.sure and other.sure and meaning(one) != meaning(other)
+        for one, other in zip(before.bot_turns, after.bot_turns, strict=True)
     )

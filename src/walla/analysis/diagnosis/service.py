@@ -1,17 +1,21 @@
 """The one rule on a run as a whole: it must show that users are served."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, Severity, example_of
-from walla.analysis.diagnosis.replay import until
-from walla.analysis.diagnosis.served import RunFacts, Service, experience, wants_service
+import numpy as np
+
+from walla.analysis.columns import by_population, ends_as
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of, until
+from walla.analysis.diagnosis.patterns.values import spelled
+from walla.analysis.diagnosis.served import Experience, RunFacts, experiences, wanting_service
 from walla.analysis.intervals import wilson
+from walla.arrays import Bools
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED, Act
-from walla.dialogue.goals import Goal
-from walla.dialogue.transcript import Dialogue
+from walla.dialogue.transcript import Dialogue, Severity
+from walla.store.batch import Batch
 
 SERVES_NOBODY, SERVES_FEW, SERVICE_UNKNOWN = "serves_nobody", "serves_few", "service_unknown"
 FLOOR = 0.8  # The share of users who must be served.
@@ -37,7 +41,6 @@ _IF_LEFT_OUT = (
 
 class _User(NamedTuple):
     dialogue: Dialogue
-    service: Service
     stuck: list[int] | None
 
     @property
@@ -47,72 +50,81 @@ class _User(NamedTuple):
 
 
 def check_service(
-    dialogues: Sequence[Dialogue], run: RunFacts, gates: GatesConfig, *, with_bugs: Collection[int]
+    batch: Batch, run: RunFacts, gates: GatesConfig, *, with_bugs: Bools
 ) -> Finding | None:
     """A bug if too few users are served, or `service_unknown` if the run cannot show it.
 
-    `with_bugs` are the numbers of the dialogues that another bug explains. They are left out, so
-    that a bug is reported once, and an accepted one fails nothing.
+    `with_bugs` marks the dialogues that another bug explains. They are left out, so that a bug is
+    reported once, and an accepted one fails nothing.
     """
-    own_floor = {name for name, own in gates.populations.items() if own.min_success is not None}
-    dialogues = [each for each in dialogues if each.population not in own_floor]
-    users = [_User(d, *experience(d, run)) for d in dialogues if int(d.id) not in with_bugs]
-    counted = [user for user in users if user.service != "left_out"]
-    counts = Counter(user.service for user in counted)
-    wanting = [dialogue for dialogue in dialogues if wants_service(dialogue)] or dialogues
-    finished = sum(dialogue.outcome in ("success", "unverified") for dialogue in wanting)
+    in_scope = np.ones(len(batch), np.bool_)
+    for name, own in by_population(batch.dialogues).items():
+        if name in gates.populations and gates.populations[name].min_success is not None:
+            in_scope &= ~own
+    users, fared = in_scope & ~with_bugs, experiences(batch, run)
+    service = np.array([each.service for each in fared])
+    served, unserved, unknown = (users & (service == s) for s in ("served", "unserved", "unknown"))
+    counted = served | unserved | unknown
+    wanting = in_scope & wanting_service(batch, run.roles)
+    wanting = wanting if wanting.any() else in_scope
+    finished = wanting & ends_as(batch, ["success", "unverified"])
 
-    if _under_floor(len(counted) - counts["unserved"], len(counted)):
+    if _under_floor(served | unknown, counted):
         severity: Severity = "bug" if gates.min_success is None else "advice"
-        return _too_few_served(counted, severity, nobody=not finished)
-    if gates.min_success is not None or not users:
+        failed_users, who = _users(batch, fared, unserved), _who(batch, unserved, counted)
+        return _too_few_served(
+            failed_users, counted.sum(), who, severity, nobody=not finished.any()
+        )
+    if gates.min_success is not None or not users.any():
         return None
 
     # How many dialogues may end as unjudged is for gates.max_unjudged to say.
-    doubtful = [
-        user for user in counted
-        if user.service == "unknown" and user.dialogue.outcome not in UNJUDGED
-    ]  # fmt: skip
-    if _under_floor(counts["served"], counts["served"] + counts["unserved"] + len(doubtful)):
-        unknown = [user for user in counted if user.service == "unknown"]
+    doubtful = unknown & ~ends_as(batch, UNJUDGED)
+    if _under_floor(served, served | unserved | doubtful):
         detail = (
-            f"Of {len(counted):,} users, {counts['served']:,} were served, "
-            f"{counts['unserved']:,} were not, and {len(unknown):,} may have been. {_IF_SERVED}"
+            f"Of {counted.sum():,} users, {served.sum():,} were served, {unserved.sum():,} were "
+            f"not, and {unknown.sum():,} may have been. {_IF_SERVED}"
         )
-        return _cannot_tell(doubtful or unknown, detail)
-    failed = [user for user in users if user.dialogue.outcome not in ("success", "bot_error")]
-    most_fail = wilson(len(failed), len(users))[0] > 0.5
-    if failed and (not finished or (most_fail and len(counted) < LEAST_COUNTED)):
+        return _cannot_tell(_users(batch, fared, doubtful if doubtful.any() else unknown), detail)
+    failed = users & ~ends_as(batch, ["success", "bot_error"])
+    most_fail = wilson(failed.sum(), users.sum())[0] > 0.5
+    if failed.any() and (not finished.any() or (most_fail and counted.sum() < LEAST_COUNTED)):
         detail = (
-            f"{finished:,} of {len(wanting):,} users were served, and too few of the others failed "
-            f"for a reason that is plainly the bot's. {_IF_LEFT_OUT}"
+            f"{finished.sum():,} of {wanting.sum():,} users were served, and too few of the others "
+            f"failed for a reason that is plainly the bot's. {_IF_LEFT_OUT}"
         )
-        return _cannot_tell(failed, detail)
+        return _cannot_tell(_users(batch, fared, failed), detail)
     return None
 
 
-def _under_floor(served: int, users: int) -> bool:
+def _users(batch: Batch, fared: Sequence[Experience], chosen: Bools) -> list[_User]:
+    places = np.flatnonzero(chosen)
+    return [_User(each, fared[k].stuck) for k, each in zip(places, batch.take(places), strict=True)]
+
+
+def _under_floor(served: Bools, users: Bools) -> bool:
     """Whether the whole 95% interval of the share served is under the floor."""
-    return users >= LEAST_COUNTED and wilson(served, users)[1] < FLOOR
+    return bool(users.sum() >= LEAST_COUNTED and wilson(served.sum(), users.sum())[1] < FLOOR)
 
 
-def _too_few_served(counted: Sequence[_User], severity: Severity, *, nobody: bool) -> Finding:
-    unserved = [user for user in counted if user.service == "unserved"]
+def _too_few_served(
+    unserved: Sequence[_User], counted: int, who: Iterator[str], severity: Severity, *, nobody: bool
+) -> Finding:
     places = defaultdict[str, list[_User]](list)
     for user in unserved:
         places[_where(user)].append(user)
     commonest = sorted(places, key=lambda place: -len(places[place]))[:_MOST_LISTED]
     lines = [
-        f"{len(unserved):,} of the {len(counted):,} users who wanted something possible and were "
+        f"{len(unserved):,} of the {counted:,} users who wanted something possible and were "
         f"heard without error were not served. At least {FLOOR:.0%} should be served.",
         *(f"{len(places[place]):,} {place}." for place in commonest),
-        *_who(counted),
+        *who,
         _IF_INTENDED,
     ]
     if nobody:
         kind, title = SERVES_NOBODY, "Serves nobody"
     else:
-        kind, title = SERVES_FEW, f"Fails {len(unserved) / len(counted):.0%} of its users"
+        kind, title = SERVES_FEW, f"Fails {len(unserved) / counted:.0%} of its users"
     return _finding(kind, severity, title, "\n".join(lines), places[commonest[0]], len(unserved))
 
 
@@ -133,17 +145,17 @@ def _label(act: Act) -> str:
     return f"request({act.slot})" if act.name == "request" else act.name
 
 
-def _who(counted: Sequence[_User]) -> Iterator[str]:
+def _who(batch: Batch, unserved: Bools, counted: Bools) -> Iterator[str]:
     """The populations and goal values that fail clearly more often than users on the whole."""
     users, failures = Counter[str](), Counter[str]()
-    for dialogue, service, _ in counted:
-        goal = dialogue.goal or Goal()
-        wants = goal.values | ({"task": goal.task} if goal.task else {})
-        groups = [f"who want {slot}={value}" for slot, value in wants.items()]
-        groups.append(f"in the population {dialogue.population}")
+    goals, populations = batch.acts("goal").lists(), batch.dialogues["population"].to_pylist()
+    for place in np.flatnonzero(counted).tolist():
+        wants = dict.fromkeys(act for act in goals[place] if act.name in ("want", "task"))
+        groups = [f"who want {act.slot or 'task'}={spelled(act.value)}" for act in wants]
+        groups.append(f"in the population {populations[place]}")
         users.update(groups)
-        failures.update(groups if service == "unserved" else ())
-    overall = sum(user.service == "unserved" for user in counted) / len(counted)
+        failures.update(groups if unserved[place] else ())
+    overall = unserved.sum() / counted.sum()
     # A value that few users want may stand out by chance, so groups rank by the interval's low end.
     least = {group: wilson(failures[group], users[group])[0] for group in failures}
     worst = sorted((group for group in least if least[group] > overall), key=lambda g: -least[g])

@@ -3,25 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 
-from walla.analysis.diagnosis.replay import (
-    OutOfBudget,
-    Replayer,
-    answers_differ,
-    faults_in,
-    until,
-    user_turns,
-)
-from walla.analysis.rules.checker import Checker, Fault
+from walla.analysis.diagnosis.findings import Fault, until
+from walla.analysis.diagnosis.replay import OutOfBudget, Replayer, answers_differ, faults_in
+from walla.analysis.diagnosis.scripts import Script, scripted, size, smaller_scripts
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
-
-Script: TypeAlias = list[Utterance]  # A user's turns.
 
 AT_ONCE = 16  # Candidates in one batch.
 REPHRASINGS = 6
@@ -41,17 +33,17 @@ class Shrunk(NamedTuple):
 class Shrinker(Replayer):
     """Replays the example of a fault, to confirm it and to cut it down."""
 
-    def __init__(self, supervisor: Supervisor, checker: Checker, seed: int) -> None:
-        super().__init__(supervisor, seed)
-        self.checker, self.book = checker, supervisor.context.book
+    def __init__(self, supervisor: Supervisor, seed: int, allowance: int = 0) -> None:
+        super().__init__(supervisor, seed, allowance)
+        self.checker, self.ontology = supervisor.context.checker, supervisor.context.ontology
         self.last_casualty = supervisor.casualties + MOST_CASUALTIES
 
     def shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
-        self.dialogue, self.fault = dialogue, fault
+        self.fault = fault
         shrunk = self._shrink(dialogue, fault)
         if not shrunk.recurs or self._shows_afresh(shrunk.dialogue):
             return shrunk
-        # Only the cut may have leant on the dialogues before it, and the whole may stand alone.
+        # The shrunk dialogue may need the dialogues before it, where the whole one does not.
         if self._shows_afresh(dialogue):
             return Shrunk(dialogue, recurs=True, flaky=True)
         return Shrunk(dialogue, recurs=True, flaky=True, leaks=True)
@@ -62,19 +54,19 @@ class Shrinker(Replayer):
         if bot.url or bot.limited or self.checker.has_state or self.fault.kind == "hang":
             return True
         try:
-            [(played, shown)] = self._play([user_turns(dialogue)], afresh=True)
+            [(played, shown)] = self._play([dialogue], afresh=True)
         except (OutOfBudget, WallaError):  # A bot may hold something that no second one can have.
             return True
         return shown is not None or played.outcome in ("bot_error", "unreachable")
 
     def _shrink(self, dialogue: Dialogue, fault: Fault) -> Shrunk:
-        [(again, shown)] = self._play([user_turns(dialogue)])
+        [(again, shown)] = self._play([dialogue])
         if shown is None:
             intermittent = self._answered_well(dialogue, again)
             return Shrunk(dialogue, recurs=False, flaky=True, intermittent=intermittent)
-        differs = answers_differ(dialogue, again, self.book)
+        differs = answers_differ(dialogue, again, self.ontology)
         if not self.is_certain(shown, fault):
-            repeats = self._play([user_turns(dialogue)] * REPEATS)
+            repeats = self._play([dialogue] * REPEATS)
             intermittent = any(
                 not faulty and self._answered_well(dialogue, played) for played, faulty in repeats
             )
@@ -86,12 +78,12 @@ class Shrinker(Replayer):
         # The last replay is held alone, in case the candidates of a batch affected each other.
         # Two more are kept for new processes.
         replays = REPHRASINGS + 4 if self.checker.rests_on_meaning(fault.kind) else 1
-        reserve = (replays + 2) * (len(user_turns(shown)) + 1)
+        reserve = (replays + 2) * (len(shown.user_turns) + 1)
         self.allowance -= reserve
         smallest = self._smallest(shown)
         self.allowance += reserve
         if smallest is not shown and self.supervisor.casualties < self.last_casualty:
-            [(_, alone)] = self._play([user_turns(smallest)])
+            [(_, alone)] = self._play([smallest])
             if alone is None or not self.is_certain(alone, fault):
                 return Shrunk(shown, recurs=True, flaky=alone is None)
         return Shrunk(smallest, recurs=True, flaky=False)
@@ -102,45 +94,46 @@ class Shrinker(Replayer):
         It does not if it was cut short or was hard to read. Nor does it if the fault is asking
         again and the replay asked other questions, since a bare answer then meant something else.
         """
-        turns = len(user_turns(example))
-        if len(user_turns(replayed)) < turns or replayed.outcome in ("bot_error", "unreachable"):
+        turns = len(example.user_turns)
+        if len(replayed.user_turns) < turns or replayed.outcome in ("bot_error", "unreachable"):
             return False
         if not all(turn.sure for turn in replayed.turns):
             return False
         if self.fault.kind in _ASKING_AGAIN:
             before, now = (until(each, max(turns - 1, 0)) for each in (example, replayed))
-            if answers_differ(before, now, self.book):
+            if answers_differ(before, now, self.ontology):
                 return False
-        return answers_differ(example, replayed, self.book)
+        return answers_differ(example, replayed, self.ontology)
 
     def _smallest(self, best: Dialogue) -> Dialogue:
         tried: set[bytes] = set()
         candidates = self._untried(best, tried)
         slow = self.supervisor.casualties or self.supervisor.context.config.bot.url
         at_once = 1 if slow or self.allowance < 1000 else AT_ONCE
-        while scripts := list(islice(candidates, at_once)):
+        while batch := list(islice(candidates, at_once)):
             try:
-                showing = [shown for _, shown in self._play(scripts) if shown]
+                showing = [shown for _, shown in self._play(batch) if shown]
             except OutOfBudget:
                 break
             if showing:
-                best = min(showing, key=lambda dialogue: _size(user_turns(dialogue)))
+                best = min(showing, key=lambda dialogue: size(dialogue.user_turns))
                 candidates = self._untried(best, tried)
         return best
 
-    def _untried(self, dialogue: Dialogue, tried: set[bytes]) -> Iterator[Script]:
-        script = user_turns(dialogue)
+    def _untried(self, dialogue: Dialogue, tried: set[bytes]) -> Iterator[Dialogue]:
+        script = dialogue.user_turns
         if self.checker.rests_on_meaning(self.fault.kind):
             # "Oslo" means nothing once the question before it is gone.
             script = [self._reworded(turn) for turn in script]
-        for smaller in _smaller([_as_received(turn) for turn in script]):
-            if (mark := msgspec.json.encode(smaller)) not in tried:
+        for smaller in smaller_scripts(script):
+            candidate = scripted(dialogue, [t if t.text else self._reworded(t) for t in smaller])
+            if (mark := msgspec.json.encode(candidate)) not in tried:
                 tried.add(mark)
-                yield [turn if turn.text else self._reworded(turn) for turn in smaller]
+                yield candidate
 
     def is_certain(self, dialogue: Dialogue, fault: Fault) -> bool:
         """Whether the fault at a dialogue's end is the bot's, and not a matter of wording."""
-        self.dialogue, self.fault = dialogue, fault
+        self.fault = fault
         if not self.checker.rests_on_meaning(fault.kind):
             return True
         return self._survives_rephrasing(dialogue) and not self._misread_question(dialogue)
@@ -150,23 +143,25 @@ class Shrinker(Replayer):
         asked = {act.slot for act in dialogue.turns[-1].acts if act.name == "request"}
         if not (asked and dialogue.goal and self.fault.kind in _ASKING_AGAIN):
             return False
-        known = dialogue.goal.values | dialogue.goal.facts
+        task = max((turn.task for turn in dialogue.user_turns), default=0)
+        goal = dialogue.goal.sequence[task]
+        known = goal.values | goal.facts
         rest = [Act("inform", slot, value) for slot, value in known.items() if slot not in asked]
-        probes = [self._reworded(Utterance("user", [act])) for act in rest]
-        [(played, _)] = self._play([user_turns(dialogue) + probes])
+        probes = [self._reworded(Utterance("user", [act], task=task)) for act in rest]
+        [(played, _)] = self._play([scripted(dialogue, dialogue.user_turns + probes)])
         later = [turn for turn in played.turns[len(dialogue.turns) :] if turn.speaker == "bot"]
         acts = [act for turn in later for act in turn.acts]
         return any(a.name == "done" or (a.name == "confirm" and a.slot in asked) for a in acts)
 
     def _survives_rephrasing(self, dialogue: Dialogue) -> bool:
         """Whether the fault stays when the turns that bear on it are put in other plain words."""
-        script = user_turns(dialogue)
+        script = dialogue.user_turns
         recent = len(script) - (3 if self.fault.kind == "loop" else 1)
         bearing = [
             k >= recent or any(act.slot == self.fault.cause for act in turn.received.acts)
             for k, turn in enumerate(script)
         ]
-        scripts = [
+        scripts: list[Script] = [
             [
                 self._reworded(t, way) if bears else t
                 for t, bears in zip(script, bearing, strict=True)
@@ -174,7 +169,7 @@ class Shrinker(Replayer):
             for way in range(REPHRASINGS)
         ]
         distinct = {msgspec.json.encode(script): script for script in scripts}
-        played = self._play(list(distinct.values()))
+        played = self._play([scripted(dialogue, each) for each in distinct.values()])
         others = [replayed for replayed, shown in played if not shown]
         if any(all(turn.sure for turn in replayed.turns) for replayed in others):
             return False
@@ -185,18 +180,18 @@ class Shrinker(Replayer):
         """A turn in plain words. Where the medium has none to offer, it phrases the turn itself."""
         acts, medium = turn.received.acts, self.supervisor.context.medium
         ways = medium.rephrasings(acts) if hasattr(medium, "rephrasings") else []
-        return Utterance("user", acts, ways[way % len(ways)] if ways else None)
+        text = ways[way % len(ways)] if ways else None
+        return Utterance("user", acts, text, move=turn.move, task=turn.task)
 
     def _play(
-        self, scripts: Sequence[Script], *, afresh: bool = False
+        self, dialogues: Sequence[Dialogue], *, afresh: bool = False
     ) -> list[tuple[Dialogue, Dialogue | None]]:
         """Each replay, and the same cut short where the fault shows, if it does."""
         if self.supervisor.casualties >= self.last_casualty:
             raise OutOfBudget
-        dialogues = [Dialogue(self.dialogue.id, script, self.dialogue.goal) for script in scripts]
         with self.supervisor.afresh() if afresh else nullcontext():
             played = self.play(dialogues)
-        faults = faults_in(self.checker, self.book, played)
+        faults = [faults_in(dialogue, self.checker) for dialogue in played]
         return [
             (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)
             for dialogue, found in zip(played, faults, strict=True)
@@ -205,30 +200,3 @@ class Shrinker(Replayer):
 
 def _ending(dialogue: Dialogue) -> set[Act]:
     return set(dialogue.turns[-1].acts) - {Act("reprompt")}
-
-
-def _as_received(turn: Utterance) -> Utterance:
-    """Misheard words stay marked as such."""
-    return msgspec.structs.replace(turn, acts=turn.received.acts, heard=None)
-
-
-def _size(script: Script) -> tuple[int, int]:
-    return len(script), sum(len(turn.acts) for turn in script)
-
-
-def _smaller(script: Script) -> Iterator[Script]:
-    """Scripts smaller than this one, the boldest cuts first. A changed turn has no text."""
-    count = len(script)
-    widths = {count - 1, count // 2, count // 4, 3, 2, 1}
-    for width in sorted((width for width in widths if 0 < width < count), reverse=True):
-        for start in range(0, count - width + 1, max(width // 2, 1)):
-            yield script[:start] + script[start + width :]
-    for k in range(count - 1):
-        acts = script[k].acts + script[k + 1].acts
-        values = all(act.name in ("inform", "task") for act in acts)
-        if values and len({act.slot for act in acts}) == len(acts):
-            yield [*script[:k], Utterance("user", acts), *script[k + 2 :]]
-    for k, turn in enumerate(script):
-        for drop in range(len(turn.acts) if len(turn.acts) > 1 else 0):
-            rest = Utterance("user", turn.acts[:drop] + turn.acts[drop + 1 :])
-            yield [*script[:k], rest, *script[k + 1 :]]

@@ -1,23 +1,20 @@
-"""One pass over a store, in bounded memory: whom each fault hurts, and a sample for statistics."""
+"""One pass over a store, in bounded memory: which dialogues have each fault."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple, cast
+from heapq import nsmallest
 
+import msgspec
 import numpy as np
 
-from walla.analysis import sampling
-from walla.analysis.diagnosis.findings import NUMBERS_KEPT
-from walla.analysis.rules.checker import Checker, Fault
-from walla.arrays import Bools, Ints
-from walla.bots.client import Line, Watch
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.domain import Domain
-from walla.engine.context import RunContext
-from walla.engine.supervisor import Supervisor
+from walla.analysis.columns import labels
+from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Fault, faults_of
+from walla.analysis.sampling import first_dialogues
+from walla.arrays import Bools
+from walla.checks.checker import Checker
+from walla.dialogue.transcript import Violation
+from walla.errors import damaged
 from walla.progress import progress
 from walla.store.store import Store
 
@@ -30,111 +27,74 @@ class Tally:
 
     dialogues: int = 0
     shortest: list[tuple[int, int, Fault]] = field(default_factory=list)  # Turn, then number.
-    sampled: list[Ints] = field(default_factory=list)  # Dialogue numbers.
-
-
-class Tallies(dict[Fault, Tally]):
-    def add(self, fault: Fault, tally: Tally) -> None:
-        if fault not in self:
-            kindred = [other for other in self if other.kind == fault.kind]
-            fault = kindred[-1] if len(kindred) >= MOST_CAUSES else fault
-        own = self.setdefault(fault, Tally())
-        own.dialogues += tally.dialogues
-        own.shortest = sorted(own.shortest + tally.shortest)[:NUMBERS_KEPT]
-        own.sampled += tally.sampled
-
-
-class Checked(NamedTuple):
-    """What the rules found in one part."""
-
-    turns: int
-    tallies: Tallies
-
-    @classmethod
-    def of(cls, batch: Batch, checker: Checker, *, sampled: bool) -> "Checked":
-        found, tallies = checker(batch), Tallies()
-        buggy = np.zeros(len(batch), np.bool_)
-        for fault, places, _ in found:
-            buggy[places] |= fault.severity == "bug"
-        for fault, places, turns in found:
-            if fault.severity == "advice":  # Beside a bug, it would mostly be the bug over again.
-                places, turns = places[~buggy[places]], turns[~buggy[places]]
-            if len(numbers := batch.numbers[places]):
-                first = np.argsort(turns, kind="stable")[:NUMBERS_KEPT]
-                shortest = [(int(turns[k]), int(numbers[k]), fault) for k in first]
-                tallies.add(fault, Tally(len(numbers), shortest, [numbers] * sampled))
-        return cls(int(batch.lengths.sum()), tallies)
-
-
-def check_held(context: RunContext, batch: Batch) -> Checked | None:
-    """A worker's review of a part that it has just held. The sample's are read again anyway."""
-    if batch.numbers[0] < sampling.FIRST_DIALOGUES:
-        return None
-    return Checked.of(batch, _checker(context), sampled=False)
-
-
-@dataclass(frozen=True)
-class Check:
-    """A worker's job: apply the rules to a stored part."""
-
-    store: Path
-    part: range
-
-    def __call__(self, context: RunContext, line: Line, watch: Watch) -> Checked:
-        [batch] = _opened(self.store).batches([self.part])
-        return Checked.of(batch, _checker(context), sampled=False)
-
-
-_opened = lru_cache(maxsize=1)(Store)
-
-
-@lru_cache(maxsize=1)
-def _checker(context: RunContext) -> Checker:
-    return Checker.of(context.project)
+    sampled: list[int] = field(default_factory=list)  # The numbers of those in the sample.
 
 
 class Survey:
-    """`held` is what workers have found already. Past the sample, they share the other parts."""
+    """Counts the stored violations. Where there are none, or with `recheck`, it applies the rules.
 
-    def __init__(
-        self, store: Store, checker: Checker, supervisor: Supervisor | None,
-        held: Mapping[range, Checked | None],
-    ) -> None:  # fmt: skip
-        self.tallies = Tallies()
-        self.dialogues, self.turns, self.checker = len(store), 0, checker
-        checked = {part: found for part, found in held.items() if found}
-        with progress("Diagnosis", len(store)) as show:
-            self.sample = self._take_sample(store, checked)
-            rest = [part for part in store.parts() if part not in checked]
-            done = sum(map(len, checked))
-            for part, found in self._check(store, rest, supervisor):
-                checked[part] = found
+    `sample` is the store's first dialogues, on which statistics are done.
+    """
+
+    def __init__(self, store: Store, checker: Checker, *, recheck: bool = False) -> None:
+        self.store, self.checker, self.recheck = store, checker, recheck
+        self.dialogues, self.turns = len(store), 0
+        self.sample = first_dialogues(store)
+        self.tallies: dict[Fault, Tally] = {}
+        self._by_kind = defaultdict[str, list[Fault]](list)
+        done = 0
+        with progress("Diagnosis", self.dialogues) as show:
+            for part in store.parts():
+                self._add_part(part)
                 show(done := done + len(part))
-        for part in store.parts():
-            self.turns += checked[part].turns
-            for fault, tally in checked[part].tallies.items():
-                self.tallies.add(fault, tally)
 
-    def marked(self, faults: list[Fault]) -> Bools:
+    def in_sample(self, faults: Sequence[Fault]) -> Bools:
         """Which of the sample's dialogues have any of these faults."""
-        numbers = [each for fault in faults for each in self.tallies[fault].sampled]
-        return np.isin(self.sample.numbers, np.concatenate([[-1], *numbers]))
+        numbers = [number for fault in faults for number in self.tallies[fault].sampled]
+        return np.isin(self.sample.numbers, numbers)
 
-    def _take_sample(self, store: Store, checked: dict[range, Checked]) -> Batch:
-        sample = list[Batch]()
-        for part, batch, first in sampling.first_parts(store):
-            if sample and batch.book is not sample[0].book:
-                break
-            checked[part] = Checked.of(batch, self.checker, sampled=True)
-            sample.append(first)
-        return Batch.join(sample or [Batch.of(Codebook(Domain()), [])])
+    def _add_part(self, part: range) -> None:
+        places = defaultdict[Fault, list[tuple[int, int]]](list)
+        for number, faults in zip(part, self._faults(part), strict=True):
+            for fault, turn in faults.items():
+                places[fault].append((turn, number))
+        last_sampled = int(self.sample.numbers.max(initial=-1))
+        for fault, found in places.items():
+            tally = self._tally(fault)
+            tally.dialogues += len(found)
+            shortest = [(turn, number, fault) for turn, number in nsmallest(NUMBERS_KEPT, found)]
+            tally.shortest = sorted(tally.shortest + shortest)[:NUMBERS_KEPT]
+            tally.sampled += [number for _, number in found if number <= last_sampled]
 
-    def _check(
-        self, store: Store, parts: list[range], supervisor: Supervisor | None
-    ) -> Iterator[tuple[range, Checked]]:
-        if supervisor and supervisor.jobs > 1:
-            for job, checked in supervisor.results(Check(store.path.resolve(), p) for p in parts):
-                yield cast(Check, job).part, checked
-        else:
-            for part, batch in zip(parts, store.batches(parts), strict=True):
-                yield part, Checked.of(batch, self.checker, sampled=False)
+    def _tally(self, fault: Fault) -> Tally:
+        """Past `MOST_CAUSES`, a kind's further causes are counted with its last."""
+        if fault not in self.tallies:
+            same_kind = self._by_kind[fault.kind]
+            if len(same_kind) >= MOST_CAUSES:
+                return self.tallies[same_kind[-1]]
+            same_kind.append(fault)
+        return self.tallies.setdefault(fault, Tally())
+
+    def _faults(self, part: range) -> Iterator[dict[Fault, int]]:
+        """For each dialogue of a part, the faults that count, with their turns."""
+        table = self.store.table("dialogues", part, ["turns", "violations"])
+        lengths = table["turns"].to_numpy().tolist()
+        self.turns += sum(lengths)
+        if self.recheck or table["violations"].null_count:
+            violations = map(self.checker.check, self.store.read(part))
+            return map(_counted, violations, lengths)
+        places, texts = labels(table["violations"])
+        try:
+            distinct = [msgspec.json.decode(text or "[]", type=list[Violation]) for text in texts]
+        except msgspec.DecodeError as error:
+            raise damaged(self.store.path, error) from error
+        keys = list(zip(places.tolist(), lengths, strict=True))
+        faults = {(place, length): _counted(distinct[place], length) for place, length in set(keys)}
+        return map(faults.__getitem__, keys)
+
+
+def _counted(violations: list[Violation], last_turn: int) -> dict[Fault, int]:
+    """Advice is left out of a dialogue that has a bug, since it would mostly repeat the bug."""
+    return faults_of(
+        [each for each in violations if each.severity == "bug"] or violations, last_turn
+    )

@@ -12,10 +12,11 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from walla.analysis.intervals import wilson
 from walla.analysis.quality.measure import SIGNS, QualityMeasure, signs
 from walla.arrays import Bools, Floats, Ints
-from walla.chance import label
-from walla.dialogue.batch import read_notes
+from walla.chance import key_of
 from walla.errors import WallaError, suggest
+from walla.state.ontology import Ontology
 from walla.store import model_files
+from walla.store.batch import Batch
 from walla.store.samples import Stores, gather
 
 FOLDS = 5
@@ -95,8 +96,8 @@ def fit_quality(
 
 
 def _examples(corpora: Stores, note: str) -> _Examples:
-    batch = gather(corpora).batch
-    notes = [read_notes(text) for text in batch.dialogues["notes"].to_pylist()]
+    sample = gather(corpora)
+    notes = [dialogue.notes for dialogue in sample.dialogues]
     if not any(note in each for each in notes):
         hint = suggest(note, sorted(set[str]().union(*notes)))
         raise WallaError(f"No dialogue has the note {note!r} to give its user's verdict. {hint}")
@@ -107,8 +108,9 @@ def _examples(corpora: Stores, note: str) -> _Examples:
             f"{note!r} is true in {verdicts.sum():,} dialogues and false in {(~verdicts).sum():,}. "
             f"Give at least {FEWEST} of each."
         )
-    callers = np.array([label(str(notes[place].get("caller") or place)) for place in given])
-    found = signs(batch, simulated=False)[given]
+    callers = np.array([key_of(str(notes[place].get("caller") or place)) for place in given])
+    batch, ontology = Batch.of(sample.take(given).dialogues), Ontology(sample.domain, sample.roles)
+    found = signs(batch, ontology, simulated=False)
     return _Examples(found, verdicts, callers, len(notes) - len(given))
 
 

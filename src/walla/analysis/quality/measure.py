@@ -9,17 +9,16 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from walla.analysis.summary import by_population
-from walla.analysis.totals import totals
+from walla.analysis.columns import by_population, ends_as, fingerprints, totals, turn_numbers
 from walla.arrays import Bools, Floats, Ints
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
-from walla.dialogue.turns import Turns
+from walla.checks.judge import Judge
+from walla.dialogue.acts import Outcome, Speaker
+from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
-from walla.state.observer import minds_of
-from walla.state.outcomes import SUCCESS, UNVERIFIED, judge
-from walla.state.walk import walk
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
 from walla.store import model_files
+from walla.store.batch import ActColumn, Batch
 from walla.store.store import Store, StorePath
 
 SIGNS = (
@@ -27,14 +26,16 @@ SIGNS = (
     "denials", "restarts", "reprompts", "no matches",
 )  # fmt: skip
 _KIND = "quality measure"
+_GOAL_MET: tuple[Outcome, ...] = ("success", "unverified")
 
 
 class QualityMeasure(msgspec.Struct):
     intercept: float
     weights: dict[str, float]  # By sign, in log-odds.
 
-    def rate(self, batch: Batch, *, simulated: bool) -> Floats:
-        odds = self.intercept + signs(batch, simulated=simulated) @ [self.weights[s] for s in SIGNS]
+    def rate(self, batch: Batch, ontology: Ontology, *, simulated: bool) -> Floats:
+        found = signs(batch, ontology, simulated=simulated)
+        odds = self.intercept + found @ [self.weights[sign] for sign in SIGNS]
         return np.asarray(0.5 + np.tanh(odds / 2) / 2)
 
     def save(self, path: Path) -> None:
@@ -60,54 +61,59 @@ class Quality(msgspec.Struct):
 def rate_quality(measure: QualityMeasure | str | Path, store: StorePath) -> Quality:
     measure = measure if isinstance(measure, QualityMeasure) else QualityMeasure.load(Path(measure))
     store = Store(store)
+    ontology = Ontology(store.domain, store.manifest.roles)
     sums = defaultdict[str, Floats](lambda: np.zeros(2))
     for batch in store.batches():
-        rated = measure.rate(batch, simulated=store.manifest.kind == "run")
+        rated = measure.rate(batch, ontology, simulated=store.manifest.kind == "run")
         for name, own in by_population(batch.dialogues).items():
             sums[name] += rated[own].sum(), own.sum()
     means = {name: float(total / count) for name, (total, count) in sums.items()}
     return Quality(float(sum(total for total, _ in sums.values())) / max(len(store), 1), means)
 
 
-def signs(batch: Batch, *, simulated: bool) -> Floats:
+def signs(batch: Batch, ontology: Ontology, *, simulated: bool) -> Floats:
     """A row a dialogue, a column for each of `SIGNS`. Counts are taken as log(1 + count).
 
     A log's own outcome may be the very verdict to be predicted, so it is never read.
     """
-    said, heard, bot = map(_fingerprints, (batch.said, batch.heard, batch.bot))
+    said, heard, bot = map(batch.acts, ("said", "heard", "bot"))
 
-    def count(marks: Bools) -> Ints:
-        return totals(marks, batch.start)
+    def count(rows: Bools) -> Ints:
+        return totals(rows, batch.starts)
 
-    def repeats(prints: Ints) -> Ints:
-        again = (prints == np.roll(prints, 1)) & (prints != 0)
-        again[batch.start[:-1]] = False
-        return count(again)
+    def repeats(acts: ActColumn) -> Ints:
+        turns = fingerprints(acts)
+        return count((turns == np.roll(turns, 1)) & (turns != 0) & (turn_numbers(batch) > 0))
 
-    counts = [batch.lengths, count(said != heard), repeats(bot), repeats(said)]
-    for side, roles in ((batch.said, (c.DENY, c.RESTART)), (batch.bot, (c.REPROMPT, c.NO_MATCH))):
-        counts += [count(totals(c.role_of(side.codes) == role, side.start) > 0) for role in roles]
-    outcomes = batch.outcomes if simulated else _judged(batch)
-    missed = (batch.goal.sizes > 0) & ~np.isin(outcomes, (SUCCESS, UNVERIFIED))
-    return np.column_stack([missed, *np.log1p(counts)])
+    def turns_with(speaker: Speaker, role: str) -> Ints:
+        acts = bot if speaker == "bot" else said
+        return count(acts.has(lambda act: ontology.roles.of(speaker, act.name) == role))
+
+    counts = [
+        batch.lengths, count(fingerprints(said) != fingerprints(heard)), repeats(bot),
+        repeats(said), turns_with("user", "deny"), turns_with("user", "restart"),
+        turns_with("bot", "reprompt"), turns_with("bot", "no_match"),
+    ]  # fmt: skip
+    has_goal = np.diff(batch.acts("goal").starts) > 0
+    met = ends_as(batch, _GOAL_MET)
+    if not simulated:
+        met[has_goal] = [_goal_met(each, ontology) for each in batch.take(np.flatnonzero(has_goal))]
+    return np.column_stack([has_goal & ~met, *np.log1p(counts)])
 
 
-def _fingerprints(turns: Turns) -> Ints:
-    """Equal for turns of the same acts in any order, and 0 for an empty one."""
-    mixed = (turns.codes ^ (turns.codes >> 29)) * 0x2545F4914F6CDD1D
-    return totals(mixed ^ (mixed >> 32), turns.start)
-
-
-def _judged(batch: Batch) -> Ints:
-    """The outcomes that a run would have given these dialogues."""
-    minds = minds_of(batch)
-    minds.minds["patience"] = batch.lengths
-    outcomes = np.full(len(batch), -1)
-    for step in walk(batch):
-        if step.turn:
-            minds.user(step.rows, step.said)
-        minds.bot(step.rows, step.bot)
-        now = judge(minds, step.rows, step.bot, int(batch.lengths.max()), in_words=True)
-        # People linger after being served, so a success stands.
-        outcomes[step.rows] = np.where(outcomes[step.rows] == SUCCESS, SUCCESS, now)
-    return outcomes
+def _goal_met(logged: Dialogue, ontology: Ontology) -> bool:
+    """Whether a run would have judged so. People linger after being served, so a success stands."""
+    judged = Dialogue(logged.id, [], logged.goal)
+    state, judge = DialogueState(ontology, judged), Judge(in_words=True)
+    unanswered = not logged.turns or logged.turns[-1].speaker == "user"
+    turns = logged.turns + [Utterance("bot")] * unanswered
+    for turn in turns:
+        state.follow(turn)
+        task = state.task
+        may_end = task.closed or "bye" in task.bot.roles | task.user.roles or turn is turns[-1]
+        if turn.speaker == "bot" and may_end:
+            judged.outcome = None
+            judge.conclude(state)
+            if judged.outcome == "success":
+                return True
+    return judged.outcome in _GOAL_MET

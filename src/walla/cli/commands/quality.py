@@ -36,8 +36,8 @@ def rate(
     json: Json = False,
 ) -> None:
     """Say how many users would find that it went well."""
+    from walla.analysis.columns import EVERYONE
     from walla.analysis.quality.measure import rate_quality
-    from walla.analysis.summary import EVERYONE
     from walla.report.terminal import show_table
 
     result = rate_quality(measure, store)

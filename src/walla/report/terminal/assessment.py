@@ -7,7 +7,7 @@ from walla.errors import quoted
 from walla.report.assessment import gate_table, measures, verdict, word_blocks
 from walla.report.blocks import Block, Tiles
 from walla.report.charts import Histogram
-from walla.report.summary import outcome_table, population_table
+from walla.report.summary import outcome_table, population_table, task_tables
 from walla.report.terminal import say
 from walla.report.terminal.blocks import show_blocks
 from walla.report.terminal.dialogues import show_dialogue, show_example
@@ -36,6 +36,7 @@ def _figures(assessment: Assessment) -> Iterator[Block]:
     yield population_table(summary)
     if summary.outcomes:
         yield outcome_table(summary)
+        yield from task_tables(summary)
     yield Histogram("Length in turns", {k: each.lengths for k, each in summary.populations.items()})
     if tiles := measures(assessment):
         yield Tiles(tiles)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
+from walla.analysis.columns import first_occurrences, labels, turn_numbers
 from walla.analysis.diagnosis.patterns.evidence import (
     ALPHA,
     LEAST_GAP,
@@ -13,32 +13,26 @@ from walla.analysis.diagnosis.patterns.evidence import (
     Pattern,
     evidence,
 )
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
-from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Ints, kernel
-from walla.state.tracker import roles_in
+from walla.arrays import Bools, Ints
+from walla.dialogue.acts import BOT_ROLES, USER_ROLES, Roles, Speaker
+from walla.store.batch import ActColumn, Batch
 
 
-@kernel
-def _roles(start: Ints, codes: Ints, out: Ints) -> None:
-    for turn in range(len(out)):
-        out[turn] = roles_in(codes[start[turn] : start[turn + 1]])
-
-
-def _named_turns(turns: Turns, speaker: str) -> tuple[Ints, list[str]]:
-    """Each turn as a number, and the roles that each number stands for."""
-    roles = np.empty(len(turns.start) - 1, np.int64)
-    _roles(*turns, roles)
-    found = pa.array(roles).dictionary_encode()
+def _kinds_of_turn(acts: ActColumn, speaker: Speaker, roles: Roles) -> tuple[Ints, list[str]]:
+    """Each set of roles that a turn has, in words, and each row's place among those."""
+    known = [*(USER_ROLES if speaker == "user" else BOT_ROLES), "other"]
+    bits = [1 << known.index(roles.of(speaker, act.name)) for act in acts.distinct]
+    role_sets = np.zeros(len(acts.starts) - 1, np.int64)
+    np.bitwise_or.at(role_sets, acts.rows, np.array(bits, np.int64)[acts.ids])
+    distinct, places = np.unique(role_sets, return_inverse=True)
     names = [
-        "+".join(name for role, name in enumerate(c.ROLES) if c.has(kind, role)) or "nothing"
-        for kind in found.dictionary.to_pylist()
+        "+".join(role for bit, role in enumerate(known) if role_set >> bit & 1) or "nothing"
+        for role_set in distinct.tolist()
     ]
-    return np.array(found.indices, np.int64), [f"{speaker} {name}" for name in names]
+    return places, [f"{speaker} {name}" for name in names]
 
 
-def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Pattern]:
+def failing_acts(batch: Batch, roles: Roles, failed: Bools, counted: Bools) -> Iterator[Pattern]:
     """A user's turn as heard, alone or with the one or two turns before it.
 
     Long dialogues fail more, and hold more of everything. So each is compared with the dialogues
@@ -46,14 +40,14 @@ def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patter
     """
     if not failed.any():
         return
-    owner = batch.owners
-    turn = np.arange(len(owner)) - batch.start[owner]
-    (user, users), (bot, bots) = _named_turns(batch.heard, "user"), _named_turns(batch.bot, "bot")
+    owner, turn = batch.owners, turn_numbers(batch)
+    user, users = _kinds_of_turn(batch.acts("heard"), "user", roles)
+    bot, bots = _kinds_of_turn(batch.acts("bot"), "bot", roles)
     goodbyes = np.array(["bye" in name for name in users])  # They end a dialogue, not cause it.
     rows = np.flatnonzero(counted[owner] & (turn > 0) & ~goodbyes[user])
     owner = owner[rows]
-    names = batch.dialogues["population"].combine_chunks().dictionary.to_pylist()
-    stratum = turn[rows] * (len(names) + 1) + batch.labels("population", names)[owner] + 1
+    population, populations = labels(batch.dialogues["population"])
+    stratum = turn[rows] * len(populations) + population[owner]
     fails = failed[owner].astype(np.float64)
     expected = (np.bincount(stratum, fails) / np.maximum(np.bincount(stratum), 1))[stratum]
 
@@ -64,8 +58,7 @@ def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patter
         if not len(rows) or math.prod(shape) > 1 << 22:
             break
         cells = np.ravel_multi_index([side for side, _ in sides[:size]], shape)
-        first = np.zeros(len(rows), np.bool_)
-        _firsts(cells, owner, np.full(math.prod(shape), -1), first)
+        first = first_occurrences(owner, cells)
         trials = np.bincount(cells[first])
         hits, due = (np.bincount(cells[first], each[first]) for each in (fails, expected))
         scores = evidence(hits, trials, due) * (hits - due >= LEAST_GAP * trials)
@@ -85,11 +78,3 @@ def failing_acts(batch: Batch, failed: Bools, counted: Bools) -> Iterator[Patter
     if lines:
         title, detail = f"Fails more often after: {lines[0][0]}", "\n".join(x for _, x in lines)
         yield Pattern("failing_acts", title, detail, np.flatnonzero(covered))
-
-
-@kernel
-def _firsts(cells: Ints, owners: Ints, last_owner: Ints, out: Bools) -> None:
-    """Mark the first time that each dialogue meets each cell."""
-    for row, cell in enumerate(cells):
-        out[row] = last_owner[cell] != owners[row]
-        last_owner[cell] = owners[row]

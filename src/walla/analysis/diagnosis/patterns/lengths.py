@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from walla.analysis.columns import ends_as
 from walla.analysis.diagnosis.patterns.evidence import ALPHA, Pattern, evidence
 from walla.arrays import Bools
-from walla.dialogue.batch import Batch
-from walla.state import outcomes
+from walla.store.batch import Batch
 
 
 def length_spike(batch: Batch, failed: Bools) -> Iterator[Pattern]:
     """Failures that pile up at one length, where it is not the user who ends the dialogue."""
-    ended = failed & ~np.isin(batch.outcomes, (outcomes.GAVE_UP, outcomes.TURN_LIMIT))
+    ended = failed & ~ends_as(batch, ["gave_up", "turn_limit"])
     lengths = batch.lengths[ended]
     if not len(lengths):
         return

@@ -14,43 +14,55 @@ from walla.analysis.diagnosis.patterns.evidence import (
     evidence,
 )
 from walla.arrays import Bools, Ints
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
+from walla.dialogue.acts import TASK, Value
+from walla.state.ontology import Ontology
+from walla.store.batch import Batch
 
 MOST_TOGETHER = 3  # Goal values in one pattern.
 MOST_SLOTS = 10  # That are tried together.
 
 
 class GoalValues:
-    """The values that users want, as a column of small numbers for each slot. 0 is none."""
+    """The values that users want, as a column for each slot of each of their tasks.
 
-    def __init__(self, batch: Batch) -> None:
-        self.book, codes = batch.book, batch.goal.codes
-        owner = batch.goal.owners
-        wanted = np.isin(c.role_of(codes), (c.WANT, c.TASK))
-        codes, owner = codes[wanted], owner[wanted]
-        slots = c.slot_of(codes)
-        self.columns: dict[int, Ints] = {}
-        self.codes: dict[int, Ints] = {}
-        for slot in np.flatnonzero(np.bincount(slots)).tolist():
-            own = np.flatnonzero(slots == slot)
-            meanings = c.meaning(c.value_of(codes[own]))
-            numbers = np.cumsum(np.bincount(meanings) > 0)[meanings]
-            self.columns[slot] = np.zeros(len(batch), np.int64)
-            self.columns[slot][owner[own]] = numbers
-            self.codes[slot] = np.zeros(numbers.max() + 1, np.int64)
-            self.codes[slot][numbers] = codes[own]
+    `columns[k]` has each dialogue's place in `names[k]`, where 0 stands for no value.
+    """
+
+    def __init__(self, batch: Batch, ontology: Ontology) -> None:
+        self.columns: list[Ints] = []
+        self.names: list[list[str]] = []
+        goals = batch.acts("goal")
+        owners = goals.rows
+        thens = np.cumsum(np.array([act.name == "then" for act in goals.distinct])[goals.ids])
+        tasks = thens - np.append(0, thens)[goals.starts[owners]]
+        for slot in ontology.slots:
+            # Two spellings of a value get one place.
+            places, names = np.zeros(len(goals.distinct), np.int64), [""]
+            known: dict[str, int] = {}
+            for k, act in enumerate(goals.distinct):
+                if act.name in ("want", "task") and (act.slot or TASK) == slot:
+                    places[k] = known.setdefault(ontology.value(slot, act.value), len(names))
+                    if places[k] == len(names):
+                        names.append(f"{slot}={spelled(act.value)}")
+            wanted = places[goals.ids]
+            for task in np.unique(tasks[wanted > 0]).tolist():
+                own, column = (wanted > 0) & (tasks == task), np.zeros(len(batch), np.int64)
+                column[owners[own]] = wanted[own]
+                self.columns.append(column)
+                self.names.append(
+                    [f"{name} in task {task + 1}" if task else name for name in names]
+                )
 
     def going_with(self, hit: Bools, among: Bools, gap: float) -> tuple[str, Bools] | None:
         """The values that best go with `hit`, in words, and the dialogues that have them all."""
         hit = hit[among]
         if not hit.any():
             return None
-        columns = {slot: column[among] for slot, column in self.columns.items()}
-        rate, values = hit.mean(), sum(len(codes) - 1 for codes in self.codes.values())
+        columns = {slot: column[among] for slot, column in enumerate(self.columns)}
+        rate, values = hit.mean(), sum(len(names) - 1 for names in self.names)
 
         def best(slots: tuple[int, ...], gap: float) -> tuple[float, tuple[int, ...], int]:
-            shape = [len(self.codes[slot]) for slot in slots]
+            shape = [len(self.names[slot]) for slot in slots]
             if math.prod(shape) > 8 * len(hit):  # Too few dialogues would share their values.
                 return -math.inf, slots, 0
             cells = np.ravel_multi_index([columns[slot] for slot in slots], shape)
@@ -75,12 +87,16 @@ class GoalValues:
         if score <= 0:
             return None
         words, having = [], among.copy()
-        numbers = np.unravel_index(cell, [len(self.codes[slot]) for slot in slots])
+        numbers = np.unravel_index(cell, [len(self.names[slot]) for slot in slots])
         for slot, number in zip(slots, numbers, strict=True):
-            act = self.book.acts[int(self.codes[slot][number])]
-            words.append(f"{act.slot or 'task'}={act.value}")
+            words.append(self.names[slot][number])
             having &= self.columns[slot] == number
         return ", ".join(words), having
+
+
+def spelled(value: Value | None) -> str:
+    """A value as a finding words it."""
+    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def values_behind(
