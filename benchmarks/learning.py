@@ -9,19 +9,18 @@ from engine import peak_megabytes
 from harness import Figure, corpus, one_core, seconds
 
 import walla
-from walla.analysis.models.scores import score_batches
+from walla.analysis.models.scores import score_sample
 from walla.demo import FLIGHTS
-from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Numbering
+from walla.state.ontology import Ontology
 from walla.store.samples import gather
-from walla.users.training import fit_model
+from walla.users.training import fit_model, observations
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 50_000}
 
 
-def tokens(batch):
+def tokens(dialogues):
     """A line for each dialogue: each system act a word, and each user turn one."""
-    for dialogue in batch:
+    for dialogue in dialogues:
         turns = [(t.speaker, [f"{a.name}.{a.slot}" for a in t.acts]) for t in dialogue.turns]
         words = [" ".join(acts) if who == "bot" else "+".join(sorted(acts)) for who, acts in turns]
         yield f"<s> {' '.join(words)} </s>\n"
@@ -39,13 +38,11 @@ def measure(scale, scratch):
         samples[name] = gather(
             walla.run(FLIGHTS, n=DIALOGUES[scale] // 4, seed=seed, out=name).store
         )
-        (scratch / f"{name}.txt").write_text("".join(tokens(samples[name].batch)))
+        (scratch / f"{name}.txt").write_text("".join(tokens(samples[name].dialogues)))
     train, test = (len((scratch / f"{name}.txt").read_text().split()) for name in samples)
-    model, batch = fit_model(samples["train"], "ngram-5"), samples["test"].batch
-    observer = model.observer(model.card)(
-        Numbering.of(model.card.vocabulary, batch.book), minds_of(batch)
-    )
-    contexts = np.concatenate([seen for *_, seen in before_user_turns(batch, observer, batch.said)])
+    model, held_out = fit_model(samples["train"], "ngram-5"), samples["test"]
+    observed = observations(type(model), model.card, held_out.dialogues, Ontology(held_out.domain))
+    contexts = np.array([seen for _, seen, _ in observed])
     actions = np.random.default_rng(0).integers(
         len(model.card.vocabulary.actions), size=len(contexts)
     )
@@ -57,7 +54,7 @@ def measure(scale, scratch):
     with one_core():
         training = train / seconds(lambda: fit_model(samples["train"], "ngram-5"))
         scoring = len(contexts) / seconds(look_up, 7)
-        metrics = test / seconds(lambda: score_batches(model, [batch]))
+        metrics = test / seconds(lambda: score_sample(model, held_out))
         against, trains, scores = "IRSTLM, not installed", 0, 0
         if shutil.which("irstlm"):
             against = "IRSTLM"

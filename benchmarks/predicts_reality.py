@@ -20,11 +20,12 @@ def main(corpora):
         walla.train(corpora, f"users{k}", where={"manager": k})
         walla.train(corpora, f"policy{k}", model="neural-policy", where={"manager": k})
         walla.train(corpora, f"channel{k}", model="channel", where={"acoustic": k})
-        goals = [call.goal for call in gather(corpora, {"manager": k}).batch]
+        goals = [call.goal for call in gather(corpora, {"manager": k}).dialogues]
         Path(f"goals{k}.json").write_bytes(msgspec.json.encode(goals))
     print("| Manager | Audio | Real turns | As published | AUC | Grounded | AUC |")
     for manager, other in ("01", "10"):
         callers = msgspec.to_builtins(walla.estimate(corpora, where={"manager": other}).population)
+        del callers["replies"]["subdialogue"]  # The model has learned these.
         for acoustic, audio in (("1", "clean"), ("0", "degraded")):
             cells, users = [], {"model": f"users{other}", "populations": ["real"]}
             for grounded in (False, True):

@@ -1,20 +1,19 @@
 """Users, policies, channels and populations learned from runs whose truth is known."""
 
 import json
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from form_bots import STRATEGIES, FormBot, config
-from walla.policies.policies import load_policy
+from form_bots import SLOTS, STRATEGIES, FormBot, config
 
 import walla
-from walla import Act, WallaError
-from walla.bots.client import Watch
+from walla import Act, Utterance, WallaError
 from walla.engine.context import RunContext
-from walla.engine.jobs import simulate
-from walla.state.observer import before_user_turns, minds_of
+from walla.policies.saved import load_policy
+from walla.users.training import observations
 
 TRUTH = {
     "patience": {"mean": 8, "sd": 2},
@@ -48,7 +47,7 @@ def test_a_population_is_recovered_from_its_dialogues(learned):
 
 def test_hand_set_values_outrank_estimates_and_fill_their_gaps(learned):
     own = {"mixed": {"corpus": learned / "logs", "patience": 50}}
-    mixed = RunContext(walla.load_project(config(populations=own))).crowd.populations[-1]
+    mixed = RunContext(walla.load_project(config(populations=own))).crowd.populations["mixed"]
     assert mixed.patience.mean == 50
     assert mixed.subdialogue.mean == pytest.approx(0.1, abs=0.01)
     assert mixed.replies["no_match"] == {"relax": 0.5, "insist": 0.5}
@@ -92,16 +91,65 @@ def test_populations_lean_learned_users(learned):
 
 
 def test_a_model_meets_the_same_features_live_as_in_the_stored_run(learned, monkeypatch):
-    context = RunContext(walla.load_project(config(0.2, users={"model": learned / "neural"}), bot=BOT))
-    model, live = context.model.model, []
+    configuration = config(0.2, users={"model": learned / "neural"})
+    context = RunContext(walla.load_project(configuration, bot=BOT))
+    model, live = context.simulator.model, []
     forecast = model.forecast
-    monkeypatch.setattr(model, "forecast", lambda seen: live.append(seen.copy()) or forecast(seen))
+    monkeypatch.setattr(model, "forecast", lambda seen: live.extend(seen) or forecast(seen))
     for number in range(20):
         live.clear()
-        held = simulate(context, context.line(), Watch(), 0, range(number, number + 1))
-        observer = model.observer(model.card)(context.model.numbering, minds_of(held))
-        stored = [seen for *_, seen in before_user_turns(held, observer, held.said)]
-        assert np.array_equal(live, stored)
+        user, bot, heard = context.crowd.user(0, number), BOT(), []
+        while user.state.add(Utterance("bot", bot.respond(heard))) or user.stays():
+            heard = context.user_turns([user])[0].received.acts
+        stored = observations(type(model), model.card, [user.state.dialogue], context.ontology)
+        assert np.array_equal(live, [seen for _, seen, _ in stored])
+
+
+@pytest.mark.parametrize("model", ["ngram-2", "neural"])
+def test_learned_users_pursue_each_task_of_a_goal(learned, model):
+    class GoesOn(FormBot):
+        def respond(self, turn):
+            reply = super().respond(turn)
+            if reply[0].name == "done":
+                self.values, self.sure, self.question = {}, set(), []
+            return reply
+
+    users = {"model": learned / model, "populations": ["patient"]}
+    run = walla.run(config(users=users, goals={"then": 1.0}), n=60, bot=GoesOn)
+    assert {tuple(dialogue.task_outcomes) for dialogue in run.store} == {("success", "success")}
+
+
+def test_learned_users_name_their_moves(learned):
+    run = walla.run(config(0.2, users={"model": learned / "neural"}), n=50, bot=BOT)
+    moves = defaultdict(set)
+    for turn in (turn for dialogue in run.store for turn in dialogue.user_turns):
+        moves[frozenset(act.name for act in turn.acts)].add(turn.move)
+    assert moves[frozenset(["affirm"])] == {"affirm"}
+    assert moves[frozenset(["deny", "inform"])] == {"deny_and_correct"}
+    assert moves[frozenset(["help"])] == {"help"}
+    assert {"inform", "answer"} <= moves[frozenset(["inform"])]
+
+
+@pytest.mark.parametrize("move", ["ask", "change_answer", "withdraw"])
+def test_learned_users_make_the_subdialogue_moves_that_their_population_weights(learned, move):
+    goal = {"values": {slot: values[0] for slot, values in SLOTS.items()}}
+    Path("goals.json").write_text(json.dumps([goal | {"fallback": {"size": "large"}}]))
+    busy = {"subdialogue": 0.3, "patience": 40, "replies": {"subdialogue": {move: 1}}}
+    configuration = config(populations={"busy": busy}, goals={"file": Path("goals.json").resolve()})
+    configuration["users"] = {"model": learned / "neural", "populations": ["busy", "patient"]}
+    made = defaultdict(set)
+    for dialogue in walla.run(configuration, n=40, bot=FormBot).store:
+        made[dialogue.population].update(turn.move for turn in dialogue.user_turns)
+    assert move in made["busy"] - made["patient"]
+    assert "help" in made["patient"] - made["busy"]
+
+
+def test_a_question_outside_the_goal_is_left_to_the_agenda(learned):
+    def bot(turn):
+        return [Act("done")] if Act("unknown", "colour") in turn else [Act("request", "colour")]
+
+    run = walla.run(config(users={"model": learned / "neural"}), n=5, bot=bot)
+    assert all(Act("unknown", "colour") in dialogue.user_turns[-1].acts for dialogue in run.store)
 
 
 def test_learned_users_are_the_same_for_any_batch_size(learned):

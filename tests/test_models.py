@@ -11,19 +11,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
 
 import walla
 from walla import Act, Goal, WallaError
-from walla.analysis.models.scores import score_batches
+from walla.analysis.models.scores import score_sample
+from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain, Slot, only_task
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Numbering
+from walla.state.ontology import Ontology
 from walla.store.samples import Sample
 from walla.users.models import MODELS
-from walla.users.training import fit_model, load_model, save_model
+from walla.users.training import fit_model, load_model, observations, save_model
 
 SLOTS = dict.fromkeys("abc", Slot(values=["x", "y"]))
 ASK, A, B, HELP = (
@@ -34,7 +32,7 @@ ASK, A, B, HELP = (
 )
 
 
-def batch(dialogues):
+def sample(dialogues):
     """From lists of turns, the bot's first."""
     records = [
         Dialogue(
@@ -44,21 +42,20 @@ def batch(dialogues):
         )
         for turns in dialogues
     ]
-    return Batch.of(Codebook(Domain(slots=SLOTS, tasks=only_task(SLOTS))), records)
+    domain = Domain(slots=SLOTS, tasks=only_task(SLOTS))
+    return Sample(records, domain, Roles(), "assigned", len(records))
 
 
 def fit(dialogues, name):
-    return fit_model(Sample(batch(dialogues), "assigned", len(dialogues)), name)
+    return fit_model(sample(dialogues), name)
 
 
 def forecasts(model, dialogue):
     """The probabilities before each user turn."""
-    one = batch([dialogue])
-    observer = model.observer(model.card)(
-        Numbering.of(model.card.vocabulary, one.book), minds_of(one)
-    )
-    found = (model.forecast(seen) for *_, seen in before_user_turns(one, observer, one.said))
-    return np.array([table[which[0]].copy() for table, which in found])
+    one = sample([dialogue])
+    found = observations(type(model), model.card, one.dialogues, Ontology(one.domain))
+    table, which = model.forecast(np.array([seen for _, seen, _ in found]))
+    return table[which]
 
 
 def acts(*names):
@@ -75,7 +72,7 @@ corpora = st.lists(dialogues, max_size=6).map(lambda found: [[ASK, [A]], *found]
 
 def test_the_paper_s_82_percent():
     corpus = [[ASK, [A]]] * 9 + [[ASK, [HELP]]]
-    scores = score_batches(fit(corpus * 1000, "ngram-2"), [batch(corpus)])
+    scores = score_sample(fit(corpus * 1000, "ngram-2"), sample(corpus))
     assert scores.expected_accuracy == pytest.approx(0.82, abs=1e-3)
     assert scores.best_accuracy == pytest.approx(0.9)
     assert scores.perplexity == pytest.approx(0.9**-0.9 * 0.1**-0.1, abs=1e-3)
@@ -87,7 +84,7 @@ def test_every_metric_on_a_tiny_corpus():
     model = fit([[ASK, [A]], [ASK, [A]], [ASK, [A, B]], [other, [HELP]]], "ngram-2")
     # After ASK, 0.75 is taken from each of two actions, and shared out as 2 : 1 : 1.
     a, ab, helps = 1.25 / 3 + 0.25, 0.25 / 3 + 0.125, 0.125
-    scores = score_batches(model, [batch([[ASK, [B, A]], [ASK, [HELP]], [ASK, [B]]])])
+    scores = score_sample(model, sample([[ASK, [B, A]], [ASK, [HELP]], [ASK, [B]]]))
     assert scores.turns == 3
     assert scores.expected_accuracy == pytest.approx((ab + helps + 0) / 3)
     assert scores.expected_precision == pytest.approx((a + ab + helps + ab / 2) / 3)
@@ -101,7 +98,7 @@ def test_every_metric_on_a_tiny_corpus():
 
 def test_coverage_counts_the_system_turns_that_fit_in_the_context():
     corpus = [[ASK * size, [A]] for size in (1, 1, 2, 4, 5)]
-    scores = score_batches(fit(corpus, "ngram-2"), [batch(corpus)])
+    scores = score_sample(fit(corpus, "ngram-2"), sample(corpus))
     assert scores.coverage == {2: 0.4, 3: 0.6, 4: 0.6, 5: 0.8}
 
 

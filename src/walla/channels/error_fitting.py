@@ -2,107 +2,91 @@
 
 import math
 from collections import Counter, defaultdict
-from typing import TypeAlias
 
 import numpy as np
 
 from walla.arrays import Floats, Ints
+from walla.channels.act_errors import SILENCE
 from walla.channels.learned_errors import (
     LOST,
-    LOST_CODE,
-    PRIOR,
     SWAPPED,
-    SWAPPED_CODE,
     TURN,
-    TURN_CODE,
     ChannelModel,
     Entry,
+    is_listed,
+    normal_form,
 )
-from walla.dialogue import codes as c
 from walla.dialogue.acts import Act
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.codes import role_of, slot_of, value_of
-from walla.dialogue.turns import Turns
 from walla.errors import WallaError
+from walla.state.ontology import Ontology
 from walla.state.vocabulary import plain
+from walla.store.samples import Sample
 
-Mishearing: TypeAlias = tuple[int, int]  # The code said, and what it became.
+_PRIOR = 8.0  # How many cases' worth of weight the broader context has.
 
 
-def fit_channel(batch: Batch) -> ChannelModel:
-    book, owner = batch.book, batch.owners[batch.spoken]
-    said, heard = (_lists(plain(side.take(batch.spoken))) for side in (batch.said, batch.heard))
-    trials, errors = Counter[int](), defaultdict[int, Counter[int]](Counter)
-    cases, misheard = [], 0
-    for dialogue, meant, got in zip(owner.tolist(), said, heard, strict=True):
-        pairs = _align(meant, got)
-        misheard += bool(pairs)
-        for code in [TURN_CODE, *meant]:
-            became = next((to for was, to in pairs if was == code), None)
-            contexts = _contexts(book, code)
-            cases.append((dialogue, contexts[0], became is not None))
-            for context in contexts:
-                trials[context] += 1
-                if became is not None:
-                    errors[context][_generalised(book, context, code, became)] += 1
-    if not misheard:
+def fit_channel(sample: Sample) -> ChannelModel:
+    ontology = Ontology(sample.domain, sample.roles)
+    spellings: dict[Act, Act] = {}
+
+    def acts_of(given: list[Act]) -> list[Act]:
+        """Under their roles' names, and each in its first spelling. Silence is no act."""
+        acts = [act for act in plain(ontology.parse("user", given)) if act != SILENCE]
+        return [spellings.setdefault(normal_form(ontology, act), act) for act in acts]
+
+    trials, errors = Counter[Act](), defaultdict[Act, Counter[Act]](Counter)
+    cases = []  # For each act and each turn: its dialogue, its narrowest context, and its fate.
+    for place, dialogue in enumerate(sample.dialogues):
+        for turn in dialogue.user_turns:
+            said = acts_of(turn.acts)
+            misheard = {} if turn.heard is None else _align(said, acts_of(turn.heard))
+            for act in [TURN, *said]:
+                contexts = _contexts(ontology, act)
+                cases.append((place, contexts[0], act in misheard))
+                trials.update(contexts)
+                for context in contexts if act in misheard else ():
+                    errors[context][_generalised(ontology, context, act, misheard[act])] += 1
+    if not errors:
         raise WallaError("These dialogues do not record anything as misheard. Choose others.")
 
-    chances: dict[int, float] = {}
-    for context in sorted(trials, key=lambda code: len(_contexts(book, code))):
-        broader = [chances[other] for other in _contexts(book, context)[1:2]]
-        weight = PRIOR * len(broader)
-        chances[context] = (errors[context].total() + weight * sum(broader)) / (
-            trials[context] + weight
-        )
-
-    def spelled(code: int) -> Act:
-        return (LOST, SWAPPED)[code] if code in (LOST_CODE, SWAPPED_CODE) else book.acts[code]
-
-    entries = [
-        Entry(
-            book.acts[context] if context else TURN,
-            chance,
-            [(spelled(code), count) for code, count in errors[context].most_common()],
-        )
-        for context, chance in chances.items()
-    ]
-    dialogues, narrowest, wrong = zip(*cases, strict=True)
+    chances: dict[Act, float] = {}
+    for context in sorted(trials, key=lambda act: len(_contexts(ontology, act))):
+        wrong, total = float(errors[context].total()), float(trials[context])
+        for broader in _contexts(ontology, context)[1:2]:
+            wrong, total = wrong + _PRIOR * chances[broader], total + _PRIOR
+        chances[context] = wrong / total
+    entries = [Entry(act, chance, errors[act].most_common()) for act, chance in chances.items()]
+    dialogues, narrowest, were_wrong = zip(*cases, strict=True)
     expected = np.array([chances[context] for context in narrowest])
-    return ChannelModel(entries, _spread(np.array(dialogues), expected, np.array(wrong)))
+    return ChannelModel(entries, _spread(np.array(dialogues), expected, np.array(were_wrong)))
 
 
-def _lists(turns: Turns) -> list[list[int]]:
-    """Each turn's codes, in their first spelling. Silence is no act."""
-    turns = Turns(turns.start, turns.codes - turns.codes % c.MAX_SPELLINGS)
-    return [[code for code in turn if role_of(code) != c.SILENCE] for turn in turns.lists()]
-
-
-def _align(said: list[int], heard: list[int]) -> list[Mishearing]:
+def _align(said: list[Act], heard: list[Act]) -> dict[Act, Act]:
     """Pair what went missing with what appeared: on the same slot first, then in order."""
-    missing = [code for code in said if code not in heard and role_of(code) != c.BYE]
-    extra = [code for code in heard if code not in said and role_of(code) != c.BYE]
-    pairs = []
-    for code in sorted(missing, key=lambda code: slot_of(code) not in map(slot_of, extra)):
-        extra.sort(key=lambda other: slot_of(other) != slot_of(code))
-        pairs.append((code, extra.pop(0) if extra else LOST_CODE))
-    return pairs + [(TURN_CODE, code) for code in extra[:1]]
+    missing = [act for act in said if act not in heard and act.name != "bye"]
+    extra = [act for act in heard if act not in said and act.name != "bye"]
+    extra_slots, became = {act.slot for act in extra}, {}
+    for act in sorted(missing, key=lambda act: act.slot not in extra_slots):
+        extra.sort(key=lambda other: other.slot != act.slot)
+        became[act] = extra.pop(0) if extra else LOST
+    if extra:
+        became[TURN] = extra[0]
+    return became
 
 
-def _contexts(book: Codebook, code: int) -> list[int]:
-    """From narrow to broad. A value that the domain does not list may be personal: it goes."""
-    role, listed = role_of(code), c.meaning(value_of(code)) < book.listed
-    options = [code if listed else code - value_of(code), code - value_of(code), c.act(role, 0, 0)]
-    return list(dict.fromkeys(options))
+def _contexts(ontology: Ontology, act: Act) -> list[Act]:
+    """From narrow to broad. A value that the domain does not list is not kept."""
+    contexts = [act] * is_listed(ontology, act) + [Act(act.name, act.slot), Act(act.name)]
+    return list(dict.fromkeys(contexts))
 
 
-def _generalised(book: Codebook, context: int, code: int, became: int) -> int:
-    swap = became != LOST_CODE and became - value_of(became) == code - value_of(code)
-    unlisted = c.meaning(value_of(became)) >= book.listed
-    if swap and (context != code or unlisted):
-        return SWAPPED_CODE
-    return LOST_CODE if unlisted else became
+def _generalised(ontology: Ontology, context: Act, said: Act, became: Act) -> Act:
+    """An error as it counts for one context. Only the narrowest keeps a swapped value."""
+    swapped = (became.name, became.slot) == (said.name, said.slot)
+    listed = is_listed(ontology, became)
+    if swapped and (context != said or not listed):
+        return SWAPPED
+    return became if listed else LOST
 
 
 def _spread(dialogues: Ints, expected: Floats, wrong: Ints) -> float:

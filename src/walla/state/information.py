@@ -2,15 +2,13 @@
 
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from walla.dialogue.acts import Roles
-from walla.dialogue.batch import Batch
+from walla.dialogue.acts import TASK, Roles
 from walla.dialogue.transcript import Utterance
 from walla.errors import WallaError
 from walla.language.alignment import keyword_error_rate, word_error_rate
-from walla.state.tracker import Tracker
-from walla.state.walk import walk
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
+from walla.state.turns import GIVING
 from walla.store.store import Store, StorePath
 
 InformationState: TypeAlias = dict[str, dict[str, Any]]  # Fields, by level.
@@ -20,22 +18,15 @@ def information_states(
     store: StorePath, number: int, turn: int | None = None
 ) -> list[InformationState]:
     """The state after each utterance of a dialogue, or of one turn, as the bot had it."""
-    batch = Store(store).one(number)
-    if turn is not None and not 0 <= turn <= batch.lengths[0]:
-        raise WallaError(f"Dialogue {number} has no turn {turn}. Give 0 to {batch.lengths[0]}.")
-    [dialogue], tracker = list(batch), Tracker(1, batch.book.width)
-    states: list[InformationState] = []
-
-    def add() -> None:
-        states.append(_state(batch, dialogue.turns[: len(states) + 1], tracker))
-
-    for step in walk(batch):
-        if step.turn:
-            tracker.user(step.rows, step.heard)
-            add()
-        tracker.bot(step.rows, step.bot)
-        if batch.flags("replied")[step.places[0]]:
-            add()
+    opened = Store(store)
+    dialogue = opened[number]
+    if turn is not None and not 0 <= turn <= (last := len(dialogue.user_turns)):
+        raise WallaError(f"Dialogue {number} has no turn {turn}. Give 0 to {last}.")
+    followed = DialogueState(Ontology(opened.domain, opened.manifest.roles), dialogue)
+    states = []
+    for count, utterance in enumerate(dialogue.turns, 1):
+        followed.follow(utterance)
+        states.append(_state(followed, dialogue.turns[:count]))
     return [state for state in states if turn in (None, state["dialogue"]["turn"])]
 
 
@@ -57,15 +48,12 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _state(batch: Batch, history: list[Utterance], tracker: Tracker) -> InformationState:
-    book, now, slots = batch.book, history[-1], tracker.slots[0]
-    filled = {
-        book.slots[k]: book.spelled(int(slots["value"][k])) for k in np.flatnonzero(slots["value"])
-    }
+def _state(followed: DialogueState, history: list[Utterance]) -> InformationState:
+    now, tracker, slots = history[-1], followed.tracker, followed.ontology.slots
     acts = now.received.acts
     return {
         "dialogue": {
-            "turn": int(tracker.talk["turn"][0]),
+            "turn": tracker.turn,
             "speaker": now.speaker,
             "speech_acts": [act.name for act in acts],
             "said": now.text,
@@ -73,23 +61,23 @@ def _state(batch: Batch, history: list[Utterance], tracker: Tracker) -> Informat
         },
         "task": {
             "tasks": [act.slot for act in acts if act.slot],
-            "filled": _given(now, book.roles),
+            "filled": _given(now, followed.ontology.roles),
         },
         "low": _error_rates(now),
         "history": {
             "speech_acts": [[act.name for act in turn.received.acts] for turn in history],
             "tasks": [[act.slot for act in turn.received.acts if act.slot] for turn in history],
-            "filled": filled,
-            "confirmed": [book.slots[k] for k in np.flatnonzero(slots["confirmed"])],
+            "filled": {s: tracker.values[s].spelled for s in slots if s in tracker.values},
+            "confirmed": [slot for slot in slots if slot in tracker.confirmed],
         },
     }
 
 
 def _given(turn: Utterance, roles: Roles) -> dict[str, Any]:
     return {
-        act.slot or "task": act.value
+        act.slot or TASK: act.value
         for act in turn.received.acts
-        if turn.speaker == "user" and roles.of("user", act.name) in ("inform", "select", "task")
+        if turn.speaker == "user" and roles.of("user", act.name) in GIVING
     }
 
 

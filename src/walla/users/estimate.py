@@ -1,5 +1,6 @@
 """A population estimated from real dialogues, as far as they show it."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import msgspec
@@ -7,19 +8,19 @@ import numpy as np
 
 from walla.arrays import Bools, Floats, Ints
 from walla.config.users import MOVES, Density, PopulationConfig
-from walla.dialogue import codes as c
-from walla.dialogue.acts import OUTCOMES
-from walla.dialogue.batch import Batch
-from walla.dialogue.turns import Turns
-from walla.state import prompts as p
-from walla.state.minds import Minds
-from walla.state.observer import minds_of
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
+from walla.state.task import MISTAKES, TaskState
+from walla.state.turns import ParsedTurn
 from walla.state.vocabulary import plain
-from walla.state.walk import walk
 from walla.store.samples import Stores, gather
-from walla.users.eckert import SUBDIALOGUES
+from walla.users.move_names import answers, name_reply, name_subdialogue, volunteers
 
 LEAST_CASES = 20  # With fewer, a parameter is left to the hand-set population.
+_ESTIMATED_PROMPTS = (
+    "request", "right_confirm", "wrong_confirm", "wrong_echo", "wrong_offer", "options", "no_match",
+    "subdialogue",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -41,96 +42,76 @@ class Estimate:
 
 
 def estimate(corpora: Stores, *, where: dict[str, str] | None = None) -> Estimate:
-    batch = gather(corpora, where).batch
-    minds = minds_of(batch)
-    moves = {prompt: np.zeros(len(names), np.int64) for prompt, names in MOVES.items()}
-    opening = np.full(len(batch), np.nan)
-    answers, extras, turns, asides = np.zeros((4, len(batch)))
-    for step in walk(batch):
-        if step.turn:
-            rows, said = step.rows, plain(step.said)
-            turn = _Turn(minds, rows, said)
-            for prompt, tests in turn.moves().items():
-                at = turn.prompt == p.PROMPTS.index(prompt) if prompt in p.PROMPTS else turn.calm
-                moves[prompt] += [np.sum(at & test) for test in tests]
-            first = (turn.prompt == p.OPEN) & (step.turn == 1) & ~turn.aside
-            opening[rows[first]] = turn.given.sum(axis=1)[first]
-            could = (turn.prompt == p.REQUEST) & turn.answered & turn.has_more
-            answers[rows] += could
-            extras[rows] += could & turn.volunteered
-            turns[rows] += turn.calm
-            asides[rows] += turn.calm & turn.aside
-            minds.user(rows, said)
-        minds.bot(step.rows, step.bot)
+    """The habits and move weights that dialogues show. `where` chooses dialogues by their notes."""
+    sample = gather(corpora, where)
+    ontology, counts = Ontology(sample.domain, sample.roles), _Counts(len(sample.dialogues))
+    for place, dialogue in enumerate(sample.dialogues):
+        state = DialogueState(ontology, dialogue)
+        for utterance in state.replay():
+            if utterance.speaker == "user" and utterance.task < len(state.tasks):
+                acts = plain(ontology.parse("user", utterance.acts))
+                counts.add(place, state.task, ontology.parse("user", acts))
+        counts.lengths[place] = state.task.turn
 
-    opening, quit = opening[~np.isnan(opening)], _gave_up(batch)
+    gave_up = np.array([dialogue.outcome == "gave_up" for dialogue in sample.dialogues])
+    moves = {prompt: counts.moves[prompt] for prompt in _ESTIMATED_PROMPTS}
     cases = {
-        "patience": int(quit.sum()),
-        "initiative": len(opening),
-        "overanswer": int(answers.sum()),
-        "subdialogue": int(turns.sum()),
-    } | {f"replies.{prompt}": int(counts.sum()) for prompt, counts in moves.items()}
+        "patience": int(gave_up.sum()),
+        "initiative": len(counts.opening_values),
+        "overanswer": int(counts.answers.sum()),
+        "subdialogue": int(counts.turns.sum()),
+    } | {f"replies.{prompt}": made.total() for prompt, made in moves.items()}
     enough = {name for name, count in cases.items() if count >= LEAST_CASES}
+    opening = np.array(counts.opening_values)
     population = PopulationConfig(
-        patience=_patience(batch.lengths, quit) if "patience" in enough else None,
+        patience=_patience(counts.lengths, gave_up) if "patience" in enough else None,
         initiative=_density(opening.mean(), opening.std()) if "initiative" in enough else None,
-        overanswer=_chance(extras, answers) if "overanswer" in enough else None,
-        subdialogue=_chance(asides, turns) if "subdialogue" in enough else None,
+        overanswer=_chance(counts.overanswers, counts.answers) if "overanswer" in enough else None,
+        subdialogue=_chance(counts.subdialogues, counts.turns) if "subdialogue" in enough else None,
         replies={
-            prompt: dict(zip(MOVES[prompt], (counts / counts.sum()).round(3).tolist(), strict=True))
-            for prompt, counts in moves.items()
+            prompt: {move: round(made[move] / made.total(), 3) for move in MOVES[prompt]}
+            for prompt, made in moves.items()
             if f"replies.{prompt}" in enough
         },
     )
     return Estimate(population, cases)
 
 
-class _Turn:
-    """What each of some users did, beside where its mind stood."""
+class _Counts:
+    """What users did. Each array has a place for each dialogue."""
 
-    def __init__(self, minds: Minds, rows: Ints, said: Turns) -> None:
-        self.wishes, self.prompt = minds.wishes[rows], minds.minds["prompt"][rows]
-        owner, role = said.owners, c.role_of(said.codes)
-        self.did = np.zeros((len(c.ROLES), len(rows)), np.bool_)
-        self.did[role, owner] = True
-        informs = (role == c.INFORM) & (c.slot_of(said.codes) < minds.book.width)
-        values = np.zeros(self.wishes.shape, np.int64)
-        values[owner[informs], c.slot_of(said.codes)[informs]] = c.value_of(said.codes)[informs]
-        wanted, asked = self.wishes["value"], self.wishes["asked"]
-        self.given = values != c.NO_VALUE
-        other = self.given & (wanted != c.NO_VALUE) & (c.meaning(values) != c.meaning(wanted))
-        self.changed = other.any(axis=1)
-        self.answered = (self.given & asked).any(axis=1)
-        self.volunteered = (self.given & ~asked & ~self.wishes["told"]).any(axis=1)
-        self.has_more = ((wanted != c.NO_VALUE) & ~asked & ~self.wishes["told"]).any(axis=1)
-        self.aside = self.did[list(SUBDIALOGUES)].any(axis=0)
-        self.calm = ~np.isin(self.prompt, p.MISTAKES)
+    def __init__(self, dialogues: int) -> None:
+        self.moves = defaultdict[str, Counter[str]](Counter)  # By prompt.
+        self.opening_values: list[int] = []  # How many each user gave to an open first prompt.
+        self.lengths = np.zeros(dialogues, np.int64)  # Of the last task, in turns.
+        # Answers to which the user could have added a value, and those to which it did.
+        self.answers, self.overanswers = np.zeros((2, dialogues))
+        # Turns with no mistake to correct, and the subdialogues among them.
+        self.turns, self.subdialogues = np.zeros((2, dialogues))
 
-    def moves(self) -> dict[str, list[Bools]]:
-        """For each prompt, who made each of its moves, in the order of MOVES."""
-        did, informs = self.did, self.did[c.INFORM]
-        disputes = [did[c.DENY] & informs, did[c.DENY] & ~informs, ~did[c.DENY] & informs]
-        return {
-            "request": [self.answered, self.volunteered & ~self.answered],
-            "right_confirm": [did[c.AFFIRM] & ~informs, did[c.AFFIRM] & informs, self.changed],
-            "wrong_confirm": disputes,
-            "wrong_echo": disputes,
-            "wrong_offer": [informs & ~did[c.ALTERNATIVES], did[c.ALTERNATIVES]],
-            "options": [did[c.SELECT], informs & ~did[c.SELECT]],
-            "no_match": [self.changed | did[c.BYE], informs & ~self.changed & ~did[c.BYE]],
-            "subdialogue": [did[role] for role in SUBDIALOGUES],
-        }
+    def add(self, place: int, task: TaskState, turn: ParsedTurn) -> None:
+        subdialogue = name_subdialogue(task, turn)
+        if move := name_reply(task, turn):
+            self.moves[task.prompt][move] += 1
+        if task.prompt not in MISTAKES:
+            self.turns[place] += 1
+            if subdialogue:
+                self.subdialogues[place] += 1
+                self.moves["subdialogue"][subdialogue] += 1
+        if task.prompt == "open" and task.turn == 0 and not subdialogue:
+            informed = {act.slot for act in turn.acts if act.role == "inform" and act.value}
+            self.opening_values.append(len(informed & task.ontology.slots.keys()))
+        has_more = any(not slot.asked for slot in task.agenda)
+        if task.prompt == "request" and has_more and answers(task, turn):
+            self.answers[place] += 1
+            self.overanswers[place] += volunteers(task, turn)
 
 
-def _gave_up(batch: Batch) -> Bools:
-    return np.asarray(batch.outcomes == OUTCOMES.index("gave_up"))
-
-
-def _patience(lengths: Ints, quit: Bools) -> Density:
+def _patience(lengths: Ints, gave_up: Bools) -> Density:
     """Those who were served show only that their patience was at least so long."""
     from scipy import stats
 
-    censored = stats.CensoredData(uncensored=lengths[quit], right=lengths[~quit])
+    censored = stats.CensoredData(uncensored=lengths[gave_up], right=lengths[~gave_up])
     return _density(*stats.norm.fit(censored))
 
 

@@ -1,225 +1,211 @@
-"""From a model's probabilities to a turn: the one step that all learned users share.
+"""Keeping a learned user to its goal. All models share this step.
 
-It rules out actions that would go against the goal, samples among the rest, and fills in values.
+`constraints` says what a user may say now, and what it must. `ActionTable` turns that into a
+weight for each of a model's actions. `fill_in` gives the chosen action its values.
 """
 
-from walla.chance import branch, label, uniform, weighted
-from walla.dialogue import codes as c
-from walla.dialogue.codes import ANY, NO_VALUE, is_specific, name_of, role_of, slot_of, value_of
-from walla.kernels import Floats, Ints, Record, Records, kernel, shared
-from walla.state import prompts as p
-from walla.state.catalog import OPTIONAL, UNUSED
-from walla.state.outcomes import satisfied
-from walla.state.prompts import wanted
-from walla.state.tracker import roles_in
-from walla.users.eckert import SUBDIALOGUES, may_leave, relaxes, second_choice
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
 
-_SAMPLE = label("learned reply")
-_TRIES = 24  # Plain draws, before the slower pass over every action.
-_ASIDES = sum(1 << role for role in SUBDIALOGUES)
-# Beside the roles, in a set of what an action does.
-_CORRECTS, _RELAXES, _HELPS = 1 << 40, 1 << 41, 1 << 42
-_VOLUNTEERS, _DIGRESSES = range(2)  # The columns of `tilts`.
+import numpy as np
 
+from walla.arrays import Bools, Floats
+from walla.dialogue.acts import TASK, Roles
+from walla.state.task import MISTAKES, GoalSlot, TaskState
+from walla.state.turns import ParsedAct, ParsedTurn
+from walla.state.values import ANY, NO_VALUE
+from walla.state.vocabulary import Numbering
+from walla.users.move_names import ASIDES
+from walla.users.moves import may_leave, second_choice
+from walla.users.user import SimulatedUser
 
-@shared
-def _slot_for(code: int, wishes: Records) -> int:
-    """The slot that a pair is about. "I don't care" is about what the bot raised, if it can be."""
-    if role_of(code) != c.INFORM or slot_of(code) != c.NO_SLOT:
-        return slot_of(code) if slot_of(code) < len(wishes) else c.NO_SLOT
-    found, best = c.NO_SLOT, 0
-    for slot, wish in enumerate(wishes):
-        if wish.need != UNUSED and not is_specific(wanted(wish)):
-            merit = 4 * (wish.asked or wish.wrong) + 2 * (wish.named or wish.value != NO_VALUE)
-            merit += not wish.told
-            if merit > best:
-                found, best = slot, merit
-    return found
+Intent: TypeAlias = tuple[str, str | None]  # A role, and its slot where that matters.
+
+DONT_CARE: Intent = ("inform", None)
+AFFIRM, DENY, SELECT, ALTERNATIVES, BYE, OTHER = (
+    (role, None) for role in ("affirm", "deny", "select", "alternatives", "bye", "other")
+)
+_ROLES_ABOUT_A_SLOT = ("inform", "task", "deny", "request")
+_MOST_TIMES_RAISED = 2  # A slot that the bot has raised more often than this is given at once.
 
 
-@shared
-def _value_for(code: int, slot: int, mind: Record, wishes: Records, relaxing: int) -> int:
-    """The value that goes with a pair, or -1 if this user has none for it."""
-    role, wish = role_of(code), wishes[slot]
-    if role == c.INFORM and slot_of(code) == c.NO_SLOT:
-        return ANY if slot else -1
-    if role in (c.INFORM, c.TASK):
-        return int(wish.fallback if slot == relaxing and slot else wanted(wish) or -1)
-    if role == c.SELECT:
-        return value_of(int(mind.option)) or -1
-    if role == c.DENY and slot:
-        return int(wish.shown)
-    return -1 if slot_of(code) != slot else NO_VALUE
+class Constraints(NamedTuple):
+    """What one user's goal leaves it to say in one turn."""
+
+    allowed: frozenset[Intent]
+    required: frozenset[Intent]  # A reply has at least one of these, unless there are none.
+    answering: frozenset[Intent]  # Those that give a value which the bot asks for or has wrong.
+    volunteering: frozenset[Intent]  # Those that give a new value unasked.
+    value_is_due: bool  # The bot asks for nothing, so one value does not count as volunteered.
 
 
-@shared
-def _allowed(role: int, slot: int, value: int, mind: Record, wishes: Records, use: Record) -> bool:
-    wish, prompt = wishes[slot], mind.prompt
-    if role == c.INFORM:
-        # An unconfirmed value beside a yes would leave the bot unsure what was agreed to.
-        agreed = prompt != p.RIGHT_CONFIRM or wish.asked or c.same(wish.shown, value)
-        return bool(agreed and (not wish.fact or wish.asked or wish.wrong))
-    if role == c.AFFIRM:
-        return bool(prompt == p.RIGHT_CONFIRM)
-    if role == c.DENY:
-        return bool(wish.wrong if slot else prompt in p.MISTAKES)
-    if role == c.SELECT:
-        return bool(prompt in (p.RIGHT_OFFER, p.OPTIONS) and mind.expect != c.ENDS_OFFER)
-    if role == c.REQUEST:
-        # Of an offer that does not fit, all that is worth asking is whether it might.
-        checking = prompt == p.WRONG_OFFER and wish.wrong and wish.shown == NO_VALUE
-        return bool((mind.content or checking) and (use.requestable or wish.curious))
-    if role == c.ALTERNATIVES:
-        return bool(prompt in (p.RIGHT_OFFER, p.WRONG_OFFER, p.NO_MATCH))
-    if role == c.UNKNOWN:
-        return bool(wish.asked and wish.need == UNUSED)
-    if role == c.BYE:
-        stuck = prompt == p.NO_MATCH and may_leave(mind) and not second_choice(wishes, 0, False)
-        return satisfied(mind, wishes) or stuck
-    return True
+class ActionTable:
+    """A model's actions, by what they do."""
+
+    def __init__(self, numbering: Numbering, roles: Roles) -> None:
+        pairs = [(name, roles.of("user", name), slot) for name, slot in numbering.user_pairs]
+        # For each action, the name, role and slot of each of its pairs.
+        self.actions = [[pairs[number] for number in members] for members in numbering.members]
+        self._has: dict[Intent, Bools] = {}  # For each intent, which actions have it.
+        for place, action in enumerate(self.actions):
+            for _, role, slot in action:
+                intent = role, slot if role in _ROLES_ABOUT_A_SLOT else None
+                self._has.setdefault(intent, np.zeros(len(self.actions), np.bool_))[place] = True
+        meanings = [{role for _, role, _ in action} - {"other"} for action in self.actions]
+        self._is_reply = np.array([bool(own) and own.isdisjoint(ASIDES) for own in meanings])
+        # Asking for help or a repeat, starting over, or saying nothing that has a meaning.
+        self.is_aside = ~self._is_reply & np.array([len(action) < 2 for action in self.actions])
+        self.weights = lru_cache(1 << 12)(self._weights)
+
+    def _weights(self, limits: Constraints, overanswer: float) -> Floats:
+        """0 for an action that is ruled out, or else `overanswer` for each value it volunteers."""
+        possible = self._is_reply & (self._count(frozenset(self._has) - limits.allowed) == 0)
+        if limits.required:
+            possible &= self._count(limits.required) > 0
+        extra = self._count(limits.volunteering)
+        if limits.value_is_due:
+            extra -= (extra > 0) & (self._count(limits.answering) == 0)
+        return np.asarray(possible * overanswer**extra, np.float32)
+
+    def _count(self, intents: frozenset[Intent]) -> Floats:
+        """How many of these intents each action has."""
+        rows = [self._has[intent] for intent in intents if intent in self._has]
+        return np.asarray(sum(rows, np.zeros(len(self.actions))))
 
 
-@shared
-def _overdue(mind: Record, wish: Record) -> bool:
-    """A value that the bot has waited long enough for. A model may all but never give a slot
-    that was rare in its corpus."""
-    unprompted = mind.prompt == p.OPEN and mind.turn > 1 and not (wish.told or wish.fact)
-    return bool(
-        wish.need != UNUSED and (wish.raised > 2 or (unprompted and wish.value != NO_VALUE))
-    )
+def slot_to_relax(user: SimulatedUser) -> GoalSlot | None:
+    """After a `no_match`, the slot whose second choice the user now gives, if it gives one."""
+    task = user.state.task
+    if task.prompt != "no_match":
+        return None
+    insisted_once = task.no_matches > 1 and user.population.replies["no_match"].get("relax")
+    relaxes = user.choose("no_match") == "relax" or insisted_once
+    return second_choice(task, user.rng) if relaxes else None
 
 
-@shared
-def _duty(mind: Record, wishes: Records, relaxing: int) -> int:
-    """What a reply must do at least one of, as bits; 0 if it is free."""
-    if relaxing:
-        return _RELAXES
-    if mind.prompt == p.RIGHT_CONFIRM:
-        return 1 << c.AFFIRM
-    if mind.prompt == p.WRONG_CONFIRM:
-        return 1 << c.DENY
-    if mind.prompt == p.WRONG_ECHO:
-        return _CORRECTS
-    task, pending, unknown = wishes[c.TASK_SLOT], mind.restless, mind.stranger != c.NO_SLOT
-    if task.value != NO_VALUE and (task.asked or task.wrong or not task.told):
-        return 1 << c.TASK
-    overdue = False
-    for wish in wishes:
-        pending |= wish.curious and not wish.answered
-        unknown |= wish.asked and wish.need == UNUSED
-        overdue |= _overdue(mind, wish)
-    if overdue:
-        return _HELPS
-    if unknown:
-        return 1 << c.UNKNOWN
-    booking = mind.prompt == p.RIGHT_OFFER and mind.expect != c.ENDS_OFFER and not pending
-    return 1 << c.SELECT if booking or mind.prompt == p.OPTIONS else 0
+def constraints(task: TaskState, relaxed: GoalSlot | None) -> Constraints:
+    informs = _informs(task, relaxed)
+    answering = [intent for intent, slot in informs.items() if slot.asked or slot.wrong]
+    volunteering = [i for i, slot in informs.items() if not (slot.asked or slot.wrong or slot.told)]
+    return Constraints(
+        frozenset([*informs, *_other_intents(task)]), frozenset(_required(task, informs, relaxed)),
+        frozenset(answering), frozenset(volunteering), task.prompt != "request",
+    )  # fmt: skip
 
 
-@shared
-def is_aside(pairs: Ints) -> bool:
-    """Whether an action is a subdialogue, or has no act that means anything."""
-    roles = roles_in(pairs) & ~(1 << c.OTHER)
-    return roles == 0 or roles & _ASIDES != 0
+def _informs(task: TaskState, relaxed: GoalSlot | None) -> dict[Intent, GoalSlot]:
+    """The values that the user may give, each with the slot that it is about."""
+    informs: dict[Intent, GoalSlot] = {
+        ("inform", name): slot
+        for name, slot in task.slots.items()
+        if name != TASK and (slot.chosen or slot.value or slot is relaxed)
+        if not slot.is_fact or slot.asked or slot.wrong
+    }
+    if open_slot := _dont_care_slot(task):
+        informs[DONT_CARE] = open_slot
+    if task.prompt != "right_confirm":
+        return informs
+    # An unconfirmed value beside a yes would leave the bot unsure what was agreed to.
+    return {
+        intent: slot
+        for intent, slot in informs.items()
+        if slot.asked or slot.shown == (ANY if intent == DONT_CARE else slot.wanted)
+    }
 
 
-@shared
-def _weight(
-    pairs: Ints, mind: Record, wishes: Records, uses: Records, relaxing: int, duty: int, tilt: float
-) -> float:
-    """What a reply's probability is multiplied by: 0 against the goal, else the population's
-    leaning to it."""
-    does, unasked, answers = 0, 0, False
-    for code in pairs:
-        role, slot = role_of(code), _slot_for(code, wishes)
-        value = _value_for(code, slot, mind, wishes, relaxing)
-        if value < 0 or not _allowed(role, slot, value, mind, wishes, uses[slot]):
-            return 0.0
-        wish = wishes[slot]
-        does |= 1 << role | (_CORRECTS if wish.wrong and role in (c.INFORM, c.DENY) else 0)
-        does |= _RELAXES if role == c.INFORM and slot == relaxing else 0
-        does |= _HELPS if role == c.INFORM and _overdue(mind, wish) else 0
-        answers |= role == c.INFORM and (wish.asked or wish.wrong)
-        unasked += role == c.INFORM and not (wish.asked or wish.wrong or wish.told)
-    if is_aside(pairs) or (duty and not does & duty):
-        return 0.0
-    unasked -= unasked > 0 and not answers and mind.prompt != p.REQUEST  # One value is due.
-    return float(tilt**unasked)
+def _dont_care_slot(task: TaskState) -> GoalSlot | None:
+    """What "I don't care" would be about: an open slot, at best one that the bot raised."""
+    best, best_merit = None, (False, False, False)
+    for slot in task.slots.values():
+        if slot.need != "unused" and not (slot.chosen or slot.value).specific:
+            merit = slot.asked or slot.wrong, slot.named or bool(slot.value), not slot.told
+            if merit > best_merit:
+                best, best_merit = slot, merit
+    return best
 
 
-@shared
-def _most_weight(wishes: Records, tilt: float) -> float:
-    """No reply weighs more than one that gives all that is untold, and an "I don't care"."""
-    untold, indifferent = 0, False
-    for wish in wishes:
-        fresh = not (wish.asked | wish.wrong | wish.told)
-        untold += fresh & (wanted(wish) != NO_VALUE)
-        indifferent |= fresh & (wish.need != UNUSED) & (not is_specific(wanted(wish)))
-    return float(max(tilt, 1.0) ** (untold + indifferent))
+def _other_intents(task: TaskState) -> list[Intent]:
+    """All that the user may do besides giving values."""
+    prompt, slots, intents = task.prompt, task.slots.values(), [OTHER]
+    if TASK in task.slots and task.slots[TASK].wanted:
+        intents.append(("task", TASK))
+    if prompt == "right_confirm":
+        intents.append(AFFIRM)
+    if prompt in MISTAKES:
+        intents += [DENY, *[("deny", slot.name) for slot in slots if slot.wrong]]
+    if prompt in ("right_offer", "options") and task.expect != "offer":
+        intents.append(SELECT)
+    if prompt in ("right_offer", "wrong_offer", "no_match"):
+        intents.append(ALTERNATIVES)
+    if task.offer_fits:
+        intents += [("request", name) for name in task.spec.requestable]
+        intents += [("request", slot.name) for slot in slots if slot.to_request]
+    elif prompt == "wrong_offer":  # All that is worth asking is whether it might fit after all.
+        unchecked = [slot for slot in slots if slot.wrong and not slot.shown]
+        askable = [s for s in unchecked if s.to_request or s.name in task.spec.requestable]
+        intents += [("request", slot.name) for slot in askable]
+    out_of_choices = prompt == "no_match" and not any(slot.fallback for slot in slots)
+    if task.satisfied or (out_of_choices and may_leave(task)):
+        intents.append(BYE)
+    return intents
 
 
-@kernel
-def ground(
-    table: Floats, which: Ints, first_pair: Ints, pairs: Ints, asides: Ints,
-    minds: Records, wishes: Records, habits: Records, uses: Records, rows: Ints,
-    replies: Floats, tilts: Floats, grounded: bool, scratch: Floats,
-    stumped: Ints, start: Ints, out: Ints,
-) -> int:  # fmt: skip
-    """Write each row's turn. Returns how many rows, listed in `stumped`, had no action left."""
-    count = at = 0
-    for i, row in enumerate(rows):
-        mind, own, chances = minds[row], wishes[row], table[which[i]]
-        key, population = branch(branch(mind.key, _SAMPLE), mind.turn), habits[row].population
-        relaxing = c.NO_SLOT
-        if mind.prompt == p.NO_MATCH:
-            moves = replies[population, p.NO_MATCH]
-            if relaxes(mind, moves, weighted(moves, uniform(key, 0))):
-                relaxing = second_choice(own, branch(key, 1), False)
-        use, tilt, duty = (
-            uses[mind.task],
-            tilts[population, _VOLUNTEERS],
-            _duty(mind, own, relaxing),
-        )
+def _required(
+    task: TaskState, informs: dict[Intent, GoalSlot], relaxed: GoalSlot | None
+) -> list[Intent]:
+    prompt, slots = task.prompt, task.slots.values()
+    if relaxed:
+        return [("inform", relaxed.name), *[DONT_CARE] * (informs.get(DONT_CARE) is relaxed)]
+    if prompt == "right_confirm":
+        return [AFFIRM]
+    if prompt in ("wrong_confirm", "wrong_echo"):
+        denials: list[Intent] = [("deny", slot.name) for slot in slots if slot.wrong]
+        if prompt == "wrong_confirm":
+            return [DENY, *denials]
+        return denials + [intent for intent, slot in informs.items() if slot.wrong]
+    named = task.slots.get(TASK)
+    if named and named.value and (named.asked or named.wrong or not named.told):
+        return [("task", TASK)]
+    if overdue := [intent for intent, slot in informs.items() if _is_overdue(task, slot)]:
+        return overdue
+    books = prompt == "right_offer" and task.expect != "offer"
+    if prompt == "options" or (books and not (task.wants_alternative or task.pending_requests)):
+        return [SELECT]
+    return []
 
-        # Asides come first, so that ruling out replies does not make them any likelier.
-        action, chance = -1, uniform(key, 3 + 2 * _TRIES)
-        if grounded and mind.prompt not in (p.WRONG_CONFIRM, p.WRONG_ECHO):
-            for aside in asides:
-                chance -= chances[aside] * tilts[population, _DIGRESSES]
-                if chance < 0:
-                    action = aside
-                    break
-        # Rejection sampling is exact while no weight is over `most`.
-        most = _most_weight(own, tilt) if grounded else 1.0
-        for attempt in range(_TRIES if action < 0 else 0):
-            drawn, left = 0, uniform(key, 2 + 2 * attempt) - chances[0]
-            while left >= 0 and drawn < len(chances) - 1:
-                drawn += 1
-                left -= chances[drawn]
-            members = pairs[first_pair[drawn] : first_pair[drawn + 1]]
-            weight = _weight(members, mind, own, use, relaxing, duty, tilt) if grounded else 1.0
-            if uniform(key, 3 + 2 * attempt) * most < weight:
-                action = drawn
-                break
-        if action < 0:
-            for each in range(len(chances)):
-                members = pairs[first_pair[each] : first_pair[each + 1]]
-                scratch[each] = chances[each] * _weight(
-                    members, mind, own, use, relaxing, duty, tilt
-                )
-            action = weighted(scratch, uniform(key, 2 + 2 * _TRIES))
 
-        if action < 0:
-            stumped[count], count = i, count + 1
-        else:
-            for code in pairs[first_pair[action] : first_pair[action + 1]]:
-                slot = _slot_for(code, own)
-                value = _value_for(code, slot, mind, own, relaxing)
-                if role_of(code) == c.SELECT and value > 0:
-                    slot = slot_of(mind.option)
-                elif role_of(code) == c.INFORM and value < 0 and own[slot].need == OPTIONAL:
-                    value = ANY  # As published, a model may give a slot that the goal leaves open.
-                if value >= 0:
-                    out[at], at = c.pack(role_of(code), name_of(code), slot, value), at + 1
-        start[i + 1] = at
-    return count
+def _is_overdue(task: TaskState, slot: GoalSlot) -> bool:
+    """Whether the bot has waited long enough. A model may hardly ever give a slot that was rare."""
+    if slot.times_raised > _MOST_TIMES_RAISED:
+        return slot.need != "unused"
+    unprompted = task.prompt == "open" and task.turn > 1
+    return unprompted and bool(slot.value) and not (slot.told or slot.is_fact)
+
+
+def fill_in(
+    task: TaskState, action: list[tuple[str, str, str | None]], relaxed: GoalSlot | None
+) -> ParsedTurn:
+    """An action's acts, with values from the goal. One that it has no value for is left out."""
+    acts = [_act(task, name, role, slot, relaxed) for name, role, slot in action]
+    return ParsedTurn([act for act in acts if act is not None])
+
+
+def _act(
+    task: TaskState, name: str, role: str, slot_name: str | None, relaxed: GoalSlot | None
+) -> ParsedAct | None:
+    if role == "select":
+        option = task.option
+        return ParsedAct(role, option.slot, option.value, name) if option and option.value else None
+    if slot_name is None:
+        if role != "inform":
+            return ParsedAct(role, None, NO_VALUE, name)
+        open_slot = _dont_care_slot(task)
+        return ParsedAct(role, open_slot.name, ANY, name) if open_slot else None
+    if (slot := task.slot(slot_name)) is None:
+        return None
+    if role not in ("inform", "task"):
+        return ParsedAct(role, slot_name, slot.shown if role == "deny" else NO_VALUE, name)
+    value = slot.fallback if slot is relaxed else slot.wanted
+    if not value and slot.need == "optional":
+        value = ANY  # As published, a model may give a slot that the goal leaves open.
+    return ParsedAct(role, slot_name, value, name) if value else None

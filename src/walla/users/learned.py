@@ -1,76 +1,160 @@
 """Users whose turns come from a trained model."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
+from walla.arrays import Floats
 from walla.config.project import Project
-from walla.dialogue.codebook import Codebook
-from walla.dialogue.turns import Turns
-from walla.kernels import Ints, Records
-from walla.state.minds import Minds
+from walla.dialogue.transcript import Utterance
+from walla.state.observer import Observer, parse_heard
+from walla.state.ontology import Ontology
+from walla.state.task import MISTAKES, GoalSlot, TaskState
+from walla.state.turns import ParsedTurn
 from walla.state.vocabulary import Numbering, plain
 from walla.users.crowd import Crowd
-from walla.users.eckert import Eckert
-from walla.users.grounding import ground, is_aside
-from walla.users.models.base import Model
-from walla.users.populations import REFERENCE
+from walla.users.grounding import ActionTable, constraints, fill_in, slot_to_relax
+from walla.users.move_names import ASIDES, name_move
+from walla.users.moves import MOVES
+from walla.users.populations import REFERENCE, Population
+from walla.users.simulator import UserSimulator, reply
 from walla.users.training import load_model
+from walla.users.user import SimulatedUser
+
+UNNAMED_MOVE = "other"  # A model's turn that is like none of the agenda's moves.
 
 
-class BoundModel:
-    """A model, fitted to a project's domain and populations."""
+@dataclass(slots=True)
+class _Memory:
+    """What is kept for one user during one task."""
 
-    def __init__(self, project: Project, book: Codebook, crowd: Crowd) -> None:
+    task: TaskState
+    observer: Observer
+    has_followed_bot: bool = False  # Since the user last spoke.
+    # The turn that the model last made, and its acts under the corpus's own names.
+    proposed: tuple[Utterance, ParsedTurn] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Leaning:
+    """A model stands for the reference population. Others differ from it as their habits do."""
+
+    overanswer: float  # Multiplies an action's probability for each value that it volunteers.
+    asides: float  # Multiplies the probability of help, repeat, restart and silence.
+    interrupts: bool  # It has subdialogue moves besides those, which the agenda makes.
+
+    @classmethod
+    def of(cls, population: Population) -> "_Leaning":
+        weights = population.replies["subdialogue"]
+        share = sum(weights.get(move, 0) for move in ASIDES) / sum(weights.values())
+        return cls(
+            population.overanswer.mean / REFERENCE.overanswer.mean,
+            share * population.subdialogue.mean / REFERENCE.subdialogue.mean,
+            any(weight for move, weight in weights.items() if move not in ASIDES),
+        )
+
+
+class LearnedSimulator(UserSimulator):
+    """Where the model knows no action that fits the goal, the agenda-based user replies."""
+
+    def __init__(self, project: Project, ontology: Ontology, crowd: Crowd) -> None:
         name = str(project.config.users.model)
-        self.model: Model = load_model(project.path(name))
+        self.model = load_model(project.path(name))
         vocabulary = self.model.card.vocabulary
-        self.numbering = Numbering.of(vocabulary, book, project.slot_names(vocabulary.slots, name))
-        members = vocabulary.members()
-        self.actions = Turns(members.start, self.numbering.user_codes[members.codes])
-        actions = enumerate(np.array(pairs, np.int64) for pairs in self.actions.lists())
-        asides = [k for k, pairs in actions if is_aside(pairs) and len(pairs) < 2]
-        self.asides = np.array(asides, np.int64)
-        self.grounded, self.replies = project.config.users.grounded, crowd.replies
-        # The model stands for the reference population. Others lean from it as their habits do.
-        self.tilts = np.array([
-            (
-                each.overanswer.mean / REFERENCE.overanswer.mean,
-                each.subdialogue.mean / REFERENCE.subdialogue.mean,
-            )
-            for each in crowd.populations
-        ])  # fmt: skip
+        self.numbering = Numbering(vocabulary, project.slot_names(vocabulary.slots, name))
+        self.table = ActionTable(self.numbering, vocabulary.roles)
+        self.ontology, self.grounded = ontology, project.config.users.grounded
+        self.leanings = {name: _Leaning.of(each) for name, each in crowd.populations.items()}
+
+    def replies(self, users: Sequence[SimulatedUser]) -> list[Utterance]:
+        fixed = list(map(self._agenda_turn, users))
+        asking = [user for user, turn in zip(users, fixed, strict=True) if turn is None]
+        modelled = iter(self._model_turns(asking) if asking else ())
+        return [turn or next(modelled) for turn in fixed]
+
+    def spoke(self, user: SimulatedUser, turn: Utterance) -> None:
+        memory = self._memory(user)
+        if memory.proposed and memory.proposed[0] is turn:
+            said = memory.proposed[1]
+        else:
+            said = self.ontology.parse("user", turn.acts)
+        heard = said if turn.heard is None else parse_heard(self.ontology, turn)
+        memory.observer.follow_user(said, heard)
+        memory.has_followed_bot = False
+
+    def _memory(self, user: SimulatedUser) -> _Memory:
+        """With its observer brought up to date. To the model, each task is a new dialogue."""
+        memory, task = user.memory, user.state.task
+        if not isinstance(memory, _Memory) or memory.task is not task:
+            observer = self.model.observer(self.model.card)(self.numbering, user.state)
+            memory = user.memory = _Memory(task, observer)
+        if not memory.has_followed_bot:
+            memory.observer.follow_bot(task.bot)
+            memory.has_followed_bot = True
+        return memory
+
+    def _leaning(self, user: SimulatedUser) -> _Leaning:
+        return self.leanings[user.state.dialogue.population or ""]
+
+    def _agenda_turn(self, user: SimulatedUser) -> Utterance | None:
+        """An interruption that the population weights, or a reply about a slot outside the goal."""
+        task = user.state.task
+        if self.grounded and _asks_outside_goal(task):
+            return reply(user)
+        may_interrupt = self._leaning(user).interrupts and task.prompt not in MISTAKES
+        if may_interrupt and user.rng.random() < user.habits.subdialogue:
+            move = user.choose("subdialogue")
+            if move not in ASIDES and (acts := MOVES["subdialogue"][move](user)):
+                return Utterance("user", acts, move=move)
+        return None
+
+    def _model_turns(self, users: list[SimulatedUser]) -> list[Utterance]:
+        memories = list(map(self._memory, users))
+        table, which = self.model.forecast(np.array([m.observer.observe() for m in memories]))
+        chances, relaxed = table[which], list(map(slot_to_relax, users))
+        if self.grounded:
+            actions = self._draw_grounded(users, relaxed, chances)
+        else:
+            actions = _draw(chances, users)
+        turns = []
+        for user, memory, slot, action in zip(users, memories, relaxed, actions, strict=True):
+            if action is None:
+                turns.append(reply(user))
+                continue
+            said = fill_in(memory.task, self.table.actions[action], slot)
+            turn = Utterance("user", plain(said), move=name_move(memory.task, said) or UNNAMED_MOVE)
+            memory.proposed = turn, said
+            turns.append(turn)
+        return turns
+
+    def _draw_grounded(
+        self, users: list[SimulatedUser], relaxed: list[GoalSlot | None], chances: Floats
+    ) -> list[int | None]:
+        """Whether to make an aside is drawn first, so that ruling out replies adds no asides."""
+        is_aside, weights = self.table.is_aside, []
+        aside_chances = (chances * is_aside).sum(axis=1).tolist()
+        for user, slot, aside_chance in zip(users, relaxed, aside_chances, strict=True):
+            task, leaning = user.state.task, self._leaning(user)
+            # Nobody lets a mistake pass in order to ask for help: that would confirm it.
+            correcting = task.prompt in ("wrong_confirm", "wrong_echo")
+            if not correcting and user.rng.random() < aside_chance * leaning.asides:
+                weights.append(is_aside)
+            else:
+                weights.append(self.table.weights(constraints(task, slot), leaning.overanswer))
+        return _draw(chances * np.array(weights, np.float32), users)
 
 
-class Learned:
-    """Where the model knows no action that fits, such as `unknown`, the 1997 user replies."""
+def _asks_outside_goal(task: TaskState) -> bool:
+    if task.unknown_slot is not None:
+        return True
+    asked = (task.slots.get(name) for name in task.question.requested)
+    return any(slot and slot.asked and slot.need == "unused" and not slot.value for slot in asked)
 
-    def __init__(self, bound: BoundModel, minds: Minds, habits: Records) -> None:
-        self.bound, self.minds, self.habits = bound, minds, habits
-        self.observer = bound.model.observer(bound.model.card)(bound.numbering, minds)
-        self.understudy = Eckert(minds, habits, bound.replies)
-        self.scratch = np.empty(len(bound.actions.sizes))
-        self.longest = int(bound.actions.sizes.max())
 
-    def begin(self, rows: Ints) -> None:
-        self.observer.reset(rows)
-
-    def hear(self, rows: Ints, turns: Turns) -> None:
-        self.observer.bot(rows, turns)
-
-    def speak(self, rows: Ints) -> Turns:
-        bound, minds = self.bound, self.minds
-        said, stumped = Turns.empty(len(rows), len(rows) * self.longest), np.empty_like(rows)
-        count = ground(
-            *bound.model.forecast(self.observer.observe(rows)), *bound.actions, bound.asides,
-            minds.minds, minds.wishes, self.habits, minds.catalog.uses, rows,
-            bound.replies, bound.tilts, bound.grounded, self.scratch, stumped, *said,
-        )  # fmt: skip
-        said = said.trimmed()
-        if count:
-            order = np.arange(len(rows))
-            order[stumped[:count]] = len(rows) + np.arange(count)
-            said = Turns.join([said, self.understudy.speak(rows[stumped[:count]])]).take(order)
-        self.said = said  # In the corpus's own act names, which is how the model remembers it.
-        return plain(said)
-
-    def spoke(self, rows: Ints, heard: Turns) -> None:
-        self.observer.user(rows, self.said, heard)
+def _draw(weights: Floats, users: list[SimulatedUser]) -> list[int | None]:
+    """For each user, an action in proportion to its row of weights. None if they are all 0."""
+    running = weights.cumsum(axis=1, dtype=np.float64)
+    thresholds = running[:, -1] * [user.rng.random() for user in users]
+    actions = (running <= thresholds[:, None]).sum(axis=1).tolist()
+    return [action if action < weights.shape[1] else None for action in actions]

@@ -9,11 +9,11 @@ from typing import TypeAlias
 import msgspec
 
 from walla.analysis.models.realism import Realism, measure_realism
-from walla.analysis.models.scores import Scores, score_batches, score_folds
+from walla.analysis.models.scores import Scores, score_folds, score_sample
 from walla.channels import learned_errors
 from walla.channels.error_fitting import fit_channel
 from walla.errors import WallaError, suggest
-from walla.policies.policies import Policy
+from walla.policies.saved import Policy
 from walla.policies.supervised import fit_policy
 from walla.report.files import File, check_free
 from walla.report.models import realism_blocks, score_blocks
@@ -60,12 +60,12 @@ def train(
         raise WallaError(f"--heard is for user models. Leave it out to train a {model}.")
     model_files.check_free(out, force=force)
     sample = gather(corpora, where, most=MOST_FOR_POLICY if model in POLICIES else MOST_DIALOGUES)
-    dialogues, turns = len(sample.batch), int(sample.batch.lengths.sum())
+    dialogues, turns = len(sample.dialogues), sum(len(d.user_turns) for d in sample.dialogues)
     goals: Goals = "none"
     if model in POLICIES:
-        Policy(*fit_policy(sample.batch, POLICIES[model])).save(out)
+        Policy(*fit_policy(sample, POLICIES[model])).save(out)
     elif model == "channel":
-        model_files.save(out, learned_errors.KIND, fit_channel(sample.batch), {})
+        model_files.save(out, learned_errors.KIND, fit_channel(sample), {})
     else:
         fitted = fit_model(sample, model, heard=heard)
         save_model(fitted, out)
@@ -86,7 +86,7 @@ def score(
             f"{model} predicts from each user's goal, and these dialogues have none. "
             "Score a model that needs no goal, such as linear, or one trained on such dialogues."
         )
-    scores = score_batches(loaded, [sample.batch], inferred=sample.goals == "inferred")
+    scores = score_sample(loaded, sample)
     if html:
         Page("Model scores", "", score_blocks(scores)).write(html, force=force)
     return scores
@@ -116,7 +116,7 @@ def realism(
     renamed = store.manifest.about.get("config", {}).get("users", {}).get("slots", {})
     simulated = gather(store, most=MOST_FOR_REALISM)
     real = gather(corpus, where, most=MOST_FOR_REALISM)
-    result = measure_realism(simulated.batch, real.batch, renamed)
+    result = measure_realism(simulated, real, renamed)
     if html:
         Page("Realism", "", realism_blocks(result)).write(html, force=force)
     return result

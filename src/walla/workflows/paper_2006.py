@@ -1,6 +1,7 @@
 """The experiments of Georgila, Henderson and Lemon (2006), on any corpus."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,23 +10,25 @@ import numpy as np
 from walla.analysis.intervals import ratio
 from walla.analysis.models.scores import Scores, Tally
 from walla.arrays import Floats
-from walla.bots.client import Watch
+from walla.bots.client import WorkerStatus
 from walla.config.project import load_project
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Entities, Task
+from walla.dialogue.transcript import Dialogue
 from walla.engine.context import RunContext
-from walla.engine.jobs import simulate
+from walla.engine.loop import BotConnection, hold
+from walla.engine.users import CrowdUsers
 from walla.errors import WallaError, suggest
-from walla.policies.policies import Policy
+from walla.policies.saved import Policy
 from walla.policies.supervised import fit_policy
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page
 from walla.report.paper_2006 import Reproduction2006, TaskScore, blocks_2006
-from walla.state.tracker import SLOT_POINTS
-from walla.state.walk import final_state
-from walla.store.samples import Stores, gather
+from walla.state.observer import parse_heard
+from walla.state.ontology import Ontology
+from walla.state.tracker import SLOT_POINTS, SlotTracker
+from walla.store.journal import Journal
+from walla.store.samples import Sample, Stores, gather
 from walla.users.training import fit_model, save_model
 
 PUBLISHED = (*(f"{kind}-{n}" for n in range(2, 6) for kind in ("ngram", "advanced")), "linear")
@@ -45,7 +48,8 @@ def reproduce_2006(
         raise WallaError(f"-n is {n:,}. Give {FOLDS} to {MOST_DIALOGUES:,} dialogues a model.")
     check_free(out, force=force)
     sample = gather(corpora)
-    given = _given_slots(sample.batch)
+    ontology = Ontology(sample.domain, sample.roles)
+    given = _given_slots(sample)
     for slot in slots:
         if slot not in given:
             raise WallaError(f"No user gives a slot {slot!r}. {suggest(slot, given)}")
@@ -57,17 +61,17 @@ def reproduce_2006(
         progress("Models", FOLDS * len(PUBLISHED)) as show,
     ):
         for fold, (training, held_out) in enumerate(sample.folds(FOLDS)):
-            header, arrays = fit_policy(training.batch)
+            header, arrays = fit_policy(training)
             Policy(header, arrays).save(Path(folder, "policy"))
             for place, name in enumerate(PUBLISHED):
                 model = fit_model(training, name, heard=True)
-                tallies[name].add(model, held_out.batch)
+                tallies[name].add(model, held_out)
                 save_model(model, Path(folder, "users"))
-                context = _stage(training.batch, header.entities, Path(folder))
-                held = simulate(context, context.line(), Watch(), seed, range(fold, n, FOLDS))
-                results[name].append(_task_figures(held, scored))
+                context = _run_context(training, header.entities, Path(folder))
+                held = _simulate(context, seed, range(fold, n, FOLDS))
+                results[name].append(_task_figures(held, context.ontology, scored))
                 show(fold * len(PUBLISHED) + place + 1)
-    results["real"] = [_task_figures(sample.batch, scored)]
+    results["real"] = [_task_figures(sample.dialogues, ontology, scored)]
     scores = {name: tally.scores(name, sees_future=False) for name, tally in tallies.items()}
     task_scores = {name: _task_score(np.concatenate(parts)) for name, parts in results.items()}
     best = 2 * SLOT_POINTS * len(scored) - 2
@@ -78,27 +82,27 @@ def reproduce_2006(
     return result
 
 
-def _given_slots(batch: Batch) -> list[str]:
+def _given_slots(sample: Sample) -> list[str]:
     """The slots with listed values that users give, the commonest first."""
-    book, codes = batch.book, batch.heard.codes
-    counts = np.bincount(c.slot_of(codes[c.role_of(codes) == c.INFORM]), minlength=book.width)
-    given = [
-        slot for slot in book.domain.slots if counts[book.slot[slot]] and book.listed_values[slot]
-    ]
+    ontology = Ontology(sample.domain, sample.roles)
+    turns = (parse_heard(ontology, turn) for each in sample.dialogues for turn in each.user_turns)
+    counts = Counter(act.slot for turn in turns for act in turn.acts if act.role == "inform")
+    given = [slot for slot in sample.domain.slots if counts[slot] and ontology.values(slot)]
     if not given:
         raise WallaError("No user gives any slot's value. Choose a corpus with labelled acts.")
-    return sorted(given, key=lambda slot: -counts[book.slot[slot]])
+    return sorted(given, key=lambda slot: -counts[slot])
 
 
-def _stage(batch: Batch, table: Entities | None, folder: Path) -> RunContext:
+def _run_context(sample: Sample, table: Entities | None, folder: Path) -> RunContext:
     """Users want something that the policy has, and stay as long as any real one did."""
+    longest = max(len(dialogue.user_turns) for dialogue in sample.dialogues)
     project = load_project({
         "bot": {"policy": folder / "policy"},
         "users": {"model": folder / "users", "grounded": False, "populations": ["patient"]},
-        "populations": {"patient": {"patience": int(batch.lengths.max())}},
+        "populations": {"patient": {"patience": longest}},
         "channel": {"error_rate": 0},
     })  # fmt: skip
-    domain, given = batch.book.domain, _given_slots(batch)
+    domain, given = sample.domain, _given_slots(sample)
     tasks = {name: Task(slots=given, ends=task.ends) for name, task in domain.tasks.items()}
     project.domain = Domain(
         slots=domain.slots, tasks=tasks or {"main": Task(slots=given)}, entities=table
@@ -106,13 +110,29 @@ def _stage(batch: Batch, table: Entities | None, folder: Path) -> RunContext:
     return RunContext(project)
 
 
-def _task_figures(batch: Batch, slots: list[str]) -> Floats:
+def _simulate(context: RunContext, seed: int, numbers: range) -> list[Dialogue]:
+    """In this process, since a policy cannot hang or crash as a team's bot can."""
+    with tempfile.TemporaryDirectory() as folder:
+        bot, journal = BotConnection(context, WorkerStatus()), Journal(Path(folder, "journal"))
+        hold(bot, CrowdUsers(context, seed), numbers, journal)
+        bot.close()
+    return [journal.finished[number] for number in numbers]
+
+
+def _task_figures(dialogues: list[Dialogue], ontology: Ontology, slots: list[str]) -> Floats:
     """For each dialogue: its score, slots filled, slots confirmed and system actions."""
-    tracker = final_state(batch)
-    counted = np.isin(np.arange(batch.book.width), [batch.book.slot[slot] for slot in slots])
-    filled, confirmed = (tracker.slots[field][:, counted] != 0 for field in ("value", "confirmed"))
-    actions = tracker.talk["actions"]
-    return np.column_stack([tracker.scores(counted), filled.sum(1), confirmed.sum(1), actions])
+    figures = []
+    for dialogue in dialogues:
+        tracker = SlotTracker()
+        for turn in dialogue.turns:
+            if turn.speaker == "bot":
+                tracker.follow_bot(ontology.parse("bot", turn.acts))
+            else:
+                tracker.follow_user(parse_heard(ontology, turn))
+        filled, confirmed = tracker.values.keys() & slots, tracker.confirmed.intersection(slots)
+        actions = tracker.system_actions
+        figures.append([tracker.slot_points(slots) - actions, len(filled), len(confirmed), actions])
+    return np.array(figures, np.float64)
 
 
 def _task_score(figures: Floats) -> TaskScore:

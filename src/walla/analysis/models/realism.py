@@ -1,6 +1,7 @@
 """How like real dialogues a run is, each figure beside the same one for real against real."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -9,14 +10,15 @@ import numpy as np
 
 from walla.analysis.intervals import Z
 from walla.arrays import Floats
-from walla.dialogue import codes as c
-from walla.dialogue.batch import Batch
-from walla.dialogue.turns import Turns
+from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
+from walla.state.ontology import Ontology
 from walla.state.vocabulary import pair_of, plain
+from walla.store.samples import Sample
 
 LEAST_DIALOGUES = 20
 _RESAMPLES, _LARGEST_TURN = 200, 5
+_END_OF_TURN = "|"
 
 
 class Distance(msgspec.Struct):
@@ -45,8 +47,8 @@ class Realism(msgspec.Struct):
 class _Side:
     """A row for each dialogue. Acts go by their roles, so that any two stores can be compared."""
 
-    sequences: list[list[str]]
-    counts: dict[str, Floats]
+    sequences: list[list[str]]  # Of tokens such as "user inform food".
+    counts: dict[str, Floats]  # By measure, with a column for each length, act and so on.
 
     def take(self, picks: np.ndarray) -> "_Side":
         counts = {name: rows[picks] for name, rows in self.counts.items()}
@@ -54,25 +56,24 @@ class _Side:
 
 
 def measure_realism(
-    simulated: Batch, real: Batch, renamed: Mapping[str, str] | None = None
+    simulated: Sample, real: Sample, renamed: Mapping[str, str] | None = None
 ) -> Realism:
     """`renamed` leads from the real dialogues' slot names to the run's.
 
     Distances between samples are never 0, and shrink as samples grow. So the run is set against
     one half of the real dialogues, at the same size as the other half is.
     """
-    if min(len(simulated), len(real)) < LEAST_DIALOGUES:
+    if min(len(simulated.dialogues), len(real.dialogues)) < LEAST_DIALOGUES:
         raise WallaError(f"Realism needs at least {LEAST_DIALOGUES} dialogues on each side.")
-    sequences = [_sequences(simulated, {}), _sequences(real, renamed or {})]
-    names = sorted({token for side in sequences for tokens in side for token in tokens} - {"|"})
-    longest = int(max(simulated.lengths.max(), real.lengths.max()))
-    ours, theirs = (
-        _side(b, s, names, longest) for b, s in zip((simulated, real), sequences, strict=True)
-    )
-    rng = np.random.default_rng(0)
-    size, order = min(len(simulated), len(real) // 2), rng.permutation(len(real))
+    our_tokens, their_tokens = _sequences(simulated, {}), _sequences(real, renamed or {})
+    names = sorted({t for tokens in our_tokens + their_tokens for t in tokens} - {_END_OF_TURN})
+    longest = max(len(dialogue.user_turns) for dialogue in simulated.dialogues + real.dialogues)
+    ours = _side(simulated, our_tokens, names, longest)
+    theirs = _side(real, their_tokens, names, longest)
+    rng, size = np.random.default_rng(0), min(len(our_tokens), len(their_tokens) // 2)
+    order = rng.permutation(len(their_tokens))
     anchor, other = theirs.take(order[:size]), theirs.take(order[size : 2 * size])
-    sample = ours.take(rng.permutation(len(simulated))[:size])
+    sample = ours.take(rng.permutation(len(our_tokens))[:size])
     distances: dict[str, Callable[[Floats, Floats], Floats]] = {
         "length": lambda p, q: np.abs(np.cumsum(p - q, axis=-1)).sum(axis=-1),  # Wasserstein's.
         "acts": _total_variation,
@@ -91,48 +92,47 @@ def measure_realism(
     return Realism(_profile(ours, names), _profile(theirs, names), measures)
 
 
-def _sequences(batch: Batch, renamed: Mapping[str, str]) -> list[list[str]]:
-    """Each dialogue's acts, with "|" after each turn. What follows a user's bye is left out,
-    since logs seldom have it."""
+def _sequences(sample: Sample, renamed: Mapping[str, str]) -> list[list[str]]:
+    """Each dialogue's acts as tokens, with a further one to end each turn."""
+    ontology = Ontology(sample.domain, sample.roles)
 
-    def spelled(speaker: str, turns: Turns) -> list[list[str]]:
-        found, which = np.unique(pair_of(turns.codes), return_inverse=True)
-        slots = [batch.book.slots[slot] or "" for slot in c.slot_of(found).tolist()]
-        names = [
-            f"{speaker} {c.ROLES[role]} {renamed.get(slot, slot)}".strip()
-            for role, slot in zip(c.role_of(found).tolist(), slots, strict=True)
+    def tokens(turn: Utterance) -> list[str]:
+        acts = plain(ontology.parse("user", turn.acts)) if turn.speaker == "user" else turn.acts
+        pairs = [
+            (act.role, pair_of(act)[1] or "") for act in ontology.parse(turn.speaker, acts).acts
         ]
-        tokens = np.array(names, object)[which]
-        return [sorted(set(own)) for own in np.split(tokens, turns.start[1:-1])]
+        names = {f"{turn.speaker} {role} {renamed.get(slot, slot)}".strip() for role, slot in pairs}
+        return [*sorted(names), _END_OF_TURN]
 
-    users, bots, sequences = spelled("user", plain(batch.said)), spelled("bot", batch.bot), []
-    for first, stop in zip(batch.start[:-1], batch.start[1:], strict=True):
-        tokens = [*bots[first], "|"]
-        for row in range(first + 1, stop):
-            tokens += [*users[row], "|"]
-            if row < stop - 1 or ("user bye" not in users[row] and bots[row]):
-                tokens += [*bots[row], "|"]
-        sequences.append(tokens)
-    return sequences
+    return [_joined(dialogue, list(map(tokens, dialogue.turns))) for dialogue in sample.dialogues]
 
 
-def _side(batch: Batch, sequences: list[list[str]], names: list[str], longest: int) -> _Side:
-    every, place = np.arange(len(batch)), {name: k for k, name in enumerate(names)}
-    sizes = {
+def _joined(dialogue: Dialogue, turns: list[list[str]]) -> list[str]:
+    """The reply to a user's last bye is left out, since logs seldom have it."""
+    speakers = [turn.speaker for turn in dialogue.turns]
+    if speakers[-2:] == ["user", "bot"] and ("user bye" in turns[-2] or len(turns[-1]) == 1):
+        turns = turns[:-1]
+    opening = [_END_OF_TURN] * (speakers[:1] != ["bot"])
+    return opening + [token for turn in turns for token in turn]
+
+
+def _side(sample: Sample, sequences: list[list[str]], names: list[str], longest: int) -> _Side:
+    ontology = Ontology(sample.domain, sample.roles)
+    widths = {
         "length": longest + 1,
         "acts": len(names),
         "turn_size": _LARGEST_TURN + 1,
         "success": 2,
     }
-    counts: dict[str, Floats] = {name: np.zeros((len(batch), n)) for name, n in sizes.items()}
-    counts["length"][every, batch.lengths] = 1
-    counts["success"][every, (batch.outcomes == 0).astype(int)] = batch.outcomes >= 0
-    for row, tokens in zip(counts["acts"], sequences, strict=True):
-        np.add.at(row, [place[token] for token in tokens if token != "|"], 1)
-    said = plain(batch.said)
-    acts = said.sizes - (c.role_of(said.codes[said.start[:-1]]) == c.SILENCE)
-    acts = np.minimum(acts[batch.spoken], _LARGEST_TURN)
-    np.add.at(counts["turn_size"], (batch.owners[batch.spoken], acts), 1)
+    counts: dict[str, Floats] = {name: np.zeros((len(sequences), n)) for name, n in widths.items()}
+    for row, (dialogue, tokens) in enumerate(zip(sample.dialogues, sequences, strict=True)):
+        counts["length"][row, len(dialogue.user_turns)] = 1
+        counts["success"][row, int(dialogue.outcome == "success")] = dialogue.outcome is not None
+        times = Counter(tokens)
+        counts["acts"][row] = [times[name] for name in names]
+        for turn in dialogue.user_turns:
+            size = sum(act.name != "silence" for act in plain(ontology.parse("user", turn.acts)))
+            counts["turn_size"][row, min(size, _LARGEST_TURN)] += 1
     return _Side(sequences, counts)
 
 

@@ -2,27 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import msgspec
 import numpy as np
 
 from walla.analysis.intervals import ratio
 from walla.arrays import Floats, Ints
-from walla.dialogue.batch import Batch
-from walla.state.observer import before_user_turns, minds_of
-from walla.state.vocabulary import Action, Numbering, distinct_actions
+from walla.dialogue.transcript import Dialogue
+from walla.state.ontology import Ontology
+from walla.state.vocabulary import UNKNOWN, Action, action_of
 from walla.store.samples import Sample
 from walla.users.models.base import Forecast, Model
-from walla.users.training import fit_model
+from walla.users.training import fit_model, observations
 
 RATES = (
     "expected_accuracy", "expected_precision", "expected_recall",
     "best_accuracy", "best_precision", "best_recall",
 )  # fmt: skip
 _SURPRISE, _KNOWN, _TURNS = range(len(RATES), len(RATES) + 3)
-_BINS, _AT_ONCE = 10, 2048
+_BINS = 10  # Of confidence, for calibration.
+_AT_ONCE = 512  # Dialogues.
 
 
 class Scores(msgspec.Struct, kw_only=True):
@@ -47,43 +48,41 @@ class Scores(msgspec.Struct, kw_only=True):
 
 @dataclass
 class Tally:
-    """Sums for each dialogue, over any number of batches and models."""
+    """Sums for each dialogue, over any number of samples and models."""
 
     sums: list[Floats] = field(default_factory=list)
+    # For each bin of confidence: its sum, how often the best action was right, and its turns.
     bins: Floats = field(default_factory=lambda: np.zeros((3, _BINS)))
     unseen: Counter[Action] = field(default_factory=Counter)
-    bot_sizes: Counter[int] = field(default_factory=Counter)
+    bot_sizes: Counter[int] = field(default_factory=Counter)  # Of the turns that users replied to.
 
-    def add(self, model: Model, batch: Batch) -> None:
-        for first in range(0, len(batch), _AT_ONCE):
-            self._add(model, batch.take(np.arange(first, min(first + _AT_ONCE, len(batch)))))
+    def add(self, model: Model, sample: Sample) -> None:
+        ontology = Ontology(sample.domain, sample.roles)
+        for first in range(0, len(sample.dialogues), _AT_ONCE):
+            self._add(model, sample.dialogues[first : first + _AT_ONCE], ontology)
 
-    def _add(self, model: Model, batch: Batch) -> None:
-        card, users = model.card, batch.heard if model.card.heard else batch.said
-        actions, which = distinct_actions(batch.book, users)
-        targets = card.vocabulary.places(actions)
-        precision, recall = _overlaps(actions, card.vocabulary.actions)
-        observer = model.observer(card)(Numbering.of(card.vocabulary, batch.book), minds_of(batch))
-        sums = np.zeros((len(batch), _TURNS + 1))
-        for rows, places, seen in before_user_turns(batch, observer, users):
-            real = which[places]
-            sums[rows] += self._judge(
-                model.forecast(seen), targets[real], precision[real], recall[real]
-            )
-            self.unseen.update(actions[k] for k in real[targets[real] < 0].tolist())
-        prompts = batch.bot.sizes[batch.spoken - 1]
-        self.bot_sizes.update(dict(enumerate(np.bincount(prompts).tolist())))
+    def _add(self, model: Model, dialogues: list[Dialogue], ontology: Ontology) -> None:
+        sums = np.zeros((len(dialogues), _TURNS + 1))
         self.sums.append(sums)
+        if not (observed := list(observations(type(model), model.card, dialogues, ontology))):
+            return
+        owners, seen, turns = zip(*observed, strict=True)
+        real, known = list(map(action_of, turns)), model.card.vocabulary.actions
+        numbers = {action: number for number, action in enumerate(known)}
+        targets = np.array([numbers.get(action, UNKNOWN) for action in real])
+        figures = self._judge(model.forecast(np.array(seen)), targets, *_overlaps(real, known))
+        np.add.at(sums, list(owners), figures)
+        self.unseen.update(action for action in real if action not in numbers)
+        for dialogue in dialogues:
+            prompts = (bot for bot, user in pairwise(dialogue.turns) if user.speaker == "user")
+            self.bot_sizes.update(len(turn.acts) for turn in prompts if turn.speaker == "bot")
 
     def _judge(
         self, forecast: Forecast, targets: Ints, precision: Floats, recall: Floats
     ) -> Floats:
         """A row of figures for each turn, in the order of RATES and the columns after them."""
-        chances, turns, known = (
-            forecast.table[forecast.which],
-            np.arange(len(targets)),
-            targets >= 0,
-        )
+        chances = forecast.table[forecast.which]
+        turns, known = np.arange(len(targets)), targets != UNKNOWN
         best, right = chances.argmax(axis=1), chances[turns, targets].astype(np.float64) * known
         confidence = chances[turns, best]
         bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
@@ -121,11 +120,11 @@ class Tally:
         )
 
 
-def score_batches(model: Model, batches: Iterable[Batch], *, inferred: bool = False) -> Scores:
+def score_sample(model: Model, sample: Sample) -> Scores:
     tally = Tally()
-    for batch in batches:
-        tally.add(model, batch)
-    return tally.scores(model.card.name, sees_future=inferred and model.card.goals != "none")
+    tally.add(model, sample)
+    sees_future = sample.goals == "inferred" and model.card.goals != "none"
+    return tally.scores(model.card.name, sees_future=sees_future)
 
 
 def score_folds(sample: Sample, name: str, folds: int, *, heard: bool = False) -> Scores:
@@ -133,7 +132,7 @@ def score_folds(sample: Sample, name: str, folds: int, *, heard: bool = False) -
     tally = Tally()
     for training, held_out in sample.folds(folds):
         model = fit_model(training, name, heard=heard)
-        tally.add(model, held_out.batch)
+        tally.add(model, held_out)
     return tally.scores(name, sees_future=model.card.goals == "inferred")
 
 

@@ -1,4 +1,16 @@
-"""User models. To add one, subclass `base.Model` in a file here, and list it in `MODELS`."""
+"""User models: each gives probabilities over the user's next action, and nothing else.
+
+`ngram` and `networks` hold the 2006 paper's models and the default neural one, and `bayes` a
+Bayesian network. To add one, subclass `base.Model` in a file here, and list it in `MODELS`.
+
+    >>> import walla
+    >>> from walla.demo import FLIGHTS
+    >>> logs = walla.run(FLIGHTS, n=10).store
+    >>> walla.train(logs, "users.walla", model="ngram-2").dialogues
+    40
+    >>> walla.score("users.walla", logs).perplexity > 1
+    True
+"""
 
 from walla.users.models.base import Model
 from walla.users.models.bayes import Bayes

@@ -27,8 +27,8 @@ class Examples(NamedTuple):
     """A row for each user turn."""
 
     seen: NDArray[Any]  # What the observer showed before it.
-    actions: Ints
-    dialogues: Ints
+    actions: Ints  # The place of its action in the vocabulary.
+    dialogues: Ints  # The place of its dialogue in the sample.
 
 
 class Forecast(NamedTuple):
@@ -48,6 +48,7 @@ class Model:
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
+        """The class that turns a dialogue into this model's input."""
         raise NotImplementedError
 
     @classmethod
@@ -55,5 +56,5 @@ class Model:
         raise NotImplementedError
 
     def forecast(self, seen: NDArray[Any]) -> Forecast:
-        """Valid until the next call."""
+        """`seen` has a row for each dialogue. A row's result must not depend on the others."""
         raise NotImplementedError

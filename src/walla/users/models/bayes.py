@@ -16,10 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla.arrays import Floats, Ints
-from walla.dialogue import codes as c
 from walla.network import softmax
 from walla.state.observer import Observer
-from walla.state.prompts import PROMPTS
+from walla.state.task import PROMPTS, GoalSlot
 from walla.state.vocabulary import Vocabulary
 from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
@@ -31,22 +30,19 @@ _PROGRESS, _PREVIOUS, _STANDINGS = 32, 8, 64
 class Parents(Observer):
     """The parents' values: prompt, progress, previous intent, then each slot's standing."""
 
-    def observe(self, rows: Ints) -> Ints:
-        minds, wishes = self.minds.minds[rows], self.minds.wishes[rows][:, self.numbering.columns]
-        specific = c.meaning(wishes["value"]) > c.meaning(c.ANY)
-        untold, pending = specific & ~wishes["told"], wishes["curious"] & ~wishes["answered"]
-        second = wishes["fallback"] != c.NO_VALUE
+    def observe(self) -> Ints:
+        task = self.state.task
+        slots = [task.slots.get(name) or GoalSlot(name) for name in self.numbering.slots]
         progress = _bits(
-            untold.any(1), pending.any(1), minds["restless"], second.any(1), minds["turn"] == 0
-        )
-        did = minds["user_roles"]
-        previous = _bits(*((did >> role) & 1 for role in (c.INFORM, c.REQUEST, c.ALTERNATIVES)))
-        unchecked = specific & (wishes["shown"] == c.NO_VALUE) & minds["content"][:, None]
-        standing = _bits(
-            specific, wishes["told"], pending, wishes["asked"], wishes["wrong"],
-            wishes["named"] | unchecked,
+            any(slot.value.specific and not slot.told for slot in slots),
+            bool(task.pending_requests), task.wants_alternative,
+            any(slot.fallback for slot in slots), task.turn == 0,
         )  # fmt: skip
-        return np.column_stack([minds["prompt"], progress, previous, standing])
+        previous = _bits(
+            *(role in task.user.roles for role in ("inform", "request", "alternatives"))
+        )
+        standings = [_standing(slot, task.offer_fits) for slot in slots]
+        return np.array([PROMPTS.index(task.prompt), progress, previous, *standings])
 
 
 class Bayes(Model):
@@ -95,8 +91,17 @@ class Bayes(Model):
         return Forecast(softmax(np.ascontiguousarray(logits)), np.arange(len(seen)))
 
 
-def _bits(*flags: NDArray[Any]) -> Ints:
-    return np.asarray(sum(flag.astype(np.int64) << place for place, flag in enumerate(flags)))
+def _standing(slot: GoalSlot, offer_fits: bool) -> int:
+    unchecked = offer_fits and slot.value.specific and not slot.shown
+    return _bits(
+        slot.value.specific, slot.told, slot.to_request and not slot.answered, slot.asked,
+        slot.wrong, slot.named or unchecked,
+    )  # fmt: skip
+
+
+def _bits(*flags: bool) -> int:
+    """The flags as one number, with the first as its lowest bit."""
+    return sum([flag << place for place, flag in enumerate(flags)])
 
 
 def _factors(vocabulary: Vocabulary) -> tuple[Ints, Ints]:

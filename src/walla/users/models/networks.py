@@ -10,7 +10,7 @@ from walla.arrays import Floats
 from walla.network import Network, Recipe
 from walla.state.features import Features, GoalFeatures
 from walla.state.observer import Observer
-from walla.state.vocabulary import Vocabulary
+from walla.state.vocabulary import Numbering, Vocabulary
 from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
 
@@ -45,9 +45,8 @@ class Neural(Linear):
 
 def _parts(vocabulary: Vocabulary) -> Floats:
     """Actions share the weights of their pairs and their size, so that rare ones learn too."""
-    members, pairs = vocabulary.members(), len(vocabulary.user)
+    pairs = len(vocabulary.user)
     parts = np.zeros((pairs + 4, len(vocabulary.actions)))
-    every = np.arange(len(vocabulary.actions))
-    parts[members.codes, members.owners] = 1
-    parts[pairs + np.minimum(members.sizes, 3), every] = 1
+    for action, members in enumerate(Numbering(vocabulary).members):
+        parts[[*members, pairs + min(len(members), 3)], action] = 1
     return parts

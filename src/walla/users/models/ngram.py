@@ -1,17 +1,23 @@
 """Normal and advanced n-grams, with absolute discounting and back-off (2006, 3.3 and 3.4).
 
-Contexts form a tree: a node's parent is the same context without its oldest token.
+Contexts form a tree, in which a node's parent is the same context without its oldest token. It is
+saved as these arrays, with the empty context as node 0:
+
+    edges    for each node, its parent and its oldest token, as `parent << 32 | token`
+    weights  for each node, the share of probability that it leaves to its parent
+    start    for each node, where its entries begin in the next two
+    seen     the actions that followed the context
+    shares   their probabilities
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from walla.dialogue.turns import offsets
-from walla.kernels import Floats, Ints, kernel
-from walla.lookup import ABSENT, Lookup, get
+from walla.arrays import Floats, Ints
 from walla.state.observer import Observer
 from walla.state.tokens import Tokens
 from walla.store.model_files import Arrays
@@ -25,12 +31,10 @@ class Ngram(Model):
     def __init__(self, card: Card, arrays: Arrays) -> None:
         super().__init__(card, arrays)
         self.depth, self.mask = _shape(card)
-        self.edges = arrays["edges"]  # Of each node: its parent and oldest token, in one number.
-        _check(arrays, len(card.vocabulary.actions))
-        self.children = Lookup()
-        self.children.add(np.column_stack([self.edges, np.arange(len(self.edges))])[1:])
-        self.cache = np.empty((0, len(card.vocabulary.actions)), np.float32)
-        self.cached, self.used = np.full(len(self.edges), -1), 0
+        width = len(card.vocabulary.actions)
+        _check(arrays, width)
+        self.children = {edge: node for node, edge in enumerate(arrays["edges"].tolist())}
+        self.probabilities = lru_cache(_CACHED // width)(self._probabilities)
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
@@ -57,26 +61,36 @@ class Ngram(Model):
             levels.append((edges, weight, kinds, pairs[order] % width, lower[order]))
         names = "edges", "weights", "start", "seen", "shares"
         arrays = dict(zip(names, map(np.concatenate, zip(*levels, strict=True)), strict=True))
-        return arrays | {"start": offsets(arrays["start"])}
+        return arrays | {"start": np.cumsum([0, *arrays["start"]])}
 
     def forecast(self, seen: NDArray[Any]) -> Forecast:
-        width, nodes = self.cache.shape[1], len(self.edges)
-        if self.used + min(len(seen), nodes - self.used) > len(self.cache):
-            room = min(nodes, max(len(seen), _CACHED // width))
-            self.cache, self.used = np.empty((room, width), np.float32), 0
-            self.cached[:] = -1
-        which = np.empty(len(seen), np.int64)
-        _descend(self.children.buckets, seen, self.depth, self.mask, which)
+        rows: dict[int, int] = {}  # By node, its row of the table.
+        contexts = seen[:, : self.depth].tolist()
+        which = [rows.setdefault(self._node(tokens), len(rows)) for tokens in contexts]
+        return Forecast(np.array(list(map(self.probabilities, rows))), np.array(which))
+
+    def _node(self, tokens: list[int]) -> int:
+        """The longest known context. A negative token lies before the dialogue's start."""
+        node = 0
+        for token in tokens:
+            child = None if token < 0 else self.children.get(node << 32 | token & self.mask)
+            if child is None:
+                break
+            node = child
+        return node
+
+    def _probabilities(self, node: int) -> Floats:
         tree = self.arrays
-        self.used = _spell_out(
-            self.edges, tree["weights"], tree["start"], tree["seen"], tree["shares"],
-            which, self.cached, self.used, self.cache,
-        )  # fmt: skip
-        return Forecast(self.cache[: self.used], which)
+        row = np.zeros(len(self.card.vocabulary.actions), np.float32)
+        if node:
+            row[:] = tree["weights"][node] * self.probabilities(int(tree["edges"][node]) >> 32)
+        entries = slice(*tree["start"][node : node + 2])
+        row[tree["seen"][entries]] = tree["shares"][entries]
+        return row
 
 
 def _check(tree: Arrays, width: int) -> None:
-    """Kernels do not check their bounds, so a file's tree must be sound."""
+    """Refuse a damaged file when it is opened, and not in the middle of a run."""
     edges, start, seen = tree["edges"], tree["start"], tree["seen"]
     sized = len(edges) == len(tree["weights"]) == len(start) - 1
     ordered = (edges >> 32 < np.arange(len(edges))).all() and (np.diff(start) >= 0).all()
@@ -95,38 +109,3 @@ def _number(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys, and which each one is. Hashing is several times faster than sorting."""
     found = pa.array(keys).dictionary_encode()
     return np.asarray(found.dictionary), np.asarray(found.indices, np.int64)
-
-
-@kernel
-def _descend(buckets: Ints, seen: NDArray[np.int32], depth: int, mask: int, nodes: Ints) -> None:
-    """The longest known context of each row."""
-    for i in range(len(seen)):
-        node = 0
-        for age in range(depth):
-            if seen[i, age] < 0:
-                break
-            child = get(buckets, node << 32 | seen[i, age] & mask)
-            if child == ABSENT:
-                break
-            node = child
-        nodes[i] = node
-
-
-@kernel
-def _spell_out(
-    edges: Ints, weights: Floats, start: Ints, seen: Ints, shares: Floats,
-    nodes: Ints, cached: Ints, used: int, cache: Floats,
-) -> int:  # fmt: skip
-    """Turn each node into a row of the cache, filling those that it lacks."""
-    for i, node in enumerate(nodes):
-        if cached[node] < 0:
-            row, scale, at = cache[used], 1.0, node
-            cached[node], used = used, used + 1
-            row[:] = -1
-            while at >= 0:
-                for k in range(start[at], start[at + 1]):
-                    if row[seen[k]] < 0:
-                        row[seen[k]] = scale * shares[k]
-                scale, at = scale * weights[at], edges[at] >> 32
-        nodes[i] = cached[node]
-    return used
