@@ -7,6 +7,8 @@ from .analysis.quality.measure import rate_quality as rate_quality
 from .analysis.summary import summarize as summarize
 from .bots.conversation import Conversation as Conversation
 from .channels.speech.reply import SpokenReply as SpokenReply
+from .checks.rule import rule as rule
+from .checks.state import RuleState as RuleState
 from .config.project import load_project as load_project
 from .demo.paper_1997 import reproduce_1997 as reproduce_1997
 from .dialogue.acts import Act as Act

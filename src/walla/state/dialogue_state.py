@@ -14,20 +14,26 @@ _NO_GOAL = Goal()
 
 
 class DialogueState:
-    """A live dialogue grows by `add`. A stored one is gone through with `replay`."""
+    """A live dialogue grows by `add`. A stored one is gone through with `replay`.
+
+    Without `follow_goal` it is much quicker, follows only `tracker`, and has no `task` or `tasks`.
+    """
 
     __slots__ = (
-        "_earlier_points", "_interrupted", "dialogue", "goals", "key", "ontology", "task", "tasks",
-        "tracker",
+        "_earlier_points", "_interrupted", "dialogue", "follow_goal", "goals", "key", "ontology",
+        "task", "tasks", "tracker",
     )  # fmt: skip
 
-    def __init__(self, ontology: Ontology, dialogue: Dialogue, key: int = 0) -> None:
-        self.ontology, self.dialogue = ontology, dialogue
+    def __init__(
+        self, ontology: Ontology, dialogue: Dialogue, key: int = 0, *, follow_goal: bool = True
+    ) -> None:
+        self.ontology, self.dialogue, self.follow_goal = ontology, dialogue, follow_goal
         self.key = key  # From which all of the dialogue's chance is drawn.
         goal = dialogue.goal or _NO_GOAL
         self.goals = goal.sequence if goal.then else [goal]
-        self.task = TaskState(ontology, goal, key)  # The one under way.
-        self.tasks = [self.task]  # Those begun so far.
+        if follow_goal:
+            self.task = TaskState(ontology, goal, key)  # The one under way.
+            self.tasks = [self.task]  # Those begun so far.
         self.tracker = SlotTracker()  # Of what the bot heard.
         self._earlier_points = 0
         self._interrupted = False
@@ -47,13 +53,15 @@ class DialogueState:
         parse = self.ontology.parse
         turn = parse(utterance.speaker, utterance.acts)
         if utterance.speaker == "bot":
-            self.tracker.follow_bot(turn)
-            follow_bot(self.task, turn, after_question=self._interrupted)
+            self.tracker.follow_bot(turn, self._interrupted)
+            if self.follow_goal:
+                follow_bot(self.task, turn, after_question=self._interrupted)
             return
-        while utterance.task >= len(self.tasks) and self.has_next_task:
-            self.start_next_task()
         self._interrupted = utterance.move == "ask"
-        self.task.follow_user(turn)
+        if self.follow_goal:
+            while utterance.task >= len(self.tasks) and self.has_next_task:
+                self.start_next_task()
+            self.task.follow_user(turn)
         heard = utterance.heard
         self.tracker.follow_user(turn if heard is None else parse("user", heard))
 

@@ -30,11 +30,12 @@ class SlotTracker:
         self.requested: set[str] = set()  # By the user, and not yet answered.
         self.answered: set[str] = set()  # The slots whose value the bot has stated.
 
-    def follow_bot(self, turn: ParsedTurn) -> None:
+    def follow_bot(self, turn: ParsedTurn, after_question: bool = False) -> None:
+        """A bare answer to a question in mid-task leaves the bot's own question standing."""
         self.bot, self.echoed = turn, turn.echoed
         self.bot_roles_so_far |= turn.roles
         self.system_actions += turn.system_actions
-        if not turn.stalls:
+        if not (turn.stalls or (after_question and turn.roles <= {"inform", "no_match"})):
             self.question = turn
         for slot in turn.requested:
             self.times_asked[slot] = self.times_asked.get(slot, 0) + 1
