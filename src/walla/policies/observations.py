@@ -1,5 +1,6 @@
 """The situations of many dialogues as one array, so that a policy decides for all in one call."""
 
+from array import array
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -39,7 +40,7 @@ class Observations:
             flat += astuple(situation.overview)
             for evidence in situation.evidence.values():
                 flat += astuple(evidence)
-        counts = np.array(flat, np.int64).reshape(len(situations), -1)
+        counts = np.array(array("I", flat)).reshape(len(situations), -1)  # NumPy alone is slower.
         return cls(np.minimum(counts, _ceilings(counts.shape[1])).astype(np.uint8))
 
     def __len__(self) -> int:

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from walla.arrays import Bools, Floats, Ints
 from walla.config.project import Configuration
 from walla.errors import WallaError
+from walla.garbage import seldom_collecting
 from walla.policies.moves import Masks, open_moves, turns_of
 from walla.policies.reinforced import Reinforced
 from walla.report.blocks import Transcript
@@ -159,6 +160,7 @@ class DialogueVectorEnv(_Dialogues, VectorEnv[Floats, Any, Any]):
         self._ended = self._ended & ~mask
         return self._observe()
 
+    @seldom_collecting()
     def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Info]:
         if not self._episodes:
             raise ResetNeeded("No dialogue has begun. Call reset() before step().")

@@ -11,6 +11,7 @@ from walla.arrays import Bools, Floats, Ints
 from walla.bots.conversation import Conversation
 from walla.dialogue.acts import Act
 from walla.engine.context import RunContext
+from walla.garbage import seldom_collecting
 from walla.policies.moves import Chooser, chosen_turns
 from walla.rl.episodes import Episode, Simulation
 from walla.rl.rewards import Reward
@@ -65,6 +66,7 @@ class SavedAgent:
         return self.medium.encode([(None, turns[-1])])[0] if turns else self.medium.opening()
 
 
+@seldom_collecting()
 def play(agent: Agent, simulation: Simulation, numbers: Sequence[int]) -> Results:
     """One dialogue with each of these numbered users."""
     size = len(numbers)

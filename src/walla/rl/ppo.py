@@ -10,6 +10,7 @@ from gymnasium import spaces
 from walla.arrays import Floats, Ints
 from walla.engine.context import RunContext
 from walla.errors import WallaError, how_to_install
+from walla.garbage import seldom_collecting
 from walla.network import Network
 from walla.policies.moves import Masks, open_moves, turns_of
 from walla.rl.episodes import Simulation, observe
@@ -110,7 +111,7 @@ class Learner:
         """One round of dialogues, and one update. `spent` is the share of the budget now gone."""
         self.budget_left = 1 - spent
         self.model.ent_coef = ENTROPY * self.budget_left
-        with _one_thread():
+        with _one_thread(), seldom_collecting():
             self.model.learn(1, log_interval=None, reset_num_timesteps=False)
 
     def imitate(self, examples: Demonstrations) -> None:
