@@ -9,8 +9,6 @@ from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from walla.dialogue.codes import DONE, role_of
-
 from walla import Act, load_project
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import compare_assessments
@@ -19,7 +17,7 @@ from walla.demo import FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
 from walla.demo.flights import FlightBot
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 
 SMALL_RUNS, LARGE_RUNS, PAIRS = 100, 20, 2000
@@ -48,7 +46,7 @@ class Losing:
 
 def runs(bot, n, count, folder):
     with Supervisor(RunContext(load_project(FLIGHTS, bot=bot))) as supervisor:
-        stores = [hold_run(supervisor, n=n, seed=k, out=folder / str(k)) for k in range(count)]
+        stores = [simulate(supervisor, n=n, seed=k, out=folder / str(k)) for k in range(count)]
         return [Assessment(store, diagnose(store, supervisor)) for store in stores]
 
 
@@ -78,10 +76,8 @@ def main(folder):
 
 def bookings(run):
     """Successes that end in a booking, unlike those of users who wanted the impossible."""
-    batch = run.store.load()
-    last = batch.bot.take(batch.start[1:] - 1)
-    booked = role_of(last.codes[last.start[:-1]]) == DONE
-    return int((booked & (batch.outcomes == 0)).sum())
+    successes = (dialogue for dialogue in run.store if dialogue.outcome == "success")
+    return sum(dialogue.turns[-1].acts[0].name == "done" for dialogue in successes)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ import worded
 from form_bots import FormBot
 from harness import Figure
 from mutants import FAULTS, source_mutants, triggered
-from walla.dialogue.codes import meaning
 
 from walla import Act
 from walla.analysis.diagnosis.diagnose import diagnose
@@ -28,7 +27,7 @@ from walla.config.project import load_project
 from walla.demo import FLIGHTS
 from walla.demo.flights import FlightBot
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 
 N = {"acts": 2500, "text": 250}  # For each of four populations.
@@ -53,7 +52,7 @@ def held(bot, config, scratch, *, n=None, seed=0):
     with Supervisor(RunContext(load_project(config, bot=bot))) as supervisor:
         began = time.perf_counter()
         n = n or N[supervisor.context.config.bot.level]
-        store = hold_run(supervisor, n=n, seed=seed, out=scratch / "run", force=True)
+        store = simulate(supervisor, n=n, seed=seed, out=scratch / "run", force=True)
         middle = time.perf_counter()
         findings = diagnose(store, supervisor)
         return store, findings, middle - began, time.perf_counter() - middle
@@ -70,11 +69,9 @@ def described(bot, group, scratch, error_rate=0.1):
 
 def behaviour(store):
     """For each dialogue, a digest of the bot's acts in order, and whether it succeeded."""
-    batch = store.load()
-    first = batch.bot.start[batch.start]
-    places = np.arange(first[-1]) - np.repeat(first[:-1], np.diff(first))
-    sums = np.cumsum(np.append(0, meaning(batch.bot.codes) * (2 * places + 1)))
-    return np.diff(sums[first]) + batch.lengths, batch.outcomes == 0
+    dialogues = list(store)
+    digests = [hash(tuple(tuple(turn.acts) for turn in each.bot_turns)) for each in dialogues]
+    return np.array(digests), np.array([each.outcome == "success" for each in dialogues])
 
 
 def mutants(bot):

@@ -7,11 +7,10 @@ from harness import Figure, command, seconds
 
 import walla
 from walla.analysis.diagnosis.diagnose import diagnose
-from walla.analysis.diagnosis.replay import user_turns
 from walla.demo import FAULTY, FLIGHTS
 from walla.demo.faulty import FaultyFlightBot
 from walla.engine.context import RunContext
-from walla.engine.runs import hold_run
+from walla.engine.runs import simulate
 from walla.engine.supervisor import Supervisor
 
 DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
@@ -21,7 +20,7 @@ def measure(scale, scratch):
     dialogues, before, after = DIALOGUES[scale], scratch / "before", scratch / "after"
     n = dialogues // 4
     with Supervisor(RunContext(walla.load_project(FAULTY)), None) as supervisor:
-        held = seconds(lambda: hold_run(supervisor, n=n, out=after, force=True), 2)
+        held = seconds(lambda: simulate(supervisor, n=n, out=after, force=True), 2)
         diagnosed = seconds(lambda: diagnose(walla.Store(after), supervisor))
     walla.run(FLIGHTS, n=n, out=before)
     for what, taken in {
@@ -63,7 +62,7 @@ class Recording(Supervisor):
 
     def do(self, job):
         played = super().do(job)
-        self.scripts += [[[], *(turn.acts for turn in user_turns(each))] for each in played or ()]
+        self.scripts += [[[], *(turn.acts for turn in each.user_turns)] for each in played or ()]
         return played
 
 
@@ -71,7 +70,7 @@ def _shrinking(name, bot, out):
     """What a diagnosis with the bot takes beyond one without, beside the same replays alone."""
     with Recording(RunContext(walla.load_project(FLIGHTS, bot=bot)), 1) as supervisor:
         supervisor.scripts = []
-        store = hold_run(supervisor, n=100, out=out)
+        store = simulate(supervisor, n=100, out=out)
         shrunk = sum(finding.shrunk for finding in diagnose(store, supervisor))
         scripts = list(supervisor.scripts)
         taken = seconds(lambda: diagnose(store, supervisor), 5)

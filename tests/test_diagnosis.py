@@ -4,6 +4,7 @@ import json
 import random
 import re
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,8 @@ from walla.analysis import sampling
 from walla.analysis.diagnosis.diagnose import diagnose, findings_of
 from walla.analysis.diagnosis.kept import keep, replay
 from walla.analysis.diagnosis.patterns.evidence import evidence
-from walla.dialogue import batch
+from walla.checks.checker import Checker
+from walla.checks.judge import Judge
 from walla.importers.corpus import import_corpus
 
 TRIGGER = [
@@ -205,6 +207,55 @@ def test_workers_that_share_the_parts_find_the_same(monkeypatch):
     assert alone == shared
 
 
+def test_stored_violations_give_what_the_rules_would_and_spare_applying_them(monkeypatch):
+    store = run(triggered(Summary, "commit wrongly", TRIGGER)).store
+    afresh = diagnose(store, recheck=True)
+    monkeypatch.delattr(Checker, "check")
+    assert bugs(afresh)
+    assert diagnose(store) == afresh
+
+
+class TakesTwoOrders:
+    """Takes one order after another. It crashes on a large one in order number `fault`."""
+
+    def __init__(self, fault=0):
+        self.fault, self.orders = fault, 1
+
+    def respond(self, turn):
+        sizes = [act.value for act in turn if act.name == "inform"]
+        if not sizes:
+            return [Act("request", "size")]
+        if sizes == ["large"] and (self.fault == "any" or self.orders == self.fault):
+            raise KeyError("large")
+        self.orders += 1
+        return [Act("done", "size", sizes[0])]
+
+
+@pytest.mark.parametrize(("fault", "tasks"), [(2, [0, 1]), ("any", [0])])
+def test_a_bug_in_a_later_task_shrinks_to_the_tasks_that_it_needs_and_is_kept(fault, tasks):
+    goal = {"values": {"size": "small"}, "then": [{"values": {"size": "large"}}]}
+    Path("goals.jsonl").write_text(json.dumps(goal))
+    config = {
+        "slots": {"size": {"values": ["small", "large"]}}, "goals": {"file": "goals.jsonl"},
+        "channel": {"error_rate": 0},
+    }  # fmt: skip
+    faulty = partial(TakesTwoOrders, fault)
+    result = walla.run(config, bot=faulty, n=10, jobs=1)
+    [finding] = bugs(result.findings)
+    turns = [turn for turn in finding.example if turn.speaker == "user"]
+    assert finding.shrunk
+    assert [turn.task for turn in turns] == tasks
+    assert [each.values["size"] for each in finding.goal.sequence] == ["small", "large"][
+        -len(tasks) :
+    ]
+    path = keep(result.store, finding, "kept")
+    played = replay(path, config, bot=faulty)
+    assert played.shows
+    assert [turn.move for turn in played.dialogue.user_turns] == [turn.move for turn in turns]
+    assert all(turn.move for turn in turns)
+    assert not replay(path, config, bot=TakesTwoOrders).shows
+
+
 def test_statistics_find_what_no_rule_can():
     class Choosy(Summary):
         def respond(self, turn):
@@ -276,7 +327,13 @@ def test_in_words_an_ignored_value_is_a_bug_only_if_rephrasings_fail_too(deaf_to
 def test_doubt_about_speech_demotes_only_what_rests_on_words(fault, severity, monkeypatch):
     bot = worded.worded(triggered(Summary, fault, TRIGGER[:1]))
     certain = bugs(walla.run(worded.config(0), bot=bot, n=25).findings)[0]
-    monkeypatch.setattr(batch, "read_notes", lambda text: {"doubt": "It gave no transcript."})
+    conclude = Judge.conclude
+
+    def conclude_with_doubt(judge, state, **options):
+        state.dialogue.notes["doubt"] = "It gave no transcript."
+        conclude(judge, state, **options)
+
+    monkeypatch.setattr(Judge, "conclude", conclude_with_doubt)
     findings = walla.run(worded.config(0), bot=bot, n=25).findings
     [doubted] = [finding for finding in findings if finding.key == certain.key]
     assert doubted.severity == severity
@@ -310,7 +367,10 @@ def test_the_teams_own_rules_and_ignored_kinds(project):
     assert (finding.kind, finding.title) == ("no_large", "Sells a large one")
     assert users(finding) == [[Act("inform", "size", "large")]]
     assert findings_of(result.store) == result.findings
-    assert bugs(diagnose(result.store)) == []  # Opening a run runs none of its code.
+    Path("faulty.py").rename("gone.py")  # Opening a run runs none of its code.
+    [stored] = bugs(diagnose(result.store))
+    assert (stored.key, stored.dialogues) == (finding.key, finding.dialogues)
+    Path("gone.py").rename("faulty.py")
 
     Path("walla.toml").write_text(CONFIG + '[diagnosis]\nadvice = ["faulty:broken"]\n')
     with pytest.raises(WallaError, match=r"faulty.py:\d+: the rule broken raised ZeroDivision"):
@@ -326,6 +386,18 @@ def test_a_rule_whose_words_always_differ_is_one_finding(project):
     assert finding.title == f"Call {finding.numbers[0]}"
 
 
+def test_a_rule_that_is_mostly_unsure_still_has_its_bugs(project):
+    Path("unsure.py").write_text(
+        "from walla import Violation\n"
+        "def rude(dialogue):\n"
+        "    return Violation('Rude', severity='bug' if dialogue.id == '7' else 'advice')\n"
+    )
+    own = '[diagnosis]\nrules = ["unsure:rude"]\nignore = ["silence"]\n'
+    Path("walla.toml").write_text(CONFIG + own)
+    [finding] = bugs(walla.run(n=10).findings)
+    assert (finding.key, finding.numbers) == ("rude:Rude", [7])
+
+
 def test_the_commands(project, cli):
     walla.run(n=100, out="run")
     done = cli("diagnose", "run", "--keep", "kept", "--json")
@@ -333,7 +405,7 @@ def test_the_commands(project, cli):
     assert done.returncode == 1
     assert finding["example"] == [
         {"speaker": "bot", "acts": [["request", "size", None]], "text": None},
-        {"speaker": "user", "acts": [["help", None, None]], "text": None},
+        {"speaker": "user", "acts": [["help", None, None]], "text": None, "move": "help"},
         {"speaker": "bot", "acts": [], "text": None},
     ]
     assert "Bug: Falls silent after help" in cli("diagnose", "run").stdout

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
-from walla.dialogue.batch import Batch
 
 from walla.dialogue.domain import Domain, Slot, only_task
+from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
 
 
@@ -16,7 +16,7 @@ def corpus():
         domain = Domain(slots=slots, tasks=only_task(slots))
         store = Store.create(name, Manifest(kind="corpus", domain=domain))
         for first in range(0, len(dialogues), size):
-            write_part(store.path, Batch.of(store.book, dialogues[first : first + size], first))
+            write_part(store.path, Batch.of(dialogues[first : first + size], first))
         return store
 
     return make

@@ -61,13 +61,15 @@ def picky(run):
 def test_paired_figures_match_scipy(sound, picky, monkeypatch):
     monkeypatch.setattr(changes, "_AT_A_TIME", 37)  # Blocks that straddle the parts.
     result = compare(sound, picky)
-    old, new = (each.store.load() for each in (sound, picky))
-    moved = (new.outcomes == 0).astype(int) - (old.outcomes == 0)
+    pairs = list(zip(sound.store, picky.store, strict=True))
+    moved = np.array(
+        [(new.outcome == "success") - (old.outcome == "success") for old, new in pairs]
+    )
     exact = stats.binomtest((moved > 0).sum(), (moved != 0).sum(), alternative="less")
     assert result.overall.success.p_down == pytest.approx(exact.pvalue, rel=1e-6, abs=0)
     assert result.populations["patient"].success.change == pytest.approx(moved[1::4].mean())
-    scores = [np.array(batch.dialogues["score"]) for batch in (new, old)]
-    assert result.overall.score.change == pytest.approx(np.mean(scores[0] - scores[1]))
+    gains = [new.score - old.score for old, new in pairs]
+    assert result.overall.score.change == pytest.approx(np.mean(gains))
     assert (result.paired, result.exit_code) == (True, 1)
     before, after = result.example
     assert (before.goal, before.outcome, after.outcome) == (after.goal, "success", "handed_off")
@@ -76,7 +78,8 @@ def test_paired_figures_match_scipy(sound, picky, monkeypatch):
 def test_unpaired_intervals_match_scipy(run, sound):
     other = run(FormBot, seed=1)
     result = compare(sound, other)
-    welch = stats.ttest_ind(other.store.load().lengths, sound.store.load().lengths, equal_var=False)
+    lengths = ([len(dialogue.user_turns) for dialogue in each.store] for each in (other, sound))
+    welch = stats.ttest_ind(*lengths, equal_var=False)
     assert result.overall.turns.interval == pytest.approx(welch.confidence_interval(), abs=1e-3)
     assert (result.paired, result.exit_code, result.example) == (False, 0, None)
     assert "cannot be paired: the seeds are 0 and 1" in result.notes[0]
@@ -167,3 +170,12 @@ def test_runs_with_other_goals_are_not_paired():
     other["slots"]["size"]["values"] = ["tiny", "huge"]
     before, after = (walla.run(each, n=20, bot=FormBot) for each in (config(), other))
     assert "cannot be paired: their users have different goals" in compare(before, after).notes[0]
+
+
+def test_runs_of_other_versions_of_the_users_are_not_paired(run):
+    before, after = run(FormBot, n=10), run(FormBot, n=10)
+    assert compare(before, after).paired
+    version = before.store.manifest.about.pop("users_version")  # As in a format 1 run.
+    result = compare(before, after)
+    assert not result.paired
+    assert f"versions 1 and {version} of Walla's users" in result.notes[0]

@@ -19,6 +19,7 @@ from walla import Act, Goal
 from walla.analysis.assessment import Assessment
 from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.analysis.flow import trace_flow
+from walla.analysis.sampling import first_dialogues
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.report.blocks import Card, Code, Note, Table, Transcript
 from walla.report.charts import Axis, Bar, Bars, Histogram, Line, Lines, Matrix
@@ -123,7 +124,8 @@ def test_the_map_counts_dialogues(corpus):
         dialogue("success", confirm, done),
         dialogue("success", ask, confirm, ask, confirm, done),
     ]
-    flow = trace_flow(corpus(dialogues, size=2).batches())
+    store = corpus(dialogues, size=2)
+    flow = trace_flow(first_dialogues(store), store.domain, store.manifest.roles)
     assert [(stop.name, stop.dialogues, stop.endings) for stop in flow.stops] == [
         ("request(city)", 2, {"gave_up": 1}), ("confirm", 2, {}), ("done", 2, {"success": 2}),
     ]  # fmt: skip

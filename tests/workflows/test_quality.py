@@ -11,6 +11,7 @@ from walla.analysis.quality.fitting import fit_quality
 from walla.analysis.quality.measure import SIGNS, QualityMeasure, rate_quality, signs
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.corpus import import_corpus
+from walla.state.ontology import Ontology
 
 OSLO, LYON = [Act("inform", "city", "Oslo")], [Act("inform", "city", "Lyon")]
 
@@ -34,8 +35,9 @@ def calls(count, seed):
 
 
 def test_signs_by_hand_and_never_from_a_logs_outcome(corpus):
-    batch = corpus([call("Lyon", 3, outcome="success"), call(outcome="gave_up")]).load()
-    troubled, smooth = (dict(zip(SIGNS, row, strict=True)) for row in signs(batch, simulated=False))
+    store = corpus([call("Lyon", 3, outcome="success"), call(outcome="gave_up")])
+    found = signs(next(store.batches()), Ontology(store.domain), simulated=False)
+    troubled, smooth = (dict(zip(SIGNS, row, strict=True)) for row in found)
     assert (troubled.pop("goal missed"), smooth.pop("goal missed")) == (1, 0)
     assert {sign: round(math.expm1(x)) for sign, x in troubled.items() if x} == {
         "turns": 4, "misheard turns": 1, "bot repeats itself": 2, "user repeats itself": 3,

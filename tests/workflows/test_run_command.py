@@ -28,7 +28,7 @@ def test_the_demo_finds_both_faults_and_passes(cli):
     )
     kinds = {finding["kind"]: finding for finding in result["findings"]}
     assert (kinds["hung_up"]["severity"], kinds["no_progress"]["severity"]) == ("bug", "advice")
-    assert all(set(turn) == {"speaker", "acts", "text"} for turn in kinds["hung_up"]["example"])
+    assert all(set(turn) >= {"speaker", "acts", "text"} for turn in kinds["hung_up"]["example"])
     assert "word_error_rate" not in result
     assert kinds["hung_up"]["title"] in Path(result["report"]).read_text(encoding="utf-8")
     [kept] = walla.diagnose(result["path"], keep="kept").kept
@@ -170,3 +170,43 @@ def test_words_and_latency_reach_the_terminal_the_json_and_the_page(capsys):
     for shown in (capsys.readouterr().out, run.report.read_text(encoding="utf-8")):
         for part in ("Word errors", "Median reply", "Quux frobnicates ticket {}", "Cannot judge"):
             assert part in shown
+
+
+@pytest.mark.parametrize(("bot", "code"), [(FormBot, 2), (Crashes, 1)])
+def test_a_run_that_stopped_early_fails_if_it_has_a_bug(bot, code):
+    run = walla.run(config(), bot=bot, n=10, jobs=1)
+    run.store.update_about({"n": 20})
+    stopped = assess(run.store.path)
+    assert stopped.exit_code == code
+    assert "stopped after 40 of 80" in write_reports(stopped).read_text(encoding="utf-8")
+    assert walla.compare(run, stopped).exit_code == 2
+    assert walla.compare(walla.run(config(), bot=FormBot, n=20, jobs=1), stopped).exit_code == code
+
+
+def test_dialogues_that_started_over_are_shown(capsys):
+    run = walla.run(config(), bot=FormBot, n=2, jobs=1)
+    assert {"restarted", "task_outcomes"}.isdisjoint(run.json())
+    run.store.update_about({"restarted": 15})
+    show_assessment(run)
+    assert run.json()["restarted"] == 15
+    assert "Started over: 15" in capsys.readouterr().out
+    assert "Started over" in write_reports(run).read_text(encoding="utf-8")
+
+
+def test_each_tasks_outcomes_are_shown(corpus, capsys):
+    outcomes = [["success", "refused"], ["success", "success", "gave_up"], []]
+    result = assess(corpus([walla.Dialogue("", [], task_outcomes=each) for each in outcomes]))
+    assert result.json()["task_outcomes"] == [
+        {"success": 2}, {"success": 1, "refused": 1}, {"gave_up": 1},
+    ]  # fmt: skip
+    show_assessment(result)
+    assert "Task 3" in capsys.readouterr().out
+    assert "Tasks: success, then refused" in write_reports(result).read_text(encoding="utf-8")
+
+
+def test_replay_prints_options_and_tool_calls(corpus, cli):
+    call = walla.ToolCall("book", {"city": "Oslo\x1b"}, {"ok": True})
+    reply = walla.Utterance("bot", text="More?", options=["Yes", "No"], tool_calls=[call])
+    printed = cli("replay", corpus([walla.Dialogue("1", [reply])]).path, 0).stdout
+    assert r'tool: book(city="Oslo\u001b") -> {"ok":true}' in printed
+    assert "options: Yes | No" in printed

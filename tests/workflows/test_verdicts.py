@@ -90,6 +90,12 @@ def test_a_bot_that_fails_most_users_fails_and_is_told_who_and_where(instead, wh
     assert [Act(instead)] in [turn.acts for turn in bug.example]
 
 
+def test_errors_that_the_bot_reports_count_against_the_floor_when_they_are_no_bug():
+    [bug] = run(partial(OnlySmall, "error"), diagnosis={"ignore": ["reported_error"]}).bugs
+    assert bug.kind == "serves_few"
+    assert "were told of an error after affirm" in bug.detail
+
+
 def test_min_success_replaces_the_floor():
     assert run(OnlySmall, gates={"min_success": 0.1}).exit_code == 0
     strict = run(OnlySmall, gates={"min_success": 0.6})
@@ -106,6 +112,23 @@ def test_users_who_are_rightly_refused_do_not_count():
         + f'{{"values": {{"size": "large", {order}}}, "expect": "refused"}}\n' * 9
     )
     assert run(OnlySmall, goals={"file": "goals.jsonl"}).exit_code == 0
+
+
+class CallsOff(OnlySmall):
+    def respond(self, turn):
+        return [Act("bye")] if Act("withdraw") in turn else super().respond(turn)
+
+
+def test_users_who_withdrew_count_neither_as_served_nor_as_unserved():
+    result = run(CallsOff, n=100, error_rate=0, goals={"withdrawn": 0.9})
+    stayed = [
+        dialogue for dialogue in result.store
+        if dialogue.goal.expect != "withdrawn" and dialogue.outcome in ("success", "refused")
+    ]  # fmt: skip
+    [bug] = result.bugs
+    assert result.summary.success_rate > 0.8
+    assert bug.kind == "serves_few"
+    assert f"of the {len(stayed)} users" in bug.detail
 
 
 @pytest.mark.parametrize("bot", [Summary, sound_bots.Rigid, sound_bots.Hasty, sound_bots.Stages])

@@ -1,4 +1,12 @@
-"""Built-in bots, in plain Python. Copy one as a start for your own."""
+"""Built-in bots, in plain Python. Copy one as a start for your own.
+
+`flights` and `restaurants` speak in acts, and `text_flights` and `text_restaurants` in words.
+`faulty` has the two faults of the 1997 paper, whose experiments `paper_1997` repeats.
+
+    >>> import walla
+    >>> walla.run(FLIGHTS, n=25, jobs=1).bugs
+    []
+"""
 
 from pathlib import Path
 

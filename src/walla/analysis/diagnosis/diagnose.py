@@ -139,19 +139,12 @@ def _demote_if_uncertain(bug: Draft, survey: Survey, facts: RunFacts, *, confirm
     """`confirmed` says that replays showed the fault to be no matter of wording."""
     finding, (fault, _), checker = bug.finding, bug.examples[0], survey.checker
     in_logs = survey.store.manifest.kind == "corpus" and fault.kind in BUILT_IN
-    if in_logs and (
-        checker.rests_on_meaning(fault.kind) or _uncertain_in_logs(fault.kind, checker)
-    ):
+    if in_logs and (checker.in_words or fault.kind in _UNCERTAIN_IN_LOGS):
         _demote(finding, "A log cannot show this for certain, so read the example.")
     elif facts.may_commit_silently and fault.key in _SILENT_COMMITS:
         _demote(finding, "This may be how the bot commits. If so, say so in [language.bot].")
     elif checker.rests_on_meaning(finding.kind) and not confirmed:
         _demote(finding, "In words, this is a bug only once plain rephrasings fail too.")
-
-
-def _uncertain_in_logs(kind: str, checker: Checker) -> bool:
-    """A log in words may have dropped a reply that held only a picture or buttons."""
-    return kind in _UNCERTAIN_IN_LOGS or (checker.in_words and kind == "silence")
 
 
 def _announces_commits(survey: Survey) -> bool:

@@ -25,7 +25,7 @@ EXAMPLES = 4  # To try for each bug, in case the first does not replay.
 NO_MATCH = "unexplained_no_match"  # Advice that may well be a bug, so it is treated like one.
 _CAUSED_BY_AN_ACT = (
     "silence", "hung_up", "loop", "false_no_match", "no_progress", "closed_early", "turned_away",
-    "assumed_yes",
+    "assumed_yes", "reported_error",
 )  # fmt: skip
 _MOST_NAMED = 4  # Causes in a title.
 _LEAST_NAMED = 0.1  # A cause's dialogues, against the commonest's. Rarer ones are noise.
@@ -84,6 +84,8 @@ def _groups(survey: Survey) -> dict[str, list[Fault]]:
         kinds[fault.kind].append(fault)
     groups = {}
     for kind, faults in kinds.items():
+        # A rule may be certain in some dialogues only. Its advice must not hide its bugs.
+        faults = [fault for fault in faults if fault.severity == "bug"] or faults
         few = faults[0].severity == "bug" and len(faults) <= MOST_APART
         apart = few or kind in ("crash", "no_progress")
         groups.update({fault.key: [fault] for fault in faults} if apart else {kind: faults})

@@ -14,7 +14,6 @@ from walla.analysis.diagnosis.findings import ExampleTurn, Finding, example_of, 
 from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, require_reached
 from walla.analysis.diagnosis.service import FLOOR, SERVES_FEW, SERVES_NOBODY
 from walla.analysis.diagnosis.shrinking import Shrinker
-from walla.checks.catalogue import BUILT_IN
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue
@@ -95,14 +94,12 @@ def replay(
     if kept.format > FORMAT:
         raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
-    project = load_project(config, bot=bot)
-    own = project.config.diagnosis
-    known = ["crash", "hang", FAILED_REQUEST, *_UNSERVED, *BUILT_IN]
-    known += [reference.rpartition(":")[2] for reference in own.rules + own.advice]
+    context = RunContext(load_project(config, bot=bot))
+    known = ["hang", FAILED_REQUEST, *_UNSERVED, *(rule.kind for rule in context.checker.rules)]
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
         raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")
-    with Supervisor(RunContext(project)) as supervisor:
+    with Supervisor(context) as supervisor:
         return _test(kept, supervisor)._replace(title=kept.title)
 
 

@@ -53,10 +53,14 @@ def wanting_service(batch: Batch, roles: Roles) -> Bools:
     return (count("expect", *_NOT_SERVICE) <= count("then")) & ~any_turn(batch, withdrawals)
 
 
+def crashed(batch: Batch) -> Bools:
+    """Which dialogues ended in a crash or a hang, which is always a bug of its own."""
+    return ends_as(batch, ["bot_error"]) & np.array(batch.dialogues["error"].is_valid(), np.bool_)
+
+
 def experiences(batch: Batch, run: RunFacts) -> list[Experience]:
     """How each user fared. Turns are read one by one only where the columns cannot tell."""
-    # A crash is a bug of its own.
-    counted = wanting_service(batch, run.roles) & ~ends_as(batch, ["bot_error"])
+    counted = wanting_service(batch, run.roles) & ~crashed(batch)
     errors = _channel_errors(batch)
     plain, succeeded = ~any_turn(batch, errors), ends_as(batch, ["success"])
     served, left_out = Experience("served"), Experience("left_out")

@@ -9,7 +9,13 @@ import numpy as np
 from walla.analysis.columns import by_population, ends_as
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Finding, example_of, until
 from walla.analysis.diagnosis.patterns.values import spelled
-from walla.analysis.diagnosis.served import Experience, RunFacts, experiences, wanting_service
+from walla.analysis.diagnosis.served import (
+    Experience,
+    RunFacts,
+    crashed,
+    experiences,
+    wanting_service,
+)
 from walla.analysis.intervals import wilson
 from walla.arrays import Bools
 from walla.config.gates import GatesConfig
@@ -24,6 +30,7 @@ _MOST_LISTED = 3
 _ENDINGS = {
     "wrong_result": "got a wrong result", "no_match": "were told that nothing fits",
     "refused": "were refused", "handed_off": "were handed off", "bot_closed": "were hung up on",
+    "bot_error": "were told of an error",
 }  # fmt: skip
 _IF_INTENDED = (
     "If the bot is right to turn them down, say so with `expect` in their goals, or set a floor "
@@ -86,7 +93,7 @@ def check_service(
             f"not, and {unknown.sum():,} may have been. {_IF_SERVED}"
         )
         return _cannot_tell(_users(batch, fared, doubtful if doubtful.any() else unknown), detail)
-    failed = users & ~ends_as(batch, ["success", "bot_error"])
+    failed = users & ~ends_as(batch, ["success"]) & ~crashed(batch)
     most_fail = wilson(failed.sum(), users.sum())[0] > 0.5
     if failed.any() and (not finished.any() or (most_fail and counted.sum() < LEAST_COUNTED)):
         detail = (

@@ -1,4 +1,10 @@
-"""What every report to a terminal shares."""
+r"""Reports in the terminal: `blocks`, an `assessment`, and `dialogues`.
+
+All print through `say` and `show_table`, which write out any character that could steer a terminal:
+
+    >>> say("Bell: \a")
+    Bell: \x07
+"""
 
 from collections.abc import Iterable, Sequence
 
