@@ -17,7 +17,7 @@ from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Utterance
 from walla.language.buttons import Buttons
 from walla.language.certain import merged
-from walla.language.context import Context, Reading
+from walla.language.context import Context, Reading, slots_in
 from walla.language.listener import Listener
 from walla.language.reply import Button, Reply
 from walla.language.speaker import Speaker
@@ -138,8 +138,19 @@ class TextMedium:
             real = self.speaker.borrow(acts, draw) if memory.varied else None
             if real and not self.listener.inverts(context.wording):
                 turn.text, turn.sure = real, False
+            turn.sure = turn.sure and not self._adds_to_free_text(acts, context)
         context.user_said(acts)
         return speaks
+
+    def _adds_to_free_text(self, turn: Sequence[Act], context: Context) -> bool:
+        """Whether the turn answers a question for free text, and says something else too.
+
+        A sound bot may take the whole message as the answer, as Rasa's `from_text` does.
+        """
+        if len(turn) < 2 or len(asked := slots_in(context.bot, "request")) != 1:
+            return False
+        slot = self.domain.slots.get(asked[0])
+        return slot is not None and slot.kind == "text" and asked[0] in slots_in(turn, "inform")
 
     def _checked(self, given: Any) -> Reply:
         """Any reply as a `Reply` that can be stored."""
