@@ -43,6 +43,13 @@ class Config(Section, frozen=True, kw_only=True):
     run: RunConfig = RunConfig()
 
     @property
+    def error_rate(self) -> float:
+        """In words, an altered act makes a user say what it does not mean, so none is by default."""
+        if self.channel.error_rate is not None:
+            return self.channel.error_rate
+        return 0.1 if self.bot.level == "acts" else 0.0
+
+    @property
     def population_names(self) -> list[str]:
         """Those chosen; else the four of 1997 and any that the file defines."""
         return list(dict.fromkeys(self.users.populations or [*BUILT_IN, *self.populations]))

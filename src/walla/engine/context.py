@@ -45,18 +45,18 @@ class RunContext:
             from walla.users.learned import LearnedSimulator
 
             self.simulator = LearnedSimulator(project, self.ontology, self.crowd)
-        self.channel: Channel = ActErrors(config.channel.error_rate)
+        self.channel: Channel = ActErrors(config.error_rate)
         if config.channel.model:
             from walla.channels.learned_errors import LearnedErrors
 
             path = project.path(config.channel.model)
             self.channel = LearnedErrors(path, self.ontology, config.users.slots)
-        self.medium = medium_for(project, self.ontology)
+        self.medium, self._map_in_use = medium_for(project, self.ontology), project.bot_map
 
     def use_map(self, bot_map: dict[str, Any] | None) -> None:
         """Read and answer the bot by this map from now on."""
-        if bot_map != self.project.bot_map:
-            self.project.bot_map = bot_map
+        if bot_map != self._map_in_use:
+            self.project.bot_map = self._map_in_use = bot_map
             self.medium = medium_for(self.project, self.ontology)
 
     def __reduce__(self) -> tuple[Any, ...]:

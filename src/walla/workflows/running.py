@@ -14,6 +14,8 @@ from walla.engine.cluster import supervisor_for
 from walla.engine.context import RunContext
 from walla.engine.runs import simulate
 from walla.report.files import File, check_free
+from walla.store.store import MANIFEST, Store
+from walla.workflows.probing import prepare_map, store_probes
 from walla.workflows.reporting import REPORT, write_reports
 
 
@@ -54,7 +56,14 @@ def run(
     check_free(junit, markdown, force=force)
     measure = _check_gates(project)
     with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
+        if resume and out and (Path(out) / MANIFEST).exists():
+            probes, project.bot_map = [], Store(out).manifest.about.get("map")
+        else:
+            if out:
+                Store.check_free(Path(out), force=force)
+            probes = prepare_map(supervisor, seed or 0)
         store = simulate(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
+        store_probes(store, probes)
         result = Run(store, diagnose(store, supervisor))
     if measure:
         measure.save(store.path / MEASURE)

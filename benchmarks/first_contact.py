@@ -1,0 +1,76 @@
+"""First contact: how a run with only slots and values goes, against the bot's own records.
+
+    python benchmarks/first_contact.py [CONFIG...]
+
+By default it takes the bots in bots/development. Any Python text bot will do whose object lists
+what it committed in `saved`. Each stored dialogue is said again to a new bot, to read that list.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import walla
+from walla.language.said_back import meanings
+
+OWN = sorted((Path(__file__).parent / "bots" / "development").glob("*.toml"))
+
+
+def saved_by(project, dialogue):
+    """What the bot's own records hold after the users' turns of a dialogue."""
+    config = project.config.bot
+    bot = project.load(config.python, ("bot", "python"))(**config.options)
+    for text in [""] * config.opens + [turn.text for turn in dialogue.user_turns]:
+        bot.respond(text)
+    return bot.saved
+
+
+def is_served(project, dialogue):
+    """Whether the bot saved one record, with the values that the user gave last."""
+    wanted = dict(dialogue.goal.values)
+    for act in (act for turn in dialogue.user_turns for act in turn.acts):
+        if act.name in ("inform", "select") and act.slot in wanted:
+            wanted[act.slot] = act.value
+    saved, domain = saved_by(project, dialogue), project.domain
+    return len(saved) == 1 and all(
+        domain.normalise(slot, value) in meanings(domain, slot, str(saved[0][slot]).strip())
+        for slot, value in wanted.items()
+        if slot in saved[0] and value != "dontcare"
+    )
+
+
+def measure(config, out):
+    project = walla.load_project(config)
+    run = walla.run(project, n=50, jobs=1, out=out, force=True)
+    dialogues = list(run.store)
+    served = [is_served(project, dialogue) for dialogue in dialogues]
+    patient = [ok for ok, each in zip(served, dialogues, strict=True) if each.population == "patient"]
+    agreed = sum(ok == (d.outcome == "success") for ok, d in zip(served, dialogues, strict=True))
+    calls = run.store.manifest.about.get("map", {}).get("calls", 0)
+    name = config.parent.name if config.stem == "walla" else config.stem
+    bugs = ", ".join(finding.key for finding in run.bugs) or "none"
+    print(
+        f"| {name} | {calls} | {sum(patient) / len(patient):.0%} | {agreed / len(served):.0%} "
+        f"| {('passed', 'failed', 'cannot judge')[run.exit_code]} | {bugs} |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("configs", nargs="*", type=Path, default=OWN)
+    parser.add_argument("--out", type=Path, help="Keep the run of a single configuration here.")
+    arguments = parser.parse_args()
+    if len(arguments.configs) == 1:
+        with tempfile.TemporaryDirectory() as folder:
+            return measure(arguments.configs[0].resolve(), arguments.out or folder)
+    print("| Bot | Probing calls | Patient users served | Outcomes agree | Verdict | Bugs |")
+    print("|---|---|---|---|---|---|", flush=True)
+    for config in arguments.configs:  # Bots may share module names, so each gets a process.
+        subprocess.run([sys.executable, __file__, config], check=False)
+    return None
+
+
+if __name__ == "__main__":
+    main()
