@@ -7,6 +7,8 @@ what it committed in `saved`. Each stored dialogue is said again to a new bot, t
 """
 
 import argparse
+import asyncio
+import inspect
 import subprocess
 import sys
 import tempfile
@@ -23,7 +25,8 @@ def saved_by(project, dialogue):
     config = project.config.bot
     bot = project.load(config.python, ("bot", "python"))(**config.options)
     for text in [""] * config.opens + [turn.text for turn in dialogue.user_turns]:
-        bot.respond(text)
+        if inspect.iscoroutine(reply := bot.respond(text)):
+            asyncio.run(reply)
     return bot.saved
 
 
@@ -41,9 +44,9 @@ def is_served(project, dialogue):
     )
 
 
-def measure(config, out):
+def measure(config, n, out):
     project = walla.load_project(config)
-    run = walla.run(project, n=50, jobs=1, out=out, force=True)
+    run = walla.run(project, n=n, jobs=1, out=out, force=True)
     dialogues = list(run.store)
     served = [is_served(project, dialogue) for dialogue in dialogues]
     patient = [ok for ok, each in zip(served, dialogues, strict=True) if each.population == "patient"]
@@ -61,14 +64,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("configs", nargs="*", type=Path, default=OWN)
     parser.add_argument("--out", type=Path, help="Keep the run of a single configuration here.")
+    parser.add_argument("-n", type=int, default=50, help="Dialogues for each population.")
     arguments = parser.parse_args()
     if len(arguments.configs) == 1:
         with tempfile.TemporaryDirectory() as folder:
-            return measure(arguments.configs[0].resolve(), arguments.out or folder)
+            return measure(arguments.configs[0].resolve(), arguments.n, arguments.out or folder)
     print("| Bot | Probing calls | Patient users served | Outcomes agree | Verdict | Bugs |")
     print("|---|---|---|---|---|---|", flush=True)
     for config in arguments.configs:  # Bots may share module names, so each gets a process.
-        subprocess.run([sys.executable, __file__, config], check=False)
+        subprocess.run([sys.executable, __file__, config, f"-n{arguments.n}"], check=False)
     return None
 
 

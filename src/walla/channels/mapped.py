@@ -14,10 +14,11 @@ from walla.language.bot_map import BotMap, MappedPrompt, Template
 from walla.language.context import Context, Reading
 from walla.language.reply import Button
 from walla.language.reply_parts import ReplyParts, masker_for, question_of, split_reply
-from walla.language.said_back import said_back
+from walla.language.said_back import find_value, said_back
 from walla.state.dialogue_state import AnswerLimits
 
 _SETBACKS = frozenset(("no_match", "refuse", "handoff", "error", "offer"))
+_MOST_PROPOSED = 50  # Values of a slot that are looked for in a question.
 _NO_PARTS = ReplyParts((), ())
 
 
@@ -45,6 +46,7 @@ class MappedBot:
         self.by_question = defaultdict[str, list[MappedPrompt]](list)
         for prompt in bot_map.prompts:
             self.by_question[prompt.question].append(prompt)
+        self.said_back = {slot for each in bot_map.templates.values() for slot in each.slots}
         self._recognised = lru_cache(1 << 14)(self._recognise)
         self._known_key = lru_cache(1 << 12)(self._nearest_key)
 
@@ -56,7 +58,8 @@ class MappedBot:
         prompt = position.prompt
         if prompt is None or prompt.kind == "unknown":
             return None
-        if prompt.takes == "extras" and not position.rejections and prompt.kind != "other":
+        free = prompt.kind == "open" or (prompt.kind != "other" and not position.rejections)
+        if prompt.takes == "extras" and free:
             return None
         parts = [name.removeprefix("part ") for name in prompt.answers if name.startswith("part ")]
         takes_asides = prompt.takes != "anything" and not position.rejections
@@ -77,6 +80,8 @@ class MappedBot:
             return worded
 
         stays = prompt is before or (prompt is not None and prompt.kind == "rejection")
+        if stays and prompt is not before and _moves_on(worded, before):
+            stays, prompt = False, None
         if stays and before is not None:
             position.rejections += bool(context.move and context.move.goes_on)
             position.parts = reply.parts if reply.parts.options else position.parts
@@ -88,12 +93,20 @@ class MappedBot:
         if prompt is None or position.prompt is None or position.prompt.kind in ("unknown", "rejection"):
             return worded
         if stays and position.rejections and (rejection := self._rejection(position, reply)):
-            return Reading(rejection, True)
-        return Reading(self._question(position.prompt, reply, worded, context.told), True)
+            return Reading(rejection, 1.0)
+        return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
+
+    def silently_taken(self, before: MappedPrompt | None, position: Position) -> str | None:
+        """The slot whose prompt the last reply has moved on from, if the bot never says it back."""
+        if before is None or before is position.prompt or before.slot in self.said_back:
+            return None
+        return before.slot
 
     def say(self, position: Position, acts: Sequence[Act]) -> str | None:
         """The words that the standing question needs for a turn. None if any wording will do."""
         prompt, position.answered = position.prompt, None
+        if len(acts) == 2 and Act("affirm") in acts and any(act.name == "select" for act in acts):
+            acts = [Act("affirm")]  # To the one thing that the bot proposes.
         if prompt is None or len(acts) != 1:
             return None
         [act] = acts
@@ -106,7 +119,7 @@ class MappedBot:
                 return self._value(prompt, str(act.slot), act.value, position.parts)
             return None
         meaning = {"affirm": "yes", "deny": f"part {act.slot}" if act.slot else "no"}.get(act.name)
-        if act.name == "task" and prompt.takes != "extras":
+        if act.name == "task" and (prompt.takes != "extras" or len(self.domain.tasks) == 1):
             meaning, exact = f"task {act.value}", True
         words = prompt.answers.get(meaning or "")
         # A question such as "Anything to change?" is agreed to with a no.
@@ -126,13 +139,13 @@ class MappedBot:
     def _ending(self, reply: _Recognised, worded: Reading, told: Mapping[str, Value]) -> Reading:
         claimed = [act for act in worded.acts if act.name == "done"]
         if "done" not in reply.roles and not claimed:
-            return Reading((Act("bye"),), False)
+            return Reading((Act("bye"),), 0.0)
         stated = self._stated(reply, told)
         acts = [Act("done", *item) for item in stated.items()]
         acts += [act for act in claimed if act.slot and act.slot not in stated and worded.sure]
         rest = [act for act in worded.acts if act.name == "bye"]
         sure = bool(claimed) or None not in reply.roles
-        return Reading((*(acts or [Act("done")]), *rest), sure)
+        return Reading((*(acts or [Act("done")]), *rest), float(sure))
 
     def _rejection(self, position: Position, reply: _Recognised) -> tuple[Act, ...]:
         """For a question that still stands after it was answered. Empty if it is merely repeated."""
@@ -159,13 +172,29 @@ class MappedBot:
             if prompt.kind == "confirmation" or act.name == "implicit_confirm"
         ]
         if prompt.kind == "confirmation":
-            return tuple(acts) or (Act("confirm"),)
+            proposal = self._proposal(reply, {act.slot for act in acts}, told)
+            return (*proposal, *(acts or [Act("confirm")]))
         if prompt.kind == "open":
             return (*acts, Act("greet"))
         requests = [act for act in worded.acts if act.name == "request"]
         if prompt.takes == "extras" and worded.sure and Act("request", prompt.slot) in requests:
             return (*acts, *requests)  # It may ask for several things at once.
         return (*acts, Act("request", prompt.text if prompt.kind == "other" else prompt.slot))
+
+    def _proposal(
+        self, reply: _Recognised, stated: set[str | None], told: Mapping[str, Value]
+    ) -> list[Act]:
+        """For a question such as "Only 4 pm is free, will that do?", which offers another value."""
+        question = next((text for text in reversed(reply.parts.sentences) if "?" in text), "")
+        for slot in self.domain.slots if question else ():
+            kind, own = self.domain.compared_as[slot], told.get(slot)
+            if slot in stated or kind in ("truth", "number") or not self.domain.slots[slot].values:
+                continue
+            if own is None or not find_value(self.domain, slot, own, question):
+                for value in self.domain.slots[slot].values[:_MOST_PROPOSED]:
+                    if value not in told.values() and find_value(self.domain, slot, value, question):
+                        return [Act("no_match"), Act("offer", slot, value)]
+        return []
 
     def _stated(self, reply: _Recognised, told: Mapping[str, Value]) -> dict[str, Value]:
         stated: dict[str, Value] = {}
@@ -195,6 +224,17 @@ class MappedBot:
             if template.slots and _fits(known, key):
                 return known
         return key
+
+
+def _moves_on(worded: Reading, before: MappedPrompt | None) -> bool:
+    """Whether a reply that the map takes for a rejection surely asks something else."""
+    if not worded.sure or before is None or any(act.name == "reprompt" for act in worded.acts):
+        return False
+    return any(
+        act.slot not in (None, before.slot) and act.name == "request"
+        or (act.name == "confirm" and act.slot and before.kind != "confirmation")
+        for act in worded.acts
+    )
 
 
 def _fits(known: str, key: str) -> bool:

@@ -140,10 +140,14 @@ class TextMedium:
     ) -> Reading:
         """What probing found outranks the reader, and a phrase that the team declared outranks both."""
         assert self.mapped and memory.position
+        state, before = memory.state, memory.position.prompt
         found = self.mapped.read(memory.position, text, buttons, worded, memory.context)
-        memory.state.limits = self.mapped.limits(memory.position)
+        state.limits = self.mapped.limits(memory.position)
+        taken = state.task.slot(self.mapped.silently_taken(before, memory.position))
+        if taken and found.sure and taken.name in state.tracker.user.given:
+            taken.taken = state.tracker.user.given[taken.name]
         agreed = {(act.name, act.slot) for act in found.acts}
-        if any((act.name, act.slot) not in agreed for act in self.listener.declared(text)):
+        if any((act.name, act.slot) not in agreed for act in self.listener._known_bot.take(text)[0] or ()):
             return worded
         return found
 

@@ -10,6 +10,7 @@ from walla.dialogue.transcript import Dialogue, Utterance
 from walla.state.dialogue_state import DialogueState
 from walla.state.task import TaskState
 from walla.state.turns import ParsedAct
+from walla.state.values import NO_VALUE
 
 _MOST_UNREAD = 25  # Replies in a dialogue that Walla is unsure of, before it stops trying.
 
@@ -169,11 +170,14 @@ def _commit(task: TaskState, acts: Sequence[ParsedAct], *, in_words: bool) -> Ou
     if task.expect == "offer" and task.pending_requests:
         outcome = "bot_closed"
     stated = {name for name, _ in committed}
+    says_some = lists_values or any(slot.shown for slot in judged.values())
     for name, slot in judged.items():
         if name in stated or slot.is_fact or name == TASK or not slot.value.specific:
             continue
         if lists_values and not in_words:
             return "wrong_result"
-        if not (in_words and slot.wanted.accepts(slot.shown)):
+        # A value that its own prompt took counts only with a bot that says some values back.
+        shown = slot.shown or (slot.taken if says_some else NO_VALUE)
+        if not (in_words and slot.wanted.accepts(shown)):
             outcome = "unverified"
     return outcome

@@ -4,33 +4,41 @@ Probing shows where: soon after an ending, the bot goes back to an earlier promp
 answers. Whether it went well takes the back end, a declared phrase or the reader.
 """
 
+import re
 from typing import Literal, TypeAlias
 
+from walla.dialogue.acts import DONTCARE, Act
 from walla.explore.answers import asks_yes_or_no
 from walla.explore.graph import Graph, Step, Walk
+from walla.language.context import Context
+from walla.language.listener import Listener
+from walla.language.said_back import find_value
+from walla.language.sentence_types import FAILURES
 
 Ending: TypeAlias = Literal["done", "end"]
 
 _LAST_MOVES = 3  # The ending, and perhaps "Anything else?" and a farewell.
 _TRIES_TO_BE_STUCK = 4
+_REFERENCE = re.compile(r"(?<![\d.,:/-])\d{5,}|\b[A-Z]{1,5}-?\d{3,}")
 _BAD_ENDINGS = ("refuse", "error", "no_match", "handoff")
 
 
-def mark_endings(graph: Graph, *, books: bool) -> dict[str, Ending]:
+def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[str, Ending]:
     """Mark the steps that end a task. Returns the keys of the sentences that show an ending.
 
-    `books` says that some task ends in a commit, as opposed to an offer.
+    Probes stop at a marked ending. So one that does not read as a commit is marked only with
+    `unread_too`, once there is nothing left to try beyond it.
     """
     finished = [(walk, moves) for walk in graph.walks if (moves := _moves_to_finish(graph, walk))]
     endings = [step for walk, moves in finished if (step := _read_as_done(moves))]
     kind: Ending = "done"
-    if not endings and books:
+    if not endings and unread_too:
         saved = [moves for walk, moves in finished if walk.dialogue.notes.get("saved")]
-        kind = "done" if saved else "end"
         plain = [moves for _, moves in finished if all(s.answer.kind != "no" for s in moves[-2:])]
         longest = max(saved or plain, key=len, default=[])
         endings = [step for step in [_likeliest_ending(longest)] if step]
-    markers = _markers(graph, endings)
+        kind = "done" if saved or any(_sounds_well(graph, listener, step) for step in endings) else "end"
+    markers = _markers(graph, listener, endings)
     for walk in graph.walks:
         for step in walk.steps:
             if not markers.isdisjoint(step.reply.keys):
@@ -49,7 +57,7 @@ def _moves_to_finish(graph: Graph, walk: Walk) -> list[Step]:
         return moves
     last = moves[-1].reply
     stuck = not graph.moves(last.prompt) and len(graph.tried(last.prompt)) >= _TRIES_TO_BE_STUCK
-    return moves if stuck or (last.reads_as("bye") and last.utterance.sure) else []
+    return moves if stuck or last.is_last_word else []
 
 
 def _read_as_done(moves: list[Step]) -> Step | None:
@@ -81,13 +89,42 @@ def _likeliest_ending(moves: list[Step]) -> Step | None:
     return best
 
 
+def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
+    """Whether the words of a reply that is known to end a task say that it went well.
+
+    No sentence may read as a failure. One must read as a commit, or else all must be readable
+    and give a reference number or several of the user's values.
+    """
+    types = set(_sentence_types(listener, ending))
+    if not types.isdisjoint((*FAILURES, "undone", "handoff", "reprompt")):
+        return False
+    if not types.isdisjoint(("done", "closing")):
+        return True
+    [walk] = (walk for walk in graph.walks if ending in walk.steps)
+    given = [step.answer for step in walk.moves if step.answer.kind in ("value", "nonsense")]
+    text, domain = ending.reply.text, listener.domain
+    repeated = sum(bool(find_value(domain, a.name, a.value or a.text, text)) for a in given)
+    earlier = " ".join(f"{step.asked.text} {step.answer.text}" for step in walk.steps[: walk.steps.index(ending) + 1])
+    has_reference = any(figure not in earlier for figure in _REFERENCE.findall(text))
+    return "unknown" not in types and (has_reference or repeated >= min(2, max(len(given), 1)))
+
+
+def _sentence_types(listener: Listener, ending: Step) -> list[str]:
+    """What the reader takes each sentence for, given that the user has said all that it had to."""
+    context = Context()
+    context.told = {slot: DONTCARE for slot in listener.domain.slots}
+    context.user_said([Act("affirm")])
+    spans = (listener.spans(sentence, context) for sentence in ending.reply.parts.sentences)
+    return [found[0].label if found else "ack" for found in spans]
+
+
 def _last(moves: list[Step], place: int) -> bool:
     """Whether the walk goes straight back from here, as it does from "Anything else?"."""
     known = {key for step in moves[: place + 1] for key in (*step.asked.keys, *step.reply.keys)}
     return place == len(moves) - 2 and known.issuperset(moves[-1].reply.keys)
 
 
-def _markers(graph: Graph, endings: list[Step]) -> set[str]:
+def _markers(graph: Graph, listener: Listener, endings: list[Step]) -> set[str]:
     """The sentences of the endings that are said nowhere else."""
     on_the_way: set[str] = set()
     after_no: set[str] = set()
@@ -104,7 +141,15 @@ def _markers(graph: Graph, endings: list[Step]) -> set[str]:
     for step in endings:
         own = [key for key in step.reply.keys if key not in on_the_way]
         statements = [key for key in own if not key.endswith("?")] or own
-        markers.update([key for key in statements if key not in after_no] or statements)
+        reply, types = step.reply, _sentence_types(listener, step)
+        # A reply to a no that claims the commit, or gives its number, is an ending too.
+        claims = {
+            key
+            for key, sentence, name in zip(reply.keys, reply.parts.sentences, types, strict=True)
+            if name == "done" or _REFERENCE.search(sentence)
+        }
+        apart = [key for key in statements if key not in after_no or key in claims]
+        markers.update(apart or statements)
     return markers
 
 

@@ -60,9 +60,11 @@ class Graph:
     def __init__(self, namer: ReplyNamer, probes: Sequence[Dialogue]) -> None:
         self.namer = namer
         self.walks = [self._walk(probe) for probe in probes]
-        self.rejections = self._find_rejections()
-        for walk in self.walks:
-            self._pass_over_rejections(walk)
+        self.rejections: set[Prompt] = set()
+        for of_nonsense in (True, False):  # Those of other answers show once these are set aside.
+            self.rejections |= self._find_rejections(of_nonsense=of_nonsense)
+            for walk in self.walks:
+                self._pass_over_rejections(walk)
         self.index()
 
     def index(self) -> None:
@@ -131,27 +133,18 @@ class Graph:
                 asked = seen
         return Walk(probe, opening, steps)
 
-    def _find_rejections(self) -> set[Prompt]:
-        """A reply is a rejection if an answer that works at the prompt before it works here too."""
-        onward = defaultdict[Prompt, set[tuple[tuple[str, str], Prompt]]](set)
-        typed: set[tuple[Prompt, Prompt]] = set()
+    def _find_rejections(self, *, of_nonsense: bool) -> set[Prompt]:
+        moves = defaultdict[Prompt, list[Step]](list)
         for step in _plain_moves(self.walks):
-            onward[step.asked.prompt].add((step.answer.meaning, step.reply.prompt))
-            if step.answer.form != "option" or step.answer.kind == "value":
-                typed.add((step.asked.prompt, step.reply.prompt))
+            moves[step.asked.prompt].append(step)
         firsts = {walk.opening.prompt for walk in self.walks}
-        usual = {
-            step.reply.prompt
-            for step in _plain_moves(self.walks)
-            if step.answer.kind in ("yes", "no", "task", "option") and step.answer.form == "option"
-        }
+        going_back = {step for walk in self.walks for step in _to_earlier_prompts(walk)}
         return {
-            after
-            for before, after in typed
-            if before != START and after not in firsts and after not in usual
-            for (kind, _), target in onward[before] & onward[after]
-            if target not in (before, after) and kind not in ("nonsense", "help", "no")
-            if _is_unusual(onward[before], after)
+            step.reply.prompt
+            for own in list(moves.values())
+            for step in own
+            if (step.answer.kind == "nonsense") == of_nonsense and step.reply.prompt not in firsts
+            if step not in going_back and _is_rejection(step, own, moves[step.reply.prompt])
         }
 
     def _pass_over_rejections(self, walk: Walk) -> None:
@@ -164,20 +157,53 @@ class Graph:
                 asked = step.reply
 
 
-def _is_unusual(moves: Iterable[tuple[tuple[str, str], Prompt]], target: Prompt) -> bool:
-    """Whether no yes leads there. A question that follows a yes is a step of the task."""
-    return all(kind != "yes" for (kind, _), reached in moves if reached == target) or any(
-        kind == "nonsense" for (kind, _), reached in moves if reached == target
-    )
+def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
+    """Whether an answer that works at the prompt before a reply does the same after the reply.
+
+    `before` and `after` are the moves from those two places.
+    """
+    own, kind = step.reply.prompt, step.answer.kind
+    arrivals = [move.answer for move in before if move.reply.prompt == own]
+    if any(answer.form == "option" and answer.kind != "value" for answer in arrivals):
+        return False  # What follows one of the bot's own options is a step of its task.
+    if kind == "nonsense" and step.reply.reads_as("reprompt") and not step.reply.requested:
+        return step.reply.utterance.sure
+    asked, reply = step.asked, step.reply
+    if any(reply.requested) and reply.requested != asked.requested:
+        if kind != "nonsense" or asked.prompt == START or asked.reads_as("greet"):
+            return False  # It asks for something else.
+    if kind != "nonsense" and reply.parts.options not in ((), asked.parts.options):
+        return False
+    results = {(move.answer.meaning, move.reply.prompt) for move in after}
+    working = [
+        move
+        for move in before
+        if (move.answer.meaning, move.reply.prompt) in results and move.answer.kind != "nonsense"
+        if move.reply.prompt not in (own, step.asked.prompt)
+    ]
+    if kind == "nonsense" or any(move.answer.meaning == step.answer.meaning for move in working):
+        return bool(working)
+    if step.answer.name in asked.requested or reply.reads_as("offer"):
+        return False
+    # A bot that takes any value at any time also goes on alike from two prompts.
+    typed = {move.reply.prompt for move in before if move.answer.kind == "value"}
+    return bool(working) and len(typed) <= 2 and step.asked.prompt != START
+
+
+def _to_earlier_prompts(walk: Walk) -> Iterator[Step]:
+    seen = set[Prompt]()
+    for step in walk.moves:
+        if step.reply.prompt in seen:
+            yield step
+        seen.add(step.reply.prompt)
 
 
 def _plain_moves(walks: Iterable[Walk]) -> Iterator[Step]:
     """Those made before anything that may have put the bot's questions out of order."""
     for walk in walks:
-        firsts = {walk.opening.prompt}
         for step in walk.moves:
             if step.answer.kind == "extras":
                 break
             yield step
-            if step.reply.prompt in firsts or step.answer.kind == "no" and step.reply.prompt in firsts:
+            if step.reply.prompt == walk.opening.prompt:
                 break

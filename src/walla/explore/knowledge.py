@@ -11,6 +11,7 @@ from walla.explore.replies import Prompt, ReplyNamer
 from walla.explore.slots import CLEAR
 from walla.explore.templates import find_templates, writes_day_first
 from walla.language.bot_map import MAP_FORMAT, BotMap, MappedPrompt
+from walla.language.listener import Listener
 from walla.language.reply_parts import masker_for
 
 _REPLIES_TO_TELL = 24
@@ -18,13 +19,14 @@ _MOST_NEW_SHARE = 0.85
 
 
 class Knowledge:
-    def __init__(self, answers: Answers, probes: Sequence[Dialogue]) -> None:
+    def __init__(self, answers: Answers, listener: Listener, probes: Sequence[Dialogue], *, final: bool) -> None:
+        """`final` says that no more answers will be tested."""
         self.answers, domain = answers, answers.domain
         tried = (turn.notes["probe"] for probe in probes for turn in probe.user_turns)
         self.typed = sorted({*NONSENSE, *filter(None, map(_said_back_as, tried))})
         self.graph = graph = Graph(ReplyNamer(masker_for(domain, self.typed), probes), probes)
         books = any(task.ends == "done" for task in answers.ontology.tasks)
-        self.endings = mark_endings(graph, books=books)
+        self.endings = mark_endings(graph, listener, unread_too=books and final)
         answers.language = language_of(graph.examples.values())
         finder = PromptFinder(graph, answers)
         self.prompts, self.slots = finder.prompts, finder.slots

@@ -53,7 +53,7 @@ class Planner:
         repeated = [self.again(s.answer, reply, used) for s in self.graph.taken(before.prompt)] if before else []
         ordered: Iterable[Answer | None] = [
             *(yes[:1] if polar else []),
-            *[a for a in repeated if a and a.kind != "nonsense"][:1],
+            *list(filter(None, repeated))[:1],
             *(answer for slot in likely for answer in forms[slot][:3]),
             *answers.options(reply),
             *(opening[:3] if is_open else []),
@@ -84,31 +84,47 @@ class Planner:
             return []
         taken = [step.answer for step in graph.taken(prompt)]
         tests: list[Answer | None] = [answers.nonsense(), *answers.options(reply)]
-        if any(answer.kind == "yes" for answer in taken):
-            refused = not any(step.answer.kind == "no" for step in graph.moves(prompt))
-            tests += answers.yes_or_no("no", reply)[: 4 if refused else 1]
+        tests += self._tests_for_rejections(reply, used)
+        if any(answer.kind in ("yes", "no") for answer in taken) or asks_yes_or_no(reply):
+            moves = graph.moves(prompt)
+            to_nonsense = {step.target for step in moves if step.answer.kind == "nonsense"}
+            heeded = {step.answer.kind for step in moves if step.target not in to_nonsense}
+            for says in ("yes", "no"):
+                tests += answers.yes_or_no(says, reply)[: 1 if says in heeded else 3]
         if mapped.kind == "which_part":
             return _distinct([*tests, *answers.phrases(reply)])
         if mapped.kind == "confirmation" or is_yes_or_no(graph, prompt):
             return _distinct([*tests, *self._wordings(reply, given)])
         if mapped.kind in ("open", "other"):
             tests += answers.tasks() if mapped.kind == "open" or not graph.earlier[prompt] else []
+            if mapped.kind == "open" and all(answer.value is not None for answer in taken):
+                tests += answers.openers()
             tests += list(answers.examples(reply, fitting=True))[:1]
             if not answers.slots and not graph.takes_nonsense(prompt):
                 tests += answers.phrases(reply)
         if not (mapped.slot and answers.affinity(reply, mapped.slot) >= CLEAR):
-            # The next prompt may be a rejection, and then what works there works here too.
-            nexts = {step.target for step in graph.moves(prompt) if step.answer.form != "option"}
-            if not graph.takes_nonsense(prompt) or len(nexts) == 1:
-                after = [step.answer for target in sorted(nexts) for step in graph.taken(target)[:1]]
-                tests += [self.again(answer, reply, used) for answer in after]
-            for slot in self.known.doubtful_slots if prompt != START else ():
+            others = answers.slots[:3] if reply.reads_as("greet") else []
+            for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:
                 is_taken = any(answer.meaning == ("value", slot) for answer in taken)
                 tests += [] if is_taken else answers.values(slot, reply, used)[:5]
         if mapped.slot and any(t.needs.get(mapped.slot) == "optional" for t in answers.ontology.tasks):
             if "skip" not in mapped.answers:
                 tests += answers.skips(reply) + answers.yes_or_no("no", reply)[:1]
         return _distinct([*tests, *self._wordings(reply, given)])
+
+    def _tests_for_rejections(self, reply: SeenReply, used: Iterable[Value]) -> Iterator[Answer | None]:
+        """If one prompt only rejects an answer to another, what works at either works at both."""
+        graph, prompt = self.graph, reply.prompt
+        targets = dict.fromkeys(s.target for s in graph.moves(prompt) if s.answer.form != "option")
+        mapped = self.known.prompts[prompt]
+        is_settled = mapped.slot and self.answers.affinity(reply, mapped.slot) >= CLEAR
+        for target in targets if len(targets) > 1 or not is_settled else ():
+            yield from (self.again(s.answer, reply, used) for s in graph.taken(target)[:1])
+        for before in sorted(graph.earlier[prompt]):
+            moves = graph.moves(before)
+            if any(step.target == prompt and step.answer.form != "option" for step in moves):
+                others = [step for step in moves if step.target != prompt]
+                yield from (self.again(step.answer, reply, used) for step in others[:2])
 
     def _wordings(self, reply: SeenReply, given: dict[str, Value]) -> Iterator[Answer]:
         """A whole sentence, a value that was not asked for, and a call for help."""
@@ -149,7 +165,7 @@ class Planner:
         if answer.kind == "value" and not answer.title:
             return self.answers.value(answer.name, answer.form, reply, used)
         if answer.form != "option":
-            return None if answer.kind in ("sentence", "extras", "help") else answer
+            return None if answer.kind in ("sentence", "extras", "help", "nonsense") else answer
         return next((a for a in self.answers.options(reply) if a.title == answer.title), None)
 
     def going_on(self, reply: SeenReply, given: dict[str, Value], goals: set[Prompt]) -> Answer | None:
@@ -168,8 +184,9 @@ class Planner:
                 if answer := self.answers.value(mapped.slot, mapped.form, reply, used):
                     return next(iter(self.answers.allowed([answer])), None)
         answers = self.answers.allowed(self.again(step.answer, reply, used) for step in usual)
-        answers = [answer for answer in answers if answer.kind != "nonsense"] or answers
-        return self.answers.rng.choice(_distinct(answers)) if answers else None
+        if not answers:
+            return self.answers.nonsense() if graph.takes_nonsense(reply.prompt) else None
+        return self.answers.rng.choice(_distinct(answers))
 
 
 def _distinct(answers: Iterable[Answer | None]) -> list[Answer]:

@@ -7,7 +7,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.transcript import Utterance
-from walla.explore.answers import Answer, asks_yes_or_no
+from walla.explore.answers import Answer, asks_yes_or_no, language_of
 from walla.explore.knowledge import Knowledge
 from walla.explore.planner import Planner
 from walla.explore.replies import NO_REPLY, START, Prompt, SeenReply
@@ -54,8 +54,10 @@ class Prober:
         known, answer = self.planner.known, self._answer
         if not known.endings.keys().isdisjoint(reply.keys) or (answer and answer.kind == "extras"):
             return False
-        if reply.reads_as("bye", "handoff") and reply.utterance.sure and not reply.requested:
+        if reply.is_last_word and self.given:
             return False
+        if not known.graph.walks:
+            known.answers.language = language_of([*self._passed, reply])
         stands = reply.prompt == self.asked.prompt or reply.prompt in known.graph.rejections
         if answer and (stands or not reply.text):
             return True

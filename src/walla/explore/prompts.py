@@ -37,7 +37,9 @@ class PromptFinder:
         elif prompt in self.confirmations:
             mapped.kind, mapped.answers = "confirmation", self.confirmations[prompt]
         elif prompt in self.corrections:
-            mapped.kind, mapped.answers = "which_part", self._parts(prompt)
+            mapped.answers = self._parts(prompt)
+            asks = mapped.answers or "?" in reply.text or reply.requested
+            mapped.kind = "which_part" if asks and not reply.reads_as("greet") else "unknown"
         elif prompt in self.slots:
             mapped.kind, mapped.slot = "slot", self.slots[prompt]
             self._describe_slot(prompt, mapped)
@@ -85,7 +87,8 @@ class PromptFinder:
             and step.answer.kind != "yes"
             for step in arrivals
         )
-        return bool(arrivals) and after_no and prompt not in self.confirmations
+        is_first = any(walk.opening.prompt == prompt for walk in graph.walks)
+        return bool(arrivals) and after_no and not is_first and prompt not in self.confirmations
 
     def _parts(self, prompt: Prompt) -> dict[str, str]:
         parts: dict[str, str] = {}
@@ -138,7 +141,7 @@ class PromptFinder:
         if not (greets or by_name or (is_first and branches and len(tasks) > 1)):
             return {}
         if len(tasks) == 1:
-            return {f"task {tasks[0].name.spelled}": best[0].answer.words}
+            return {f"task {tasks[0].name.spelled}": next((s for s in best if s in moves), moves[0]).answer.words}
         found = {}
         for task in tasks:
             name = str(task.name.spelled)

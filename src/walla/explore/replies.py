@@ -33,6 +33,13 @@ class SeenReply(NamedTuple):
         """The slots that the reader takes it to ask for."""
         return [act.slot for act in self.utterance.acts if act.name == "request"]
 
+    @property
+    def is_last_word(self) -> bool:
+        """Whether it surely commits or closes, and asks nothing."""
+        asks = "?" in self.text or self.parts.options or self.reads_as("request", "confirm")
+        closes = self.reads_as("bye", "handoff") and not self.requested
+        return self.utterance.sure and (closes or (self.reads_as("done") and not asks))
+
     def reads_as(self, *names: str) -> bool:
         return any(act.name in names for act in self.utterance.acts)
 

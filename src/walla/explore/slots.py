@@ -123,6 +123,9 @@ def _is_said_back(graph: Graph, prompt: Prompt) -> bool:
 def _is_open(graph: Graph, prompt: Prompt) -> bool:
     reply = graph.examples[prompt]
     greets = reply.reads_as("greet") and not reply.requested and reply.utterance.sure
+    taken = {step.answer.meaning for step in graph.taken(prompt) if step.answer.kind != "sentence"}
+    if len(taken) == 1 and next(iter(taken))[0] == "value":
+        return False
     return greets and not reply.parts.options and not _is_said_back(graph, prompt)
 
 

@@ -34,6 +34,7 @@ class GoalSlot(msgspec.Struct, gc=False):
     fallback: SlotValue = NO_VALUE
     chosen: SlotValue = NO_VALUE  # The option selected, among those that fit `value`.
     shown: SlotValue = NO_VALUE  # What the bot last stated for this slot.
+    taken: SlotValue = NO_VALUE  # What its own prompt took, where the bot never states it.
     rank: int = 0  # Its place in the goal, from 1. People tend to go through theirs in order.
     is_fact: bool = False  # Given only when asked.
     told: bool = False

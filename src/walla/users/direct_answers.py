@@ -36,5 +36,7 @@ def _answer(limits: AnswerLimits, user: SimulatedUser, wanted: list[Act]) -> lis
             return []
         return [Act("inform", asked, generator(user.state.key, asked).choice(limits.suggestions))]
     if "confirm" in question.roles:
+        if task.prompt == "options" and AFFIRM in wanted:
+            return wanted
         return [AFFIRM if task.prompt == "right_confirm" else DENY]
     return [Act("task", None, task.spec.name.spelled)] if task.prompt == "open" else []

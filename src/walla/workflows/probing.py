@@ -10,6 +10,7 @@ from walla.dialogue.transcript import Dialogue
 from walla.engine.jobs import ready
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, too_new
+from walla.explore.mapping import map_bot, use_map
 from walla.language.bot_map import MAP_FORMAT, BotMap
 from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
@@ -26,13 +27,11 @@ def prepare_map(supervisor: Supervisor, seed: int) -> list[Dialogue]:
     if config.explore.map:
         bot_map = load_map(project.path(config.explore.map))
     elif calls := _probing_calls(config):
-        from walla.explore.mapping import map_bot
-
         supervisor.do(ready)
         bot_map, probes = map_bot(supervisor, calls, seed)
     else:
         return []
-    context.use_map(msgspec.json.decode(msgspec.json.encode(bot_map)))
+    use_map(supervisor, bot_map)
     return probes
 
 
