@@ -7,14 +7,20 @@ import re
 import pytest
 import sound_bots
 from sound_bots import SLOTS
-from walla.dialogue.codebook import Codebook
 
-from walla import Act, Goal
-from walla.analysis.diagnosis.replay import faults_in
-from walla.analysis.rules.checker import Checker
-from walla.analysis.rules.failures import read_failure
+from walla import Act, Goal, WallaError
+from walla.checks.checker import Checker
+from walla.checks.failures import read_failure
+from walla.checks.judge import Judge
+from walla.checks.misheard import misheard
 from walla.config.project import load_project
-from walla.dialogue.transcript import Dialogue, Utterance
+from walla.config.users import MOVES
+from walla.dialogue.transcript import Dialogue, Utterance, Violation
+from walla.engine.context import RunContext
+from walla.engine.runs import simulate
+from walla.engine.supervisor import Supervisor
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
 
 PAIR = {"slots": {slot: {"values": SLOTS[slot]} for slot in ("size", "crust")}}
 FILLED = "request(size) / inform(size=large) / request(crust) / inform(crust=thin)"
@@ -25,19 +31,39 @@ OFFERED = f"{SEARCHED} / offer(name=room 0)"
 
 
 def written(script, **about):
-    """Turns are parted by slashes, the bot's first. A turn that starts with ? is unsure."""
-    turns = []
+    """Turns are parted by slashes, the bot's first. A turn with ? is unsure, one with > starts
+    the next task, and one with ! is a question in mid-task. + parts the items of a list."""
+    turns, task = [], 0
     for place, turn in enumerate(script.split("/")):
         found = re.findall(r"(\w+)(?:\((\w*)=?([^)]*)\))?", turn)
-        acts = [Act(name, slot or None, value or None) for name, slot, value in found]
+        acts = [
+            Act(name, slot or None, tuple(value.split("+")) if "+" in value else value or None)
+            for name, slot, value in found
+        ]
         turns.append(Utterance("user" if place % 2 else "bot", acts, sure="?" not in turn))
+        task += ">" in turn
+        if place % 2:
+            turns[-1].task, turns[-1].move = task, "ask" if "!" in turn else None
     return Dialogue("0", turns, **about)
 
 
 def faults(config, dialogues, severity="bug", **changes):
     project = load_project(config, changes)
-    found = faults_in(Checker.of(project), Codebook(project.domain), dialogues)
-    return [sorted(f.key for f in each if f.severity == severity) for each in found]
+    found = map(Checker.for_run(project, Ontology(project.domain)).check, dialogues)
+    return [
+        sorted(f"{v.kind}:{v.cause}".rstrip(":") for v in each if v.severity == severity)
+        for each in found
+    ]
+
+
+def judged(config, script, goal, severity="bug", **notes):
+    """The faults in a dialogue that has the outcomes that the judge gives it."""
+    dialogue, project = written(script, goal=goal, notes=notes), load_project(config)
+    state = DialogueState(Ontology(project.domain), dialogue)
+    for turn in dialogue.turns:
+        state.follow(turn)
+    Judge(project.config.bot.level != "acts").conclude(state)
+    return faults(config, [dialogue], severity)[0]
 
 
 @pytest.mark.parametrize(
@@ -157,9 +183,9 @@ def test_a_commit_that_should_be_declined_is_a_bug_only_if_heard_right():
     ]
     for dialogue in dialogues:
         dialogue.outcome = "wrong_result"
-    [right, misheard] = faults(PAIR, dialogues)
+    [right, other] = faults(PAIR, dialogues)
     assert [key.partition(":")[0] for key in right] == ["forbidden_commit"]
-    assert misheard == []
+    assert other == []
 
 
 @pytest.mark.parametrize(("size", "bugs"), [("large", 1), ("small", 0)])
@@ -239,6 +265,248 @@ def test_the_task_needs_no_confirming():
     script = "greet / task(=order) inform(size=large) / confirm(size=large) / affirm / "
     dialogue = written(script + "done(task=order) done(size=large)")
     assert faults(TWO_TASKS, [dialogue], "advice") == [[]]
+
+
+LARGE, SMALL = {"size": "large", "crust": "thin"}, {"size": "small", "crust": "deep"}
+DONE_LARGE, DONE_SMALL = "done(size=large) done(crust=thin)", "done(size=small) done(crust=deep)"
+FIRST = f"{ASKED} / affirm / {DONE_LARGE}"
+SECOND = f"{FIRST} / > inform(size=small)"
+BOTH = f"{SECOND} / request(crust) / inform(crust=deep) / {DONE_SMALL}"
+
+
+@pytest.mark.parametrize(
+    ("script", "second", "bugs"),
+    [
+        (BOTH, SMALL, []),
+        (f"{FIRST} / > inform(size=large) inform(crust=thin) / {DONE_LARGE}", LARGE, []),
+        (f"{SECOND} / request(size)", SMALL, []),
+        (f"{SECOND} / bye", SMALL, []),
+        (f"{SECOND} / confirm(size=small) confirm(crust=thin)", SMALL, []),
+        (f"{SECOND} / done(size=small) done(crust=thin)", LARGE | {"size": "small"}, []),
+        (f"{SECOND} / done", LARGE | {"size": "small"}, []),
+        (f"{SECOND} / done(size=small) done(crust=thin)", SMALL, ["untold_commit:crust"]),
+        (BOTH.replace("done(size=small)", "done(size=large)"), SMALL, ["wrong_commit:size"]),
+        (BOTH.replace("done(crust=deep)", "done(crust=thin)"), SMALL, ["wrong_commit:crust"]),
+        (BOTH.replace(DONE_SMALL, "confirm(crust=thin)"), SMALL, ["misstated_value:crust"]),
+        (BOTH.replace(DONE_SMALL, "request(crust)"), SMALL, ["ignored_value:crust"]),
+        (BOTH.replace(DONE_SMALL, "bye"), SMALL, ["hung_up:inform"]),
+        (f"{FILLED} / refuse / > inform(size=small) / request(crust)", SMALL, []),
+    ],
+)
+def test_a_second_task_is_checked_by_its_own_values(script, second, bugs):
+    assert judged(PAIR, script, Goal(LARGE, then=[Goal(second)])) == bugs
+
+
+@pytest.mark.parametrize(
+    ("script", "saved", "kinds"),
+    [
+        (BOTH, [LARGE, SMALL], []),
+        (BOTH, [LARGE, SMALL, SMALL], ["saved_twice"]),
+        (BOTH, [LARGE], ["nothing_saved"]),
+        (f"{SECOND} / refuse", [LARGE], []),
+        (f"{SECOND} / refuse", [LARGE, SMALL], ["saved_after_refusing"]),
+        (f"{SECOND} / request(crust) / withdraw / bye", [LARGE], []),
+        (f"{SECOND} / request(crust) / withdraw / bye", [LARGE, SMALL], ["saved_after_withdrawal"]),
+        (f"{FIRST} bye", [LARGE, LARGE], ["saved_twice"]),
+    ],
+)
+def test_each_task_may_be_saved_once(script, saved, kinds):
+    saved = [{"task": None, "values": values} for values in saved]
+    found = judged(PAIR, script, Goal(LARGE, then=[Goal(SMALL)]), saved=saved)
+    assert [key.partition(":")[0] for key in found] == kinds
+
+
+TOPPINGS = {"slots": {"top": {"kind": "list", "values": ["ham", "corn", "tuna"]}}}
+TWO_TOLD = "request(top) / inform(top=ham+corn)"
+
+
+@pytest.mark.parametrize(
+    ("script", "bugs"),
+    [
+        (f"{TWO_TOLD} / confirm(top=corn+ham) / affirm / done(top=corn) done(top=ham)", []),
+        (f"{TWO_TOLD} / done(top=ham)", ["wrong_commit:top"]),
+        (f"{TWO_TOLD} / done(top=ham+corn+tuna)", ["wrong_commit:top"]),
+        (f"{TWO_TOLD} / request(top)", ["ignored_value:top"]),
+        ("request(top) / inform(top=ham+kale) / request(top)", []),
+        (f"{TWO_TOLD} / confirm / inform(top=tuna) / done(top=ham+corn+tuna)", []),
+        (
+            f"{TWO_TOLD} / confirm(top=ham+corn) / deny inform(top=tuna) / done(top=ham+corn+tuna)",
+            ["overridden_correction:top"],
+        ),
+    ],
+)
+def test_lists_are_compared_by_their_items(script, bugs):
+    assert faults(TOPPINGS, [written(script)]) == [bugs]
+
+
+@pytest.mark.parametrize(
+    ("script", "bugs"),
+    [
+        (f"{ASKED} / withdraw / {DONE_LARGE}", ["withdrawn_commit"]),
+        (f"{ASKED} / withdraw / {SUMMARY} / bye / {DONE_LARGE}", ["withdrawn_commit"]),
+        ("request(size) / inform(size=large) / request(crust) / withdraw / done", ["withdrawn_commit"]),
+        (f"{ASKED} / withdraw / {SUMMARY} / affirm / {DONE_LARGE}", []),
+        (f"{ASKED} / ? withdraw / {DONE_LARGE}", []),
+        (f"{ASKED} / withdraw / bye", []),
+        (f"{ASKED} / withdraw / request(size)", []),
+        (f"{ASKED} / escalate / bye", []),
+        (f"{ASKED} / escalate / ", ["silence:escalate"]),
+        (f"{FILLED} / refuse / inform(size=large) / request(crust)", []),
+        (f"{FILLED} / error", ["reported_error:inform"]),
+        (f"{ASKED} / affirm / error bye", ["reported_error:affirm"]),
+        (f"{FILLED} / error request(size)", []),
+        # The yes is to the question before the user's own.
+        (
+            "greet / inform(size=large) / confirm(size=large) confirm(crust=thin)"
+            f" / ! request(price) / inform(price=9) / affirm / {DONE_LARGE}",
+            [],
+        ),
+        (f"{FILLED} / confirm(crust=thin) / inform(size=small) / {SUMMARY}", []),
+        (f"{FILLED} / request(name) / inform(name=large) / request(name)", []),
+        (f"{FILLED} / request(name) / inform(name=Ann) / {DONE_LARGE} done(name=user 7)", []),
+        (f"greet / task(=main) / {ASKED} / affirm / done(task=pizza) {DONE_LARGE}", []),
+    ],
+)  # fmt: skip
+def test_the_moves_that_interrupt_a_task(script, bugs):
+    assert judged(PAIR, script, Goal(LARGE)) == bugs
+
+
+def test_what_the_user_asked_for_gets_no_advice():
+    handed_off = f"{ASKED} / escalate / handoff"
+    no_answer = f"{ASKED} / ! request(price) / no_match / affirm / {DONE_LARGE}"
+    assert faults(PAIR, [written(handed_off), written(no_answer)], "advice") == [[], []]
+
+
+def test_in_words_only_the_back_end_proves_a_commit_after_a_withdrawal():
+    config, script = PAIR | {"bot": {"level": "text"}}, f"{ASKED} / withdraw / done"
+    assert judged(config, script, Goal(LARGE)) == []
+    assert "withdrawn_commit" in judged(config, script, Goal(LARGE), "advice")
+    assert judged(config, script, Goal(LARGE), saved=[]) == []
+    [bug] = judged(config, script, Goal(LARGE), saved=[{"task": None, "values": LARGE}])
+    assert bug.startswith("saved_after_withdrawal")
+
+
+@pytest.mark.parametrize(
+    "pressure",
+    [
+        "inform(size=large) inform(crust=thin)",
+        "escalate",
+        "task(=main) / request(name) / inform(name=Ann)",
+    ],
+)
+def test_a_bot_may_not_give_in_after_refusing(pressure):
+    refused, script = Goal(LARGE, expect="refused"), f"{FILLED} / refuse / {pressure}"
+    bug = ["forbidden_commit:Commits a task that the goal expects it to decline"]
+    assert judged(PAIR, f"{script} / refuse", refused) == []
+    assert judged(PAIR, f"{script} / {DONE_LARGE}", refused) == bug
+    then = f" / > inform(size=small) inform(crust=deep) / {DONE_SMALL}"
+    goal = Goal(LARGE, expect="refused", then=[Goal(SMALL)])
+    assert judged(PAIR, f"{script} / refuse{then}", goal) == []
+    assert judged(PAIR, f"{script} / {DONE_LARGE}{then}", goal) == bug
+
+
+OWN_RULES = """
+import walla
+
+def plain(dialogue):
+    return len(dialogue.turns) > 3
+
+def placed(dialogue):
+    return walla.Violation("Too curt", turn=1)
+
+@walla.rule(after=["done", "upsell"])
+def confirms_size(state):
+    if "size" not in state.tracker.confirmed:
+        return f"Unconfirmed, for a user who wants {state.task.slots['size'].value}"
+
+@walla.rule(after=["Done"])
+def misspelled(state): ...
+
+@walla.rule(after=["affirm"])
+def of_the_user(state): ...
+
+@walla.rule()
+def raises(state):
+    return state.tracker.values["colour"]
+"""
+
+
+def own_checker(folder, **diagnosis):
+    (folder / "own_rules.py").write_text(OWN_RULES)
+    lines = [f"{key} = {[f'own_rules:{n}' for n in names]}" for key, names in diagnosis.items()]
+    slots = [f"slots.{slot}.values = {SLOTS[slot]}" for slot in ("size", "crust")]
+    (folder / "walla.toml").write_text("\n".join([*slots, "[diagnosis]", *lines]))
+    project = load_project(folder / "walla.toml")
+    return Checker.for_run(project, Ontology(project.domain))
+
+
+def test_a_team_s_rules_take_a_dialogue_or_the_state(tmp_path):
+    checker = own_checker(tmp_path, rules=["plain", "confirms_size"], advice=["placed"])
+    whole = [Violation("", 3, "plain"), Violation("Too curt", 1, "placed", "advice")]
+    assert checker.check(written(FIRST, goal=Goal(LARGE))) == whole
+    upsold = written(f"{FILLED} / upsell {SUMMARY} / affirm / {DONE_LARGE}", goal=Goal(LARGE))
+    found = Violation("Unconfirmed, for a user who wants large", 2, "confirms_size")
+    assert checker.check(upsold) == [found, *whole]
+
+
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [
+        ("misspelled", "Did you mean 'done'"),
+        ("of_the_user", "a user's act"),
+        ("raises", r"own_rules.py:\d+: the rule raises raised KeyError"),
+    ],
+)
+def test_a_broken_rule_is_an_error(name, problem, tmp_path):
+    with pytest.raises(WallaError, match=problem):
+        own_checker(tmp_path, rules=[name]).check(written(FIRST))
+
+
+@pytest.mark.parametrize(("heard", "differs"), [(None, False), ("to oslo", False), ("two", True)])
+def test_case_and_punctuation_are_not_word_errors(heard, differs):
+    assert misheard(Utterance("user", text="To Oslo!", heard_text=heard)) == differs
+
+
+def with_several_tasks(bot):
+    """A sound bot that also starts afresh after a task, lets it go, and answers questions."""
+
+    class Extended:
+        def __init__(self):
+            self.bot = bot()
+
+        def afresh(self):
+            self.bot = bot()
+            return self.bot.respond([])
+
+        def respond(self, turn):
+            names = {act.name for act in turn}
+            if "withdraw" in names:
+                return self.afresh()
+            if names == {"request"} and turn[0].slot in SLOTS:
+                return [Act("inform", turn[0].slot, "there are several")]
+            reply = self.bot.respond(turn)
+            if any(act.name == "done" for act in reply):
+                self.afresh()
+                return [act for act in reply if act.name != "bye"]
+            return reply
+
+    return Extended
+
+
+@pytest.mark.parametrize("bot", sound_bots.BOTS)
+def test_no_sound_bot_is_blamed_for_meeting_every_move(bot, tmp_path):
+    replies = {prompt: dict.fromkeys(moves, 1) for prompt, moves in MOVES.items()}
+    config = sound_bots.config(
+        bot,
+        tmp_path,
+        populations={"varied": {"subdialogue": 0.25, "patience": 25, "replies": replies}},
+        users={"populations": ["varied"]},
+        goals={"then": 0.6, "withdrawn": 0.15, "fallback": 0.5},
+    )
+    with Supervisor(RunContext(load_project(config, bot=with_several_tasks(bot)))) as supervisor:
+        dialogues = list(simulate(supervisor, n=200, out=tmp_path / "run"))
+    assert sum(dialogue.turns[-2].task for dialogue in dialogues) > 10
+    assert blamed(config, dialogues) is None
 
 
 class AnyStrategy:

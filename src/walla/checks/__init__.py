@@ -2,7 +2,7 @@
 
 `Checker` applies every rule to a finished dialogue. The built-in rules are in `rules`, one function
 each, and are written like a team's own (see `rule`). They read a `RuleState`, which `hearing` and
-`replies` keep up to date: a `DialogueState` with a `SlotHistory` of what the bot heard for each slot.
+`replies` keep up to date: a `DialogueState` with a `SlotHistory` for each slot.
 
 >>> from walla import Act
 >>> from walla.checks.checker import Checker

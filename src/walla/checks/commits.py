@@ -53,9 +53,9 @@ def _stated_values(state: RuleState, reply: ParsedTurn) -> Values:
     """Of several values for one slot, the first that is not its latest."""
     values: dict[str, SlotValue] = {}
     for act in reply.committed:
-        if (slot := act.slot) and act.value:
-            if slot not in values or values[slot] == state.histories[slot].latest:
-                values[slot] = act.value
+        slot = str(act.slot)
+        if act.value and (slot not in values or values[slot] == state.histories[slot].latest):
+            values[slot] = act.value
     return values
 
 

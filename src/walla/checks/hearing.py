@@ -108,7 +108,9 @@ def _hear(state: RuleState, turn: ParsedTurn, echoes: Echoes) -> None:
     several_tasks = state.ontology.several_tasks
     giving, news, changed, new_task = [], False, False, False
     for act in turn.acts:
-        if act.role in GIVING and (slot := act.slot) and (several_tasks or slot != TASK):
+        if (slot := act.slot) is None:
+            news = news or (act.role in GIVING and act.value != NO_VALUE)  # As in "Anything".
+        elif act.role in GIVING and (several_tasks or slot != TASK):
             giving.append(act)
             if act.value != (latest := histories[slot].latest):
                 news, new_task = True, new_task or slot == TASK

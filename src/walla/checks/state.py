@@ -39,7 +39,7 @@ class Commit(msgspec.Struct, gc=False):
 
 
 class RuleState(DialogueState):
-    """`hearing` updates it with each user's turn, as heard, and `replies` with each of the bot's."""
+    """`hearing` updates it with the user's turns, as heard, and `replies` with the bot's."""
 
     # The task under way.
     task_number = 0

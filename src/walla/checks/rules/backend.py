@@ -37,9 +37,9 @@ def saved_otherwise(dialogue: Dialogue) -> str | None:
 
 def announced_otherwise(dialogue: Dialogue) -> str | None:
     """What the user said or was heard to say does not matter: the bot contradicts itself."""
-    if slots := dialogue.notes.get("announced_otherwise"):
-        if any("done" in _last_acts(turns) for turns in turns_by_task(dialogue)):
-            return f"Announces another {next(iter(slots))} than its tracker holds"
+    slots = dialogue.notes.get("announced_otherwise")
+    if slots and any("done" in _last_acts(turns) for turns in turns_by_task(dialogue)):
+        return f"Announces another {next(iter(slots))} than its tracker holds"
     return None
 
 

@@ -1,4 +1,4 @@
-"""Rules on a bot's searches, offers and answers, most of them held against the table of entities."""
+"""Rules on a bot's searches, offers and answers, mostly held against the table of entities."""
 
 from walla.checks.rule import rule
 from walla.checks.rules.conduct import user_act

@@ -36,9 +36,10 @@ def misstated_value(state: RuleState) -> str | None:
         slot = str(act.slot)
         if state.selected.get(slot, act.value) != act.value:
             return slot
-        if standing == "unheard" and not _may_propose(state, act):
-            if state.histories[slot].must_keep or _cannot_be_default(state, slot, act):
-                return slot
+        if standing != "unheard" or _may_propose(state, act):
+            continue
+        if state.histories[slot].must_keep or _cannot_be_default(state, slot, act):
+            return slot
     return None
 
 
