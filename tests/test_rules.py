@@ -344,7 +344,7 @@ def test_lists_are_compared_by_their_items(script, bugs):
     [
         (f"{ASKED} / withdraw / {DONE_LARGE}", ["withdrawn_commit"]),
         (f"{ASKED} / withdraw / {SUMMARY} / bye / {DONE_LARGE}", ["withdrawn_commit"]),
-        ("request(size) / inform(size=large) / request(crust) / withdraw / done", ["withdrawn_commit"]),
+        ("greet / inform(size=large) / request(crust) / withdraw / done", ["withdrawn_commit"]),
         (f"{ASKED} / withdraw / {SUMMARY} / affirm / {DONE_LARGE}", []),
         (f"{ASKED} / ? withdraw / {DONE_LARGE}", []),
         (f"{ASKED} / withdraw / bye", []),

@@ -45,6 +45,11 @@ class Checker:
         self.rules = [*map(_built_in, RULES), *own]
         self._uses = SlotUses(ontology)
         self._dialogue_rules = [rule for rule in self.rules if not isinstance(rule.check, TurnRule)]
+        self._turn_rules = [
+            (Rule(rule.kind, rule.severity, rule.check.function), rule.check)
+            for rule in self.rules
+            if isinstance(rule.check, TurnRule)
+        ]
         self._rules_after = lru_cache(1 << 12)(self._find_rules_after)
         # The built-in rules do without `state.task`, and following it takes as long as they do.
         self._follow_goal = any(isinstance(rule.check, TurnRule) for rule in own)
@@ -82,7 +87,8 @@ class Checker:
         state = RuleState(
             self._uses, dialogue, in_words=self.in_words, follow_goal=self._follow_goal
         )
-        tracker, found = state.tracker, dict[Rule, Violation]()
+        tracker = state.tracker
+        found: dict[Rule, Violation] = {}
         for utterance in dialogue.turns:
             if utterance.speaker == "user":
                 hearing.follow_user(state, utterance)
@@ -98,9 +104,9 @@ class Checker:
     def _find_rules_after(self, reply: ParsedTurn, unread: bool) -> list[Rule]:
         names = reply.roles.union(act.name for act in reply.acts)
         return [
-            Rule(kind, severity, check.function)
-            for kind, severity, check in self.rules
-            if isinstance(check, TurnRule) and (check.even_if_unsure or not unread)
+            rule
+            for rule, check in self._turn_rules
+            if check.even_if_unsure or not unread
             if check.after is None or check.after & names
         ]
 
@@ -113,17 +119,16 @@ def _built_in(check: Callable[[Any], Verdict]) -> Rule:
 def _apply(
     rules: list[Rule], subject: object, state: RuleState, found: dict[Rule, Violation]
 ) -> None:
-    for rule in rules:
-        try:
-            verdict = rule.check(subject)
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            raise WallaError(
-                f"{frame.filename}:{frame.lineno}: the rule {rule.kind} raised {error!r} on "
-                f"dialogue {state.dialogue.id}. Mend it. A run then goes on with --resume."
-            ) from error
-        if verdict and rule not in found:
-            found[rule] = _violation(rule, verdict, state.tracker.turn)
+    try:
+        for rule in rules:
+            if (verdict := rule.check(subject)) and rule not in found:
+                found[rule] = _violation(rule, verdict, state.tracker.turn)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise WallaError(
+            f"{frame.filename}:{frame.lineno}: the rule {rule.kind} raised {error!r} on "
+            f"dialogue {state.dialogue.id}. Mend it. A run then goes on with --resume."
+        ) from error
 
 
 def _violation(rule: Rule, verdict: Verdict, turn: int) -> Violation:

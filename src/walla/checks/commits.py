@@ -33,10 +33,11 @@ def read_commit(state: RuleState, reply: ParsedTurn) -> Commit:
             commit.omitted.append(CommittedSlot(slot, history, value, "unheard", used, required))
         elif selected and selected != value:
             commit.not_selected.append(slot)
-        elif (used or history.must_keep) and (implied or not history.values.get(value)):
-            for each in dict.fromkeys((value, implied or value)):
-                standing = state.standing(slot, each)
-                if standing != "allowed" and not (row_accepted and each == implied):
+        elif used or history.must_keep:
+            for each in (value, implied) if implied and implied != value else (value,):
+                if history.values.get(each) or (row_accepted and each == implied):
+                    continue
+                if (standing := state.standing(slot, each)) != "allowed":
                     found = CommittedSlot(slot, history, each, standing, used, required)
                     commit.mismatched.append(found)
         if all_confirmed or selected or slot in confirmed:
@@ -53,7 +54,7 @@ def _stated_values(state: RuleState, reply: ParsedTurn) -> Values:
     """Of several values for one slot, the first that is not its latest."""
     values: dict[str, SlotValue] = {}
     for act in reply.committed:
-        slot = str(act.slot)
+        slot = act.slot or ""
         if act.value and (slot not in values or values[slot] == state.histories[slot].latest):
             values[slot] = act.value
     return values
@@ -73,8 +74,9 @@ def _entity_values(state: RuleState, stated: Values) -> tuple[Values, bool]:
     database = state.ontology.database
     if database is None or (name := stated.get(database.key)) is None:
         return {}, False
-    entity = database.named(database.key, name)
-    row = {slot: database.cell(entity, slot) for slot in database.columns}
+    if (entity := database.named(database.key, name)) is None:
+        return {}, False
+    row = {slot: column[entity] for slot, column in database.columns.items()}
     return row, state.standing(database.key, name) == "allowed"
 
 

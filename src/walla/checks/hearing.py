@@ -43,7 +43,6 @@ def follow_user(state: RuleState, utterance: Utterance) -> None:
         _start_task(state, utterance.task)
     echoes, state.prompt = tracker.echoed, tracker.question
     state.follow(utterance)
-    state.interrupted = utterance.move == "ask"
     if utterance.sure and (utterance.heard_text is None or not misheard(utterance)):
         _hear(state, tracker.user, echoes)
     else:
@@ -87,12 +86,12 @@ def _start_task(state: RuleState, number: int) -> None:
     if state.prompt_uncertain or "done" not in tracker.bot.roles:
         state.release()
         return
-    state.task_began_at, state.task_roles = tracker.turn, _NONE
-    earlier = {slot: list(values) for slot, values in state.earlier_values.items()}
+    state.task_began_at, state.task_roles = tracker.turn, set()
+    earlier = state.earlier_values
     for slot, history in state.histories.items():
         if history.values:
             earlier.setdefault(slot, []).extend(history.values)
-    state.earlier_values, state.histories = earlier, Histories(state.ontology.resolved)
+    state.histories = Histories(state.ontology.resolved)
     for slot, values in earlier.items():
         # A bot may remember a value instead of asking, if the user still wants it.
         given = state.goal.values.get(slot)
@@ -141,8 +140,10 @@ def _hear(state: RuleState, turn: ParsedTurn, echoes: Echoes) -> None:
     for act in giving:
         if act.slot and act.value:
             _hear_value(state, act.slot, act, plain, echoes, unsettling)
-    forward = _moves_task_forward(state, turn, plain) or (state.answered and plain != _NO)
-    state.setbacks += (not forward) + ("unknown" in roles)
+    if not (_moves_task_forward(state, turn, plain) or (state.answered and plain != _NO)):
+        state.setbacks += 1
+    if "unknown" in roles:
+        state.setbacks += 1
 
 
 def _only(roles: RoleSet, allowed: RoleSet) -> bool:
@@ -178,19 +179,21 @@ def _hear_yes_or_no(state: RuleState, turn: ParsedTurn, plain: RoleSet, echoes: 
 
 def _hear_choice(state: RuleState, turn: ParsedTurn, plain: RoleSet) -> None:
     """The answer to an offer."""
+    accepts = "affirm" in turn.roles or "select" in turn.roles
+    listening = bool(plain) and state.prompt.roles.isdisjoint(_NARROW)
     for offered in state.prompt.acts:
         slot, value = offered.slot, offered.value
         if not (slot and value and offered.role in ("offer", "inform")):
             continue
-        if "affirm" in turn.roles or "select" in turn.roles:
+        if accepts:
             state.histories[slot].allow(value)
-        if offered.role != "offer" or not state.prompt.roles.isdisjoint(_NARROW):
+        if offered.role != "offer" or not listening:
             continue
-        if _only(plain, _REJECTING) and turn.acts[0].slot is None:
+        if plain <= _REJECTING and turn.acts[0].slot is None:
             state.denied[slot] = value
         elif plain == _SELECT and len(turn.acts) == 1 and turn.given.get(slot) == value:
             state.selected[slot], state.answered = value, True
-        elif _only(plain, _VALUES) and slot in turn.given:  # Insisting on another value.
+        elif plain <= _VALUES and slot in turn.given:  # Insisting on another value.
             state.histories[slot].allow_only(turn.given[slot])
 
 

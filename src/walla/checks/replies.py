@@ -29,12 +29,12 @@ def follow_bot(state: RuleState, utterance: Utterance) -> None:
         _follow_answers(state, reply)
     else:
         state.times_unanswered = 0
-    if state.ontology.database is not None:
+    if state.ontology.database is not None and (reply.stated or state.entity is not None):
         _follow_entity(state, reply, state.ontology.database)
-    state.asked_again = state.asked_for_volunteered = None
-    state.doubtful_statements = ()
-    if reply.requested:
-        state.asked_again = _asked_again(state, reply)
+    state.asked_again, state.asked_for_volunteered, state.doubtful_statements = None, None, ()
+    for requested in reply.requested:
+        if state.histories[requested].must_not_ask:
+            state.asked_again = _asked_again(state, reply)
     if state.in_words and state.answered and (state.asked_again or "reprompt" in roles):
         state.setbacks += 1  # To the bot, this was no answer.
     for act in reply.acts:
@@ -106,7 +106,7 @@ def _follow_entity(state: RuleState, reply: ParsedTurn, database: Database) -> N
 def _asked_again(state: RuleState, reply: ParsedTurn) -> str | None:
     histories = state.histories
     known = [slot for slot in reply.requested if histories[slot].must_not_ask]
-    if not known or not reply.roles.isdisjoint(_MAY_ASK_ANYTHING):
+    if not reply.roles.isdisjoint(_MAY_ASK_ANYTHING):
         return None
     if state.in_words and "help" in state.tracker.user.roles:
         return None  # An explanation may sound like asking.

@@ -7,7 +7,7 @@ with the state after the bot's turns instead. Either way, its name is the kind o
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from walla.config.project import Project
 from walla.dialogue.acts import BOT_ROLES, USER_ROLES, Roles
@@ -41,7 +41,8 @@ def rule(
     return lambda function: TurnRule(function, names, even_if_unsure)
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Rule:
     """A function of a dialogue or a `TurnRule`, with what its violations are reported as."""
 
     kind: str

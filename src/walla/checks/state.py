@@ -1,7 +1,6 @@
 """The state that rules read: a dialogue so far, and what the bot is obliged to by what it heard."""
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Sequence
 
 import msgspec
 
@@ -41,37 +40,14 @@ class Commit(msgspec.Struct, gc=False):
 class RuleState(DialogueState):
     """`hearing` updates it with the user's turns, as heard, and `replies` with the bot's."""
 
-    # The task under way.
-    task_number = 0
-    task_began_at = 0  # The turns taken before it, if the bot knows that it is a new one.
-    task_roles: frozenset[str] = frozenset()  # Of the bot's turns since then.
-    earlier_values: Mapping[str, Sequence[SlotValue]] = MappingProxyType({})  # Of finished tasks.
-    withdrawn = False  # The user called it off, and has asked for nothing since.
-    setbacks = 0  # User turns that did not move a task forward.
-    entity: int | None = None  # The row of the table that is on offer, if just one is.
-
-    # The user's last turn.
-    prompt = NO_TURN  # The bot's question that was standing.
-    prompt_is_fresh = False  # It was the bot's turn just before.
-    prompt_uncertain = False  # Walla is unsure what it was, or what the user said to it.
-    may_have_moved_on = False  # The bot may have left it behind without saying so.
-    interrupted = False  # The user asked a question in mid-task.
-    gave_new_value = False
-    answered = False  # The turn plainly answered the prompt.
-
-    # The bot's last turn.
-    reply: Utterance
-    reply_pending = False  # The user has not yet spoken after it.
-    reply_unread = False  # Walla could not read it for certain.
-    reply_signature: object = None  # Equal for equal replies.
-    repeats = 0  # How many times running it has come.
-    no_matches = 0  # Since the user last gave a new value.
-    asked_again: str | None = None  # A slot that it asks for, although it has the answer.
-    asked_for_volunteered: str | None = None  # Or although the user gave it unasked.
-    doubtful_statements: Sequence[tuple[ParsedAct, Standing]] = ()  # Values it may not hold.
-    unanswered: str | None = None  # A slot that the user asked about, and it does not give.
-    times_unanswered = 0
-    commit: Commit  # Set by each `done`.
+    __slots__ = (
+        "answered", "asked_again", "asked_for_volunteered", "commit", "denied",
+        "doubtful_statements", "earlier_values", "entity", "excused", "gave_new_value", "histories",
+        "in_words", "may_have_moved_on", "no_matches", "prompt", "prompt_is_fresh",
+        "prompt_uncertain", "repeats", "reply", "reply_pending", "reply_signature", "reply_unread",
+        "selected", "setbacks", "stuck_replies", "task_began_at", "task_number", "task_roles",
+        "times_unanswered", "unanswered", "uses", "withdrawn",
+    )  # fmt: skip
 
     def __init__(
         self, uses: SlotUses, dialogue: Dialogue, *, in_words: bool, follow_goal: bool
@@ -82,7 +58,38 @@ class RuleState(DialogueState):
         self.excused = set(self.goals[0].facts)  # The bot may know them, or the user could not say.
         self.denied: dict[str, SlotValue] = {}  # The values in a question that got a plain no.
         self.selected: dict[str, SlotValue] = {}  # From the bot's own options.
+        self.entity: int | None = None  # The row of the table that is on offer, if just one is.
+        self.setbacks = 0  # User turns that did not move a task forward.
+
+        # The task under way.
+        self.task_number = 0
+        self.task_began_at = 0  # The turns taken before it, if the bot knows that it is a new one.
+        self.task_roles: set[str] = set()  # Of the bot's turns since then.
+        self.earlier_values: dict[str, list[SlotValue]] = {}  # Of the tasks committed before it.
+        self.withdrawn = False  # The user called it off, and has asked for nothing since.
+
+        # The user's last turn.
+        self.prompt = NO_TURN  # The bot's question that was standing.
+        self.prompt_is_fresh = False  # It was the bot's turn just before.
+        self.prompt_uncertain = False  # Walla is unsure what it was, or what the user said to it.
+        self.may_have_moved_on = False  # The bot may have left it behind without saying so.
+        self.gave_new_value = False
+        self.answered = False  # The turn plainly answered the prompt.
+
+        # The bot's last turn.
+        self.reply: Utterance
+        self.reply_pending = False  # The user has not yet spoken after it.
+        self.reply_unread = False  # Walla could not read it for certain.
+        self.reply_signature: object = None  # Equal for equal replies.
         self.stuck_replies: list[object] = []  # Signatures, since the dialogue last moved on.
+        self.repeats = 0  # How many times running it has come.
+        self.no_matches = 0  # Since the user last gave a new value.
+        self.asked_again: str | None = None  # A slot that it asks for, although it has the answer.
+        self.asked_for_volunteered: str | None = None  # Or although the user gave it unasked.
+        self.doubtful_statements: Sequence[tuple[ParsedAct, Standing]] = ()  # It may not hold them.
+        self.unanswered: str | None = None  # A slot that the user asked about, and it leaves out.
+        self.times_unanswered = 0
+        self.commit: Commit  # Set by each `done`.
 
     @property
     def goal(self) -> Goal:
@@ -94,6 +101,11 @@ class RuleState(DialogueState):
         """How the task under way ends."""
         outcomes = self.dialogue.task_outcomes[self.task_number :]
         return outcomes[0] if outcomes else self.dialogue.outcome
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether the user's last turn was a question in mid-task."""
+        return self._interrupted
 
     @property
     def task_is_known(self) -> bool:

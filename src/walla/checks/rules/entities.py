@@ -8,7 +8,7 @@ from walla.dialogue.acts import TASK
 
 @rule(after=["no_match"])
 def false_no_match(state: RuleState) -> str | None:
-    if _denies_a_match(state) and not _has_limits_outside_table(state):
+    if not _has_limits_outside_table(state) and _denies_a_match(state):
         return user_act(state)
     return None
 
@@ -19,7 +19,7 @@ def unexplained_no_match(state: RuleState) -> str | None:
         return None
     if state.ontology.database is None:
         return None if "alternatives" in state.tracker.user_roles_so_far else "other"
-    return "other" if _denies_a_match(state) and _has_limits_outside_table(state) else None
+    return "other" if _has_limits_outside_table(state) and _denies_a_match(state) else None
 
 
 @rule(after=["offer"])
@@ -32,12 +32,13 @@ def wrong_offer(state: RuleState) -> str | None:
         slot
         for act in reply.acts
         if act.role == "offer" and (entity := database.named(act.slot, act.value)) is not None
-        for slot in state.ontology.slots
-        if slot in state.histories and state.histories[slot].must_keep
-        if (cell := database.cell(entity, slot)) and slot not in state.ontology.lists
-        if state.standing(slot, cell) != "allowed"
+        for slot, history in state.histories.items()
+        if history.must_keep and slot in database.columns and slot not in state.ontology.lists
+        if (cell := database.columns[slot][entity]) and history.standing(cell) != "allowed"
     ]
-    return broken[-1] if broken and state.table_has_match() else None
+    if broken and state.table_has_match():
+        return max(broken, key=state.ontology.slots.__getitem__)
+    return None
 
 
 @rule(after=["offer", "inform"])
