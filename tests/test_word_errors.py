@@ -1,5 +1,6 @@
 import csv
 import json
+from random import Random
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ TEXTS = ["To Boston, please", "Denver", "I'd like 2 adults and an aisle", "à¹„à¸
 
 
 def rate_reached(channel):
-    heard = channel.garble(TEXTS, np.arange(len(TEXTS)))
+    heard = [channel.garble(text, Random(k)) for k, text in enumerate(TEXTS)]
     errors, words = np.sum([count_errors(*pair) for pair in zip(TEXTS, heard, strict=True)], axis=0)
     return errors / words, heard
 
@@ -77,6 +78,7 @@ def test_words_that_may_be_personal_are_not_kept(cli, tmp_path):
 
 def test_a_new_code_slips_as_those_of_its_shape_did():
     confusions = Confusions.fit([("WA101", "why one oh one"), ("AB12", "AB12")] * 50)
-    heard = WordErrors(0, confusions).garble(["WA304", "AB99"] * 100, np.arange(200))
+    errors, rng = WordErrors(0, confusions), Random(0)
+    heard = [errors.garble(code, rng) for code in ["WA304", "AB99"] * 100]
     assert heard[::2].count("why one oh one") > 90
     assert heard[1::2].count("AB99") > 90

@@ -170,7 +170,9 @@ def test_the_cap_outlives_a_worker():
     with serving(agency.handle) as url, pytest.raises(WallaError, match="cap of 20"):
         hold(config({"hooks": {"set_up": "once:die"}}, url=url, max_requests=20, rate=10), n=40)
     assert agency.requests <= 20
-    assert len(agency.turns) > len(Store("run")) + 1  # Some were held again, under new ids.
+    assert Path("died").exists()
+    # Only the four that were under way, when the worker died or at the cap, can have been lost.
+    assert len(Store("run")) >= len(agency.turns) - 8 > 0
 
 
 @pytest.mark.parametrize("careless", [False, True])

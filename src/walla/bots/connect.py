@@ -20,7 +20,12 @@ def connect(project: Project, status: WorkerStatus) -> tuple[BotClient, Hooks]:
             "The bot cannot be reached from this run, which did not keep the secrets written in "
             "[bot]. Give the configuration file, or write them as ${NAME} in future runs."
         )
-    if project.config.bot.url is None or project.bot:
+    if project.config.bot.command and not project.bot:
+        from walla.bots.programs.command import CommandClient
+
+        secrets = Secrets({}, project.source)
+        client: BotClient = CommandClient(project)
+    elif project.config.bot.url is None or project.bot:
         secrets = Secrets({"options": section.get("options", {})}, project.source, project.domain)
         client = _python_client(project, status, secrets)
     else:
@@ -34,6 +39,10 @@ def _python_client(project: Project, status: WorkerStatus, secrets: Secrets) -> 
     if project.bot is None and config.python is None:
         examples = 'python = "mybot:Bot" or url = "http://localhost:5005"'
         raise source.error(("bot",), f"name the bot, as in {examples}.")
+    if config.interpreter and not project.bot:
+        from walla.bots.programs.interpreter import InterpreterClient
+
+        return InterpreterClient(project, status, secrets)
     factory = project.bot or project.load(str(config.python), ("bot", "python"))
     if not callable(factory):
         raise source.error(("bot", "python"), "name a class or a function that makes a bot.")

@@ -40,7 +40,7 @@ class EventLoop:
     def __init__(self, status: WorkerStatus) -> None:
         self.status = status
         self._loop: _PausingLoop | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], int] = {}  # With the turn of each one's call.
         self._results: list[tuple[Callback, Any]] = []
         self._error: Exception | None = None
         self._waiting = False
@@ -48,8 +48,8 @@ class EventLoop:
     def start(self, work: Awaitable[Any], call: tuple[int, int], then: Callback) -> None:
         """`wait` will give `then` the result, or the `BotFailure`. `call` is dialogue and turn."""
         task = self._open().create_task(self._finish(work, call, then))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks[task] = call[1]
+        task.add_done_callback(self._tasks.pop)
 
     def wait(self, *, block: bool) -> None:
         """Hand over the results that are ready. With `block`, first wait a moment for some.
@@ -71,10 +71,12 @@ class EventLoop:
         return self._open().run_until_complete(work)
 
     def cancel_all(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        """Cancel the bot's calls. Hooks, whose turns are negative, are left to finish."""
+        for task, turn in self._tasks.items():
+            if turn >= 0:
+                task.cancel()
         if self._tasks:
-            self.finish(asyncio.wait(self._tasks))
+            self.finish(asyncio.wait(set(self._tasks)))
         self._results, self._error = [], None
 
     def close(self) -> None:

@@ -168,7 +168,7 @@ class TextMedium:
     def _with_certain_acts(
         self, worded: Reading, reply: Reply, turn: Utterance, has_tool: bool
     ) -> Reading:
-        """Where a task has a tool, only a call commits it. Words that say so are noted as a claim."""
+        """Where a task has a tool, only a call commits it. Words that say so are a mere claim."""
         turn.options, turn.tool_calls = [b.title for b in reply.buttons], list(reply.tool_calls)
         claims = has_tool and any(act.name == "done" for act in worded.acts)
         reading = merged(worded, reply, words_commit=not claims)

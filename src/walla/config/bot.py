@@ -21,10 +21,11 @@ PROTOCOLS = {
         "max_tool_rounds",
     ),
 }  # fmt: skip
+_KINDS = ("python", "policy", "url", "command")
 _URL_KEYS = ("protocol", "headers", "request", "rate", "max_requests")
 
 QUICK_TIMEOUT, SLOW_TIMEOUT = 10.0, 60.0  # The second allows for a language model.
-URL_CONCURRENCY = 4
+USUAL_LIMIT = 4  # Dialogues under way with a server or a program.
 REMOTE_RATE, REMOTE_REQUESTS = 10.0, 10_000
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -35,6 +36,8 @@ _BY_KIND: Any = None  # A default that depends on the kind of bot.
 class BotConfig(Section, frozen=True, kw_only=True):
     python: str | None = None
     options: dict[str, object] = {}  # Keyword arguments for the factory.
+    interpreter: str | None = None  # The Python of the bot's own environment.
+    command: list[str] = []  # A program that prints and reads lines, and its arguments.
     policy: str | None = None  # A learned policy's file.
     url: str | None = None
     level: Literal["acts", "text", "speech"] = _BY_KIND
@@ -72,12 +75,17 @@ class BotConfig(Section, frozen=True, kw_only=True):
     max_tool_rounds: Count = 10
 
     def __post_init__(self) -> None:
-        level = self.level or ("acts" if self.url is None else "text")
+        level = self.level or ("text" if self.is_external else "acts")
         quick = level == "acts" and self.url is None
         timeout = QUICK_TIMEOUT if quick else SLOW_TIMEOUT
         for key, default in (("level", level), ("opens", self.url is None), ("timeout", timeout)):
             if getattr(self, key) is _BY_KIND:
                 msgspec.structs.force_setattr(self, key, default)
+
+    @property
+    def is_external(self) -> bool:
+        """Whether it is a server or a program, with which dialogues are slow and may be dear."""
+        return self.url is not None or bool(self.command)
 
     @property
     def limited(self) -> bool:
@@ -87,23 +95,29 @@ class BotConfig(Section, frozen=True, kw_only=True):
     @property
     def reports_tool_calls(self) -> bool:
         """Whether a task's tool has certainly not been called, if no reply says that it has."""
-        return self.level == "text" and (self.url is None or self.protocol == "openai")
+        return self.level == "text" and (not self.is_external or self.protocol == "openai")
 
     @property
     def default_dialogues(self) -> int:
         """For each population."""
-        return 1000 if self.url is None else 25
+        return 25 if self.is_external else 1000
 
     def checked(self, source: Source, hooks: HooksConfig | None = None) -> "BotConfig":
         """The section with its defaults settled, or an error for what cannot work."""
-        if len(named := [key for key in ("python", "policy", "url") if getattr(self, key)]) > 1:
+        if len(named := [key for key in _KINDS if getattr(self, key)]) > 1:
             raise source.error(("bot", named[1]), f"give {named[0]} or {named[1]}, not both.")
         if self.policy and self.level != "acts":
             raise source.error(("bot", "level"), "a policy speaks in acts. Remove this line.")
         if self.url is None:
             self._refuse(source, _URL_KEYS, "a bot with a url")
-        else:
+        if self.is_external:
             self._refuse(source, ("options",), "a Python bot")
+        if not self.python:
+            self._refuse(source, ("interpreter",), 'a bot named as python = "module:name"')
+        if self.command and self.level != "text":
+            raise source.error(("bot", "level"), "a command speaks in text. Remove this line.")
+        if self.interpreter and self.level == "speech":
+            raise source.error(("bot", "level"), "an interpreter carries acts or text. Choose one.")
         if ":" not in self.protocol:
             source.require(self.protocol, PROTOCOLS, "protocol", ("bot", "protocol"))
             own = () if self.url is None else PROTOCOLS[self.protocol]
@@ -119,7 +133,7 @@ class BotConfig(Section, frozen=True, kw_only=True):
             raise source.error(("bot", "concurrency"), problem)
 
         # Hooks usually reset what all dialogues share, which would wreck any other under way.
-        usual = 1 if self.shared_state or hooks else None if self.url is None else URL_CONCURRENCY
+        usual = 1 if self.shared_state or hooks else USUAL_LIMIT if self.is_external else None
         limits: dict[str, float | None] = {"concurrency": self.concurrency or usual}
         if self.url is not None and self._is_remote(self.url, source):
             limits["rate"] = self.rate or REMOTE_RATE
