@@ -145,10 +145,11 @@ def test_learned_users_make_the_subdialogue_moves_that_their_population_weights(
 
 
 def test_a_question_outside_the_goal_is_left_to_the_agenda(learned):
-    def bot(turn):
-        return [Act("done")] if Act("unknown", "colour") in turn else [Act("request", "colour")]
+    class AsksColour:
+        def respond(self, turn):
+            return [Act("done") if Act("unknown", "colour") in turn else Act("request", "colour")]
 
-    run = walla.run(config(users={"model": learned / "neural"}), n=5, bot=bot)
+    run = walla.run(config(users={"model": learned / "neural"}), n=5, bot=AsksColour)
     assert all(Act("unknown", "colour") in dialogue.user_turns[-1].acts for dialogue in run.store)
 
 
@@ -190,10 +191,11 @@ def test_users_policy_and_channel_together_are_like_the_logs(learned):
     assert far.measures["length"].interval[0] > far.measures["length"].real_interval[1]
 
 
-def test_cross_validation_scores_every_turn_once(learned):
-    scores = walla.cross_validate(learned / "logs", model="bayes", folds=3)
-    assert scores.turns == walla.summarize(walla.Store(learned / "logs")).turns
-    assert scores.perplexity < walla.cross_validate(learned / "logs", model="ngram-2").perplexity
+def test_cross_validation_scores_every_turn_once():
+    logs = walla.run(PEOPLE, n=300, bot=BOT).store
+    scores = walla.cross_validate(logs, model="bayes", folds=3)
+    assert scores.turns == walla.summarize(logs).turns
+    assert scores.perplexity < walla.cross_validate(logs, model="ngram-2").perplexity
 
 
 def test_training_on_what_was_heard_learns_the_errors(learned):
