@@ -28,6 +28,8 @@ def test_stores_open_whole(folder, kind):
     )
     for key in ("id", "turns", "goal", "outcome", "population", "score"):
         assert [each[key] for each in again] == [each[key] for each in before]
+    assert again[0].keys() == before[0].keys()
+    assert [each.get("notes") for each in again] == [each.get("notes") for each in before]
     assert walla.assess(folder / kind).summary.dialogues == len(before)
 
 

@@ -1,14 +1,16 @@
 """Tables of entities and goals, as people and spreadsheets save them."""
 
 import json
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from walla import WallaError, load_project
+from walla.tables.reader import read_table
 from walla.users.given_goals import read_goals
 
 
@@ -152,3 +154,33 @@ def test_only_a_goal_that_is_to_be_turned_down_may_hold_an_impossible_value():
 def test_a_misspelt_column_does_not_pass_for_a_fact():
     with pytest.raises(WallaError, match="'expected' would not be read as 'expect'"):
         goals("day,expected\ntoday,refused\n")
+
+
+def test_a_workbook_gives_the_sheet_with_the_columns_and_its_cells_as_text():
+    book = openpyxl.Workbook()
+    book.active.append(["Room notes"])
+    book.create_sheet("Old").append(["room", "price", "free", "from", "at"])
+    book["Old"].sheet_state = "hidden"
+    sheet = book.create_sheet("Rooms")
+    for row in (
+        [], ["Our rooms; all of them"], ["Room", "Price (EUR)", "Free", "From", "At"],
+        ["Attic,\nwest", 0.1 + 0.2, True, date(2027, 3, 1), time(6, 15)], [101, 1200.0],
+    ):  # fmt: skip
+        sheet.append(row)
+    book.save("rooms.xlsx")
+    first = {"room": "Attic,\nwest", "price": "0.3", "free": "true", "from": "2027-03-01"}
+    assert read_table(Path("rooms.xlsx"), ["room", "price", "free", "from", "at"]) == [
+        ("rooms.xlsx:4", first | {"at": "06:15"}),
+        ("rooms.xlsx:5", {"room": "101", "price": "1200"}),
+    ]
+    Path("cut.xlsx").write_bytes(Path("rooms.xlsx").read_bytes()[:900])
+    with pytest.raises(WallaError, match=r"cut\.xlsx: cannot be read as a workbook"):
+        read_table(Path("cut.xlsx"), ["room"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_excel_s_encodings_give_the_same_cells(encoding):
+    Path("rooms.xls").write_bytes("room\tprice\r\nCafé “Süd”\t80 €\r\n".encode(encoding))
+    assert read_table(Path("rooms.xls"), ["room", "price"]) == [
+        ("rooms.xls:2", {"room": "Café “Süd”", "price": "80 €"})
+    ]

@@ -107,7 +107,7 @@ def test_many_parts_keep_their_order(write, monkeypatch):
 def test_the_command_names_each_thing_that_it_skipped(write, cli):
     write("logs/a.jsonl", b'{"turns": \n' + LINES + b'{"turns": [{"speaker": "cat"}]}\n\xff\n')
     write("logs/README", "About these logs")
-    write("logs/b.csv", "speaker,text\nuser,hi".encode("utf-16"))
+    write("logs/b.json", LINES.decode().encode("utf-16"))
     done = cli("import", "logs", "--out", "corpus")
     assert done.returncode == 0
     for words in ("3 dialogues and 3 turns", "a.jsonl:5", "'cat'", "a.jsonl:6", "README", "UTF-16"):

@@ -9,11 +9,11 @@ import tarfile
 import zipfile
 from contextlib import closing
 
+import openpyxl
 import pytest
 from log_samples import CSV, chat, rasa_session
 
-from walla import WallaError
-from walla.analysis.diagnosis.diagnose import diagnose
+from walla import ToolCall, WallaError, diagnose
 from walla.importers.corpus import import_corpus
 from walla.importers.drafting import init
 from walla.importers.exporting import export
@@ -80,6 +80,14 @@ def test_only_a_committing_call_that_succeeded_is_done(result, tool, expected, w
     [dialogue] = read(write("chats.jsonl", [{"messages": messages}]))
     assert acts(dialogue)[-1] == expected
     assert dialogue.turns[-1].notes["tools"] == [tool]
+    assert dialogue.turns[-1].tool_calls == [ToolCall(tool, {"to": "Oslo"}, result)]
+
+
+def test_the_team_s_sign_of_success_decides_whether_a_logged_call_commits(write, read, acts):
+    chats = [{"messages": chat(result=f'{{"state": "{state}"}}')} for state in ("held", "final")]
+    config = CONFIG | {"tools": {"book_trip": {"success": {"state": "final"}}}}
+    held, final = read(write("chats.jsonl", chats), config=config)
+    assert (acts(held)[-1], acts(final)[-1]) == ("", "done(city=Oslo)")
 
 
 def test_every_shape_of_chat_gives_the_same_words_and_no_system_prompt(write, read):
@@ -174,7 +182,7 @@ def test_chats_with_calls_in_their_content_keep_results_from_the_user(write, rea
     ]
     record = {"id": "a", "reward": "1", "cost": float("nan")}
     theirs = read(write("a.json", {"conversations": [record | {"messages": messages}]}))
-    assert theirs == read(write("b.json", record | {"messages": chat()}))
+    assert theirs == read(write("b.json", record | {"messages": chat(result="ok")}))
     assert (theirs[0].outcome, theirs[0].notes) == ("success", {"reward": "1"})
 
 
@@ -184,9 +192,43 @@ def test_an_unknown_speaker_costs_its_conversation_and_is_named(write):
     assert "t.csv:5 is 'Kim'" in result.skipped[0].places[0]
 
 
-def test_a_transcript_in_another_encoding_is_refused_with_its_line(write, read):
-    with pytest.raises(WallaError, match=r"t\.csv:3: not UTF-8"):
-        read(write("t.csv", CSV.encode("cp1250")))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_transcript_in_one_of_excel_s_encodings(encoding, write, read):
+    saved = "speaker;text\r\n" + "user;yes\r\n" * 9000 + "user;Zürich – 5 €\r\n"
+    assert read(write("t.csv", saved.encode(encoding)))[0].turns[-1].text == "Zürich – 5 €"
+
+
+def test_a_transcript_in_an_unknown_encoding_is_refused(write, read):
+    with pytest.raises(WallaError, match=r"t\.csv: not UTF-8, UTF-16 or Windows-1252"):
+        read(write("t.csv", "speaker,text\nuser,Ťuk?\n".encode("cp1250")))
+
+
+def test_a_transcript_in_a_workbook_beside_one_that_is_none(write):
+    for name, rows in {
+        "chats": [["Chat", "Is bot", "Text"], [7, True, "Which\ncity?"], [None, False, 42]],
+        "prices": [["room", "price"], ["Attic", 80]],
+    }.items():
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(write(f"logs/{name}.xlsx", ""))
+    result = import_corpus("logs", "corpus")
+    assert words(result.store) == [[("bot", "Which\ncity?"), ("user", "42")]]
+    assert (result.store[0].id, result.skipped[0].places) == ("7", ["logs/prices.xlsx"])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "inbound,text\nTrue,Hi\nFalse,Yes?",
+        "is_bot,message\n0,Hi\n1,Yes?",
+        "author,From customer,body\nK. L.,yes,Hi\nShop,no,Yes?",
+        "speaker,is_agent,text\nuser,FALSE,Hi\nbot,FALSE,Yes?",
+        '[{"isUser": true, "text": "Hi"}, {"isUser": false, "text": "Yes?"}]',
+    ],
+)
+def test_the_speaker_may_be_a_true_or_false_column(saved, write, read):
+    assert words(read(write("t", saved))) == [[("user", "Hi"), ("bot", "Yes?")]]
 
 
 CONFIG = {
@@ -254,4 +296,4 @@ def test_the_airline_chats_that_succeeded_show_no_bug(drafted, corpus_file, writ
     source = write("good.json", [chat for chat in chats if chat["reward"] == 1])
     store = import_corpus(source, "corpus", config=init(source).out if drafted else None).store
     assert len(store) == 84
-    assert [finding.title for finding in diagnose(store) if finding.severity == "bug"] == []
+    assert [finding.title for finding in diagnose(store).findings if finding.severity == "bug"] == []

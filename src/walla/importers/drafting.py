@@ -11,7 +11,7 @@ from walla.importers.corpus import import_corpus
 from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools
 from walla.importers.drafts.draft import Draft
 from walla.importers.files import list_files
-from walla.importers.reading import BROKEN
+from walla.importers.reading import BROKEN, NO_WORDS
 from walla.store.store import MANIFEST, Store
 
 
@@ -71,6 +71,6 @@ def _draft(source: Path, home: Path) -> Draft:
         made.advice += [
             f"Skipped {skipped.reason}: {skipped.count:,}. `walla import` names them."
             for skipped in imported.skipped
-            if skipped.reason == BROKEN
+            if skipped.reason in (BROKEN, NO_WORDS)
         ]
         return made

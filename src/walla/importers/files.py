@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from walla.errors import WallaError
+from walla.tables.spreadsheets import is_workbook
 from walla.tables.text_files import HEAD, MAX_BYTES, too_large
 
 MAX_EXPANSION = 200  # Logs compress 5 to 50 times.
@@ -30,7 +31,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
 }
 _ZIP = b"PK\x03\x04"
 ARCHIVES = (_ZIP, *_DECOMPRESSORS)  # How their files start.
-WORKBOOKS = (".xlsx", ".xls", ".ods")
 _DAMAGE = (
     OSError, EOFError, NotImplementedError, tarfile.TarError, zipfile.BadZipFile, zlib.error,
     lzma.LZMAError,
@@ -91,7 +91,7 @@ def _unpacked(path: Path, stack: ExitStack) -> Iterator[File]:
     limit = max(size * MAX_EXPANSION, ALWAYS_ALLOWED)
     with path.open("rb") as file:
         start = file.read(tarfile.BLOCKSIZE)
-    if start.startswith(_ZIP) and path.suffix.lower() not in WORKBOOKS:
+    if start.startswith(_ZIP) and not is_workbook(name, start):
         yield from _zip_members(name, stack.enter_context(zipfile.ZipFile(path)), limit)
         return
     decompress = next((d for magic, d in _DECOMPRESSORS.items() if start.startswith(magic)), None)

@@ -16,6 +16,7 @@ from walla.store.samples import Goals
 from walla.tables.json_records import Malformed
 
 BROKEN = "broken records"
+NO_WORDS = "records whose words cannot be found"
 MAX_MESSAGES = 25_000  # Or events, in one dialogue. The longest run has 20,001.
 MAX_DEPTH = 100  # Of notes. Near Python's own limit, they could be stored but not read back.
 MAX_COUNT = 10**12
@@ -33,6 +34,10 @@ class Skipped(msgspec.Struct):
 
 class BrokenRecord(Exception):
     """A record that has its format's shape, but cannot be a dialogue."""
+
+
+class NoWords(BrokenRecord):
+    """A record with a message in an unknown shape, which must not pass for silence."""
 
 
 def check_length(messages: Sized) -> None:
@@ -99,6 +104,8 @@ class Reading:
         """Around the reading of one record. If it is broken, it is named and left out."""
         try:
             yield
+        except NoWords as error:
+            self.skip(NO_WORDS, f"{place}: {error}")
         except (msgspec.DecodeError, BrokenRecord) as error:
             self.skip(BROKEN, f"{place}: {error}")
         except Malformed as error:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -32,14 +33,21 @@ def has_keys(head: bytes, *keys: str) -> bool:
 
 def columns_of(head: bytes, expected: Sequence[str]) -> set[str]:
     """The expected columns that a table has."""
-    text = head.decode("utf-8", "replace")
     if is_json(head):
+        text = head.decode("utf-8", "replace")
         keys = set(map(heading, re.findall(r'"([^"]{1,40})"\s*:(?!\s*[\[{])', text)))
         return {column for column in expected if heading(column) in keys}
     with suppress(WallaError):
-        header = TableReader(io.BytesIO(text.encode()), "", expected).header
+        header = TableReader(io.BytesIO(_whole_characters(head)), "", expected).header
         return set(header or ()) & set(expected)
     return set()
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """A file's start may end within a character, and would then seem to be in another encoding."""
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return head.decode("utf-16", "ignore").encode()
+    return head.decode("utf-8", "replace").encode()
 
 
 def document(file: File, shape: type[T]) -> T:

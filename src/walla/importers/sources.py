@@ -8,8 +8,9 @@ from pathlib import Path
 
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
-from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files
+from walla.importers.files import ARCHIVES, File, list_files
 from walla.importers.formats import FORMATS, Format
+from walla.importers.formats.transcripts import NOT_TRANSCRIPTS
 from walla.importers.reading import BROKEN, BrokenRecord, Reading, check_storable
 from walla.store.store import MANIFEST
 
@@ -31,14 +32,12 @@ def recognise(paths: list[Path], reading: Reading, stack: ExitStack) -> dict[For
 def _why_unread(file: File, head: bytes) -> str:
     if not head.strip():
         return "empty files"
-    if file.path.suffix.lower() in WORKBOOKS:
-        return "workbooks, to be saved as CSV"
-    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return "files in UTF-16, to be saved as UTF-8"
     if head.startswith(ARCHIVES):
         return "archives within archives, to be unpacked first"
     if file.path.suffix.lower() in (".csv", ".tsv"):
-        return "tables without the columns speaker and text, or user and bot"
+        return NOT_TRANSCRIPTS
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return "files in UTF-16 that are not transcripts, to be saved as UTF-8"
     return "files in no known format"
 
 

@@ -1,7 +1,7 @@
 """Tables and JSON files as people save them: any common separator, a title row, dates in any style.
 
 `reader` finds the header and yields each row with its place in the file. `cells` reads a column's
-values. `json_records` and `text_files` read JSON and text within the size limits.
+values. `spreadsheets`, `json_records` and `text_files` read workbooks, JSON and text.
 
     >>> from pathlib import Path
     >>> from walla.tables.reader import read_table

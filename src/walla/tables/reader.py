@@ -1,18 +1,19 @@
-"""Tables as people save them: CSV with any common separator, JSON, or JSON Lines."""
+"""Tables as people save them: a workbook, CSV with any common separator, JSON or JSON Lines."""
 
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import chain, compress, islice
+from itertools import chain, compress, islice, product
 from pathlib import Path
 from typing import IO, Any
 
 from walla.dialogue.kinds import fold
 from walla.errors import WallaError
 from walla.tables.json_records import decode, is_json, json_records
-from walla.tables.text_files import HEAD, MAX_RECORD, lines, opened
+from walla.tables.spreadsheets import csv_lines, is_workbook, sheets
+from walla.tables.text_files import HEAD, MAX_RECORD, opened
 
 MAX_COLUMNS = 20_000  # A spreadsheet has 16,384, and may save them all.
 _HEADER_WITHIN = 30  # Rows of title and notes that may stand above the header.
@@ -30,6 +31,10 @@ def heading(name: str) -> str:
     return re.sub(r"[\s_-]", "", fold(name))
 
 
+class NoHeader(WallaError):
+    """A table with none of the expected columns."""
+
+
 class TableReader:
     """A table to be read once, under the `expected` spelling of each column that has one."""
 
@@ -40,8 +45,10 @@ class TableReader:
         self.header: list[str] | None = None  # JSON has none.
         head = stream.read(HEAD)
         stream.seek(0)
-        if not is_json(head):
-            self._read_header()
+        if is_workbook(name, head):
+            self._read_header(sheets(stream, name), ",")
+        elif not is_json(head):
+            self._read_header([csv_lines(stream, name)], ",;\t|")
 
     def __iter__(self) -> Iterator[Row]:
         if self.header is None:
@@ -88,22 +95,22 @@ class TableReader:
             if row := {names[key]: cell for key, cell in item.items() if cell not in (None, "")}:
                 yield place, row
 
-    def _read_header(self) -> None:
-        """It is on the line, and has the separator, that give most of the expected columns."""
+    def _read_header(self, tables: list[Iterator[str]], separators: str) -> None:
+        """Choose the sheet, the line and the separator that give most of the expected columns."""
         csv.field_size_limit(MAX_RECORD)
-        rest = lines(self.stream, self.name)
-        top, best = list(islice(rest, _HEADER_WITHIN)), (0, False)
-        for number, line in enumerate(top):
-            for separator in ",;\t|":
+        best = (0, False)
+        for rest in tables:
+            top = list(islice(rest, _HEADER_WITHIN))
+            for (number, line), separator in product(enumerate(top), separators):
                 cells = next(_reader([line[:HEAD]], separator))
                 known = len(set(map(self._expected, cells)) - {None})
                 merit = (known, sum(map(bool, cells)) > 1)  # A title may be one column's name.
                 if known and merit > best:
                     best, self.separator, self._above = merit, separator, number
+                    self._lines = chain(top[number:], rest)
         if not best[0]:
             wanted = ", ".join(list(self.spelling.values())[:12])
-            raise WallaError(f"{self.name}: no header row found. Name the columns, from: {wanted}.")
-        self._lines = chain(top[self._above :], rest)
+            raise NoHeader(f"{self.name}: no header row found. Name the columns, from: {wanted}.")
         reader = _reader(self._lines, self.separator)
         self._given = [cell.strip() for cell in next(reader)]
         place = f"{self.name}:{self._above + 1}"

@@ -21,5 +21,8 @@ class Format(Protocol):
 
 
 # A file belongs to the first that recognises it.
-_MODULES = ("dstc2", "jsonl", "sgd", "convlab", "multiwoz", "star", "rasa", "chats", "transcripts")
+_MODULES = (
+    "dstc2", "jsonl", "sgd", "convlab", "multiwoz", "star", "opentelemetry", "tau2", "rasa",
+    "bot_framework", "chats", "transcripts",
+)  # fmt: skip
 FORMATS = [cast(Format, import_module(f"{__name__}.{name}")) for name in _MODULES]

@@ -1,4 +1,4 @@
-"""OpenAI-style chats: lists of messages with `role` and `content`, tool calls included."""
+"""Logs of chats with a language model: lists of messages, or messages that name their chat."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,43 +7,51 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.acts import Act, Outcome, Scalar
-from walla.dialogue.domain import Task
-from walla.dialogue.transcript import Dialogue, TokenUse, ToolCall, Utterance
-from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
+from walla.dialogue.acts import Outcome, Scalar
+from walla.dialogue.transcript import Dialogue
+from walla.importers.chats.events import Json
+from walla.importers.chats.messages import CONTENTS, ROLES, is_message, read_messages, read_usage
+from walla.importers.chats.turns import utterances
 from walla.importers.files import File
-from walla.importers.names import commits, hands_off, words
-from walla.importers.reading import BrokenRecord, Reading, check_length
+from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import has_keys, id_of, records, short
 from walla.importers.shelf import Shelved, by_conversation, held
-from walla.importers.talk import Talk
-from walla.state.commits import commit, succeeded
 from walla.tables.json_records import decode
 
 NAME = "OpenAI-style chats"
 FILTERS: Sequence[str] = ()
 
-_MESSAGES = ("messages", "traj", "conversation", "conversations", "chat", "turns", "history")
+_MESSAGES = (
+    "messages", "traj", "conversation", "conversations", "chat", "turns", "history", "contents",
+    "input",
+)  # fmt: skip
 _NESTED = re.compile(rf'"({"|".join(_MESSAGES)})"\s*:\s*\[\s*{{'.encode())
+_LANGCHAIN = re.compile(rb'"type"\s*:\s*"human"|"HumanMessage"')
 _IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
-_HANG_UP = "###STOP###"  # How tau-bench's users end a chat.
-_CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.
+_PROMPTS = ("system", "system_prompt", "system_instruction", "instructions", "tools")
 
 
 def recognises(name: str, head: bytes) -> bool:
+    if has_keys(head, "content") and _LANGCHAIN.search(head):
+        return True
     if not _NESTED.search(head):
-        return has_keys(head, "role", "content")
+        return has_keys(head, "role", "content") or has_keys(head, "role", "parts")
     return all(any(has_keys(head, key) for key in keys) for keys in (ROLES, CONTENTS))
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
-    reading.tools_logged = True
     for name, rows in by_conversation(row for file in files for row in _rows(file, reading)):
         place, record = next(rows)
         with reading.record(place):
             if _is_message(record):
                 record = {"id": name, "messages": [record, *(row for _, row in held(rows))]}
             yield _dialogue(record, place, reading)
+
+
+def outcome_of(reward: Any) -> Outcome | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        return "success" if float(reward) >= 1 else "wrong_result"
+    return None
 
 
 def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
@@ -54,116 +62,40 @@ def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
             if not isinstance(record, dict):
                 record = {"messages": record}
             messages = record[key] if (key := _key_of(record)) else [record]
-            if _is_message(record) or len({_chat_of(each) for each in messages} - {None}) > 1:
-                for message in msgspec.convert(messages, list[dict[str, Any]]):
+            if _is_message(record) or len(set(map(_chat_of, messages)) - {None}) > 1:
+                for message in msgspec.convert(messages, list[Json]):
                     yield Shelved(_chat_of(message) or file.name, place, message)
             else:
                 yield Shelved(place, place, record)
 
 
-def _key_of(record: dict[str, Any]) -> str:
+def _key_of(record: Json) -> str:
     """The one that holds a chat's messages."""
     return next((key for key in _MESSAGES if isinstance(record.get(key), list)), "")
 
 
-def _is_message(record: dict[str, Any]) -> bool:
-    return not _key_of(record) and any(key in record for key in ROLES)
+def _is_message(record: Json) -> bool:
+    return not _key_of(record) and is_message(record)
 
 
 def _chat_of(message: Any) -> str | None:
-    keys = message if isinstance(message, dict) else ()
-    return next((id_of(message[key]) for key in _IDS if key in keys), None)
+    if not isinstance(message, dict) or message.keys().isdisjoint(_IDS):
+        return None
+    return next(id_of(message[key]) for key in _IDS if key in message)
 
 
-def _dialogue(record: dict[str, Any], place: str, reading: Reading) -> Dialogue:
+def _dialogue(record: Json, place: str, reading: Reading) -> Dialogue:
     if not (key := _key_of(record)):
         raise BrokenRecord('no list of messages. Put them under "messages"')
-    check_length(record[key])
-    messages = map(read_message, msgspec.convert(record.pop(key), list[dict[str, Any]]))
-    turns = _utterances([each for message in messages for each in message.unpacked()], reading)
+    messages = record.pop(key)
+    if key == "input" and isinstance(record.get("output"), list):  # A request and its response.
+        messages += record["output"]
+    events = read_messages(messages)
+    if not any(map(read_usage, messages)):
+        events += read_usage(record)
     name = next((id_of(record.pop(key)) for key in ("id", *_IDS) if key in record), short(place))
-    notes = {key: note for key, note in record.items() if isinstance(note, Scalar)}
-    outcome: Outcome | None = None
-    with suppress(KeyError, ValueError, OverflowError):
-        outcome = "success" if float(notes["reward"]) >= 1 else "wrong_result"
-    return Dialogue(name, turns, outcome=outcome, notes=notes)
-
-
-def _utterances(messages: list[Message], reading: Reading) -> list[Utterance]:
-    talk = Talk()
-    waiting: list[tuple[str | None, ToolCall]] = []
-    for number, message in enumerate(messages, 1):
-        if message.role == "user":
-            user = talk.add("user", message.text)
-            if _HANG_UP in (user.text or ""):
-                user.acts.append(Act("bye"))
-        elif message.role == "assistant":
-            reply = talk.add("bot", message.text)
-            calls = message.tool_calls or []
-            calls += [Call(message.function_call)] if message.function_call else []
-            waiting = [(call.id, _tool_call(call.function)) for call in calls]
-            for _, call in waiting:
-                reply.tool_calls.append(call)
-                reply.notes.setdefault("tools", []).append(call.name)
-            if used := message.usage:
-                before = reply.token_use or TokenUse()
-                reply.token_use = TokenUse(
-                    before.input + (used.prompt_tokens or used.input_tokens),
-                    before.output + (used.completion_tokens or used.output_tokens),
-                )
-        elif message.role in ("tool", "function"):
-            answered = next((c for c in waiting if message.tool_call_id in (None, c[0])), None)
-            if answered:
-                waiting.remove(answered)
-                call = answered[1]
-                call.result = message.text or ""
-                if succeeded(call.result, call.name, reading.config.tools.get(call.name)):
-                    _note_success(call, talk, reading)
-        elif message.role not in ("system", "developer"):
-            raise BrokenRecord(
-                f"message {number} has the role {message.role!r}. Use user, assistant, tool or "
-                "system"
-            )
-    if not talk.has_user:
-        raise BrokenRecord("no message of the user's")
-    return talk.turns
-
-
-def _tool_call(call: Function) -> ToolCall:
-    arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    if isinstance(call.arguments, str):
-        with suppress(msgspec.DecodeError):  # A model may write anything.
-            arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
-    return ToolCall(call.name, arguments)
-
-
-def _note_success(call: ToolCall, talk: Talk, reading: Reading) -> None:
-    arguments = call.arguments
-    given = {name: value for name, value in arguments.items() if isinstance(value, Scalar)}
-    acts = []
-    if reading.domain:
-        acts = done.acts() if (done := commit(reading.domain, call.name, arguments)) else []
-    elif commits(call.name):
-        reading.tasks.setdefault(call.name, Task(tool=call.name))
-        acts = [Act("done", "task", call.name), *(Act("done", *item) for item in given.items())]
-    if not acts and hands_off(call.name):
-        acts = [Act("handoff")]
-    talk.add("bot").acts += acts
-    if reading.domain:
-        used = {name: value for name, value in given.items() if name in reading.domain.slots}
-    else:
-        used = {name: value for name, value in given.items() if words(name)[-1:] == ["id"]}
-    used |= {act.slot: act.value for act in acts if act.slot and act.slot != "task" and act.value}
-    for slot, value in used.items():
-        if isinstance(value, str) and _CODE.search(value) and len(value) >= 4:
-            _trace(slot, value, talk)
-
-
-def _trace(slot: str, code: str, talk: Talk) -> None:
-    """A code that a tool took, such as a booking's, was given wherever the user spelled it."""
-    given = Act("inform", slot, code)
-    for turn in talk.turns:
-        text = turn.text or ""
-        fresh = turn.speaker == "user" and code in text and given not in turn.acts
-        if fresh and re.search(rf"(?<!\w){re.escape(code)}(?!\w)", text):
-            turn.acts.append(given)
+    notes = {
+        k: note for k, note in record.items() if isinstance(note, Scalar) and k not in _PROMPTS
+    }
+    turns = utterances(events, reading)
+    return Dialogue(name, turns, outcome=outcome_of(notes.get("reward")), notes=notes)

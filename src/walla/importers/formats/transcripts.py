@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from walla.dialogue.acts import Speaker
@@ -13,13 +14,19 @@ from walla.importers.records import columns_of, id_of, short, table_rows
 from walla.importers.shelf import Shelved, by_conversation, held
 from walla.importers.talk import BOTS, NO_USER, USERS, Talk, speaker_of
 from walla.tables.cells import SPOILT
-from walla.tables.reader import heading
+from walla.tables.reader import NoHeader, heading
+from walla.tables.spreadsheets import is_workbook
 
 NAME = "CSV transcripts"
 FILTERS: Sequence[str] = ()
+NOT_TRANSCRIPTS = "tables without the columns speaker and text, or user and bot"
 
 _TALKS = ("conversation", "dialogue", "dialog", "session", "chat", "call", "thread", "ticket")
 _SAYINGS = ("message", "text", "utterance", "input", "query", "response", "reply", "says", "")
+_FLAGS = ("is", "from", "is from", "by", "sent by")  # As in `is_bot`.
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "n", "f", "0", "0.0"), False
+)
 # Each column's names, the surest first.
 _COLUMNS = {
     "id": [
@@ -30,6 +37,10 @@ _COLUMNS = {
         "speaker", "role", "sender type", "author type", "direction", "sender", "author", "from",
         "who", "actor", "participant", "party",
     ],
+    "is user": [f"{flag} {who}" for who in USERS for flag in _FLAGS]
+    + ["inbound", "incoming", "is inbound", "is incoming"],
+    "is bot": [f"{flag} {who}" for who in BOTS if who not in ("system", "sys") for flag in _FLAGS]
+    + ["outbound", "outgoing", "is outbound", "is outgoing"],
     "text": ["text", "message", "utterance", "message text", "content", "body", "transcript"],
     "user": [*(f"{who} {end}".strip() for end in _SAYINGS for who in USERS), "question", "input"],
     "bot": [
@@ -47,16 +58,20 @@ _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")  # What keeps a spreadsheet from runn
 
 
 def recognises(name: str, head: bytes) -> bool:
-    return bool(_choose(columns_of(head, _EXPECTED)))
+    return is_workbook(name, head) or bool(_choose(columns_of(head, _EXPECTED)))
 
 
 def _choose(present: set[str]) -> dict[str, str]:
     """The column that plays each part, or nothing if these are not a transcript's columns."""
     found = {part: [name for name in names if name in present] for part, names in _COLUMNS.items()}
-    for layout in (("speaker", "text"), ("user", "bot")):
-        if all(found[part] for part in layout):
-            return {part: found[part][0] for part in (*layout, "id", "order") if found[part]}
-    return {}
+    speakers = [part for part in ("speaker", "is user", "is bot") if found[part]]
+    if speakers and found["text"]:
+        layout = [*speakers, "text"]
+    elif found["user"] and found["bot"]:
+        layout = ["user", "bot"]
+    else:
+        return {}
+    return {part: found[part][0] for part in (*layout, "id", "order") if found[part]}
 
 
 def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
@@ -74,10 +89,11 @@ def read(files: Sequence[File], reading: Reading) -> Iterator[Dialogue]:
 
 def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
     filled: set[str] = set()
-    for _, row in table_rows(file, _EXPECTED):
-        filled.update(row)
+    with suppress(NoHeader):
+        for _, row in table_rows(file, _EXPECTED):
+            filled.update(row)
     if not (columns := _choose(filled)):
-        reading.skip("tables with nothing under speaker and text, or user and bot", file.name)
+        reading.skip(NOT_TRANSCRIPTS, file.name)
         return
     for column in sorted(filled - set(columns.values())):
         reading.skip("columns that Walla does not read", f"{file.name}: {column}")
@@ -99,6 +115,14 @@ def _sorted(rows: list[tuple[str, Any]], reading: Reading) -> list[tuple[str, An
     return [rows[number] for number in order]
 
 
+def _flagged_speaker(row: dict[str, str]) -> Speaker | None:
+    """Who spoke, by a true-or-false column."""
+    for part in ("is user", "is bot"):
+        if (truth := _TRUTHS.get(row.get(part, "").lower())) is not None:
+            return "user" if truth == (part == "is user") else "bot"
+    return None
+
+
 def _conversation(rows: list[tuple[str, Any]], reading: Reading) -> Talk:
     roles = [heading(row.get("speaker", "")) for _, row in rows]
     has_bot = any(speaker_of(role) == "bot" for role in {*roles} - {*_ASIDES})
@@ -107,11 +131,12 @@ def _conversation(rows: list[tuple[str, Any]], reading: Reading) -> Talk:
         said: dict[Speaker, str | None] = {who: row[who] for who in ("user", "bot") if who in row}
         if has_bot and role in _ASIDES:
             reading.skip("rows of system prompts, notices and tools' results")
-        elif speaker := speaker_of(role):
+        elif speaker := speaker_of(role) or _flagged_speaker(row):
             said = {speaker: row.get("text")}
         elif role or "text" in row:
-            given = row.get("speaker", "")
-            raise BrokenRecord(f"the speaker at {place} is {given!r}. Write user or bot")
+            given = row.get("speaker") or row.get("is user") or row.get("is bot", "")
+            remedy = "Write user or bot, or true or false in a column such as is_bot"
+            raise BrokenRecord(f"the speaker at {place} is {given!r}. {remedy}")
         for speaker, text in said.items():
             talk.add(speaker, text and _GUARDED.sub("", text))
     return talk
