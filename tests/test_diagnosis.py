@@ -405,7 +405,7 @@ def test_the_commands(project, cli):
     assert done.returncode == 1
     assert finding["example"] == [
         {"speaker": "bot", "acts": [["request", "size", None]], "text": None},
-        {"speaker": "user", "acts": [["help", None, None]], "text": None, "move": "help"},
+        {"speaker": "user", "acts": [["help", None, None]], "text": None, "move": "sidestep"},
         {"speaker": "bot", "acts": [], "text": None},
     ]
     assert "Bug: Falls silent after help" in cli("diagnose", "run").stdout

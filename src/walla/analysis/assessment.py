@@ -12,10 +12,12 @@ from walla.analysis.diagnosis.service import SERVICE_UNKNOWN
 from walla.analysis.gates import Gate, check_gates
 from walla.analysis.latency import Latency, latency
 from walla.analysis.quality.measure import Quality, rate_quality
+from walla.analysis.sampling import first_dialogues
 from walla.analysis.summary import Summary, summarize
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
+from walla.store.batch import Batch
 from walla.store.store import Store
 
 MEASURE = "quality.walla"  # A run's own copy of the measure that `[gates]` names.
@@ -41,6 +43,11 @@ class Assessment:
     @cached_property
     def summary(self) -> Summary:
         return summarize(self.store)
+
+    @cached_property
+    def sample(self) -> Batch:
+        """The first dialogues, which diagnosis and the page both read."""
+        return first_dialogues(self.store)
 
     @cached_property
     def limits(self) -> GatesConfig:

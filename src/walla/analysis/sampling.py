@@ -30,11 +30,11 @@ def first_dialogues(store: Store) -> Batch:
 
 def fetch_dialogues(store: Store, sample: Batch, numbers: Collection[int]) -> dict[int, Dialogue]:
     """Those of these dialogues that the store has. It is read only for what `sample` lacks."""
-    wanted, found = np.array(list(numbers), np.int64), dict[int, Dialogue]()
-    missing = wanted[~np.isin(wanted, sample.numbers)].tolist()
+    wanted, found = set(numbers), dict[int, Dialogue]()
+    missing = wanted.difference(sample.numbers.tolist())
     parts = [part for part in store.parts() if any(number in part for number in missing)]
     for batch in chain([sample], store.batches(parts)):
-        taken = batch.take(np.flatnonzero(np.isin(batch.numbers, wanted)))
+        taken = batch.take([place for place, k in enumerate(batch.numbers.tolist()) if k in wanted])
         found.update(zip(taken.numbers.tolist(), taken, strict=True))
     return {number: found[number] for number in numbers if number in found}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.flow import Flow, trace_flow
-from walla.analysis.sampling import first_dialogues, pick_dialogues
+from walla.analysis.sampling import pick_dialogues
 from walla.analysis.summary import Summary
 from walla.channels.speech.playback import recordings
 from walla.report import blocks as b
@@ -144,7 +144,7 @@ def _map(flow: Flow, total: int) -> Iterator[b.Block]:
 def assessment_html(assessment: Assessment) -> str:
     """Under `MOST_BYTES`: it shows fewer dialogues and findings until it fits."""
     store, summary = assessment.store, assessment.summary
-    first = first_dialogues(store)
+    first = assessment.sample
     middle = [
         *gate_table(assessment),
         *_figures(summary),

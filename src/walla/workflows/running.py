@@ -55,7 +55,8 @@ def run(
     measure = _check_gates(project)
     with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
         store = simulate(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
-        result = Run(store, diagnose(store, supervisor))
+        result = Run(store, [])
+        result.findings = diagnose(store, supervisor, sample=result.sample)
     if measure:
         measure.save(store.path / MEASURE)
     write_reports(result, junit=junit, markdown=markdown, force=force)

@@ -13,7 +13,7 @@ from walla.analysis.diagnosis.served import RunFacts
 from walla.analysis.diagnosis.service import SERVES_NOBODY, check_service
 from walla.analysis.diagnosis.shrinking import Shrinker
 from walla.analysis.diagnosis.survey import Survey
-from walla.analysis.summary import summarize
+from walla.analysis.sampling import first_dialogues
 from walla.bots.client import Stopped
 from walla.checks.catalogue import BUILT_IN
 from walla.checks.checker import Checker
@@ -22,6 +22,7 @@ from walla.config.schema import Config
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
+from walla.store.batch import Batch
 from walla.store.store import Store
 from walla.store.writing import replacing
 
@@ -46,16 +47,17 @@ class _Saved(msgspec.Struct):
 
 def diagnose(
     store: Store, supervisor: Supervisor | None = None, *, project: Project | None = None,
-    recheck: bool = False,
+    recheck: bool = False, sample: Batch | None = None,
 ) -> list[Finding]:  # fmt: skip
     """A run's or a corpus's findings: bugs first, then by how many dialogues they hurt.
 
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
     `recheck` applies the rules even to dialogues that were stored with their violations.
+    `sample` is the store's first dialogues, if they have been read already.
     """
     checker = supervisor.context.checker if supervisor else Checker.for_store(store, project)
-    survey = Survey(store, checker, recheck=recheck)
+    survey = Survey(store, sample or first_dialogues(store), checker, recheck=recheck)
     found = sorted(drafts(survey), key=lambda draft: _rank(draft.finding))
     overall = list(statistics(survey, found))
     for bug in _bugs(found):
@@ -65,7 +67,7 @@ def diagnose(
     if supervisor:
         budget = _budget(supervisor.context.config, survey.turns)
         seed = store.manifest.about["seed"]
-        if "unreachable" in summarize(store).outcomes:
+        if "unreachable" in survey.outcomes:
             replayer = Replayer(supervisor, seed, budget)
             requests = failed_requests(store.batches(), replayer)
             budget = replayer.allowance

@@ -8,14 +8,14 @@ from heapq import nsmallest
 import msgspec
 import numpy as np
 
-from walla.analysis.columns import labels
+from walla.analysis.columns import by_label, labels
 from walla.analysis.diagnosis.findings import NUMBERS_KEPT, Fault, faults_of
-from walla.analysis.sampling import first_dialogues
 from walla.arrays import Bools
 from walla.checks.checker import Checker
 from walla.dialogue.transcript import Violation
 from walla.errors import damaged
 from walla.progress import progress
+from walla.store.batch import Batch
 from walla.store.store import Store
 
 MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill the memory.
@@ -36,10 +36,13 @@ class Survey:
     `sample` is the store's first dialogues, on which statistics are done.
     """
 
-    def __init__(self, store: Store, checker: Checker, *, recheck: bool = False) -> None:
+    def __init__(
+        self, store: Store, sample: Batch, checker: Checker, *, recheck: bool = False
+    ) -> None:
         self.store, self.checker, self.recheck = store, checker, recheck
         self.dialogues, self.turns = len(store), 0
-        self.sample = first_dialogues(store)
+        self.sample = sample
+        self.outcomes: set[str | None] = set()  # Those that occur.
         self.tallies: dict[Fault, Tally] = {}
         self._by_kind = defaultdict[str, list[Fault]](list)
         done = 0
@@ -51,7 +54,7 @@ class Survey:
     def in_sample(self, faults: Sequence[Fault]) -> Bools:
         """Which of the sample's dialogues have any of these faults."""
         numbers = [number for fault in faults for number in self.tallies[fault].sampled]
-        return np.isin(self.sample.numbers, numbers)
+        return np.isin(self.sample.numbers, np.array(numbers, np.int64), kind="table")
 
     def _add_part(self, part: range) -> None:
         places = defaultdict[Fault, list[tuple[int, int]]](list)
@@ -77,7 +80,8 @@ class Survey:
 
     def _faults(self, part: range) -> Iterator[dict[Fault, int]]:
         """For each dialogue of a part, the faults that count, with their turns."""
-        table = self.store.table("dialogues", part, ["turns", "violations"])
+        table = self.store.table("dialogues", part, ["turns", "outcome", "violations"])
+        self.outcomes.update(by_label(table["outcome"]))
         lengths = table["turns"].to_numpy().tolist()
         self.turns += sum(lengths)
         if self.recheck or table["violations"].null_count:

@@ -36,7 +36,9 @@ def length_spike(batch: Batch, failed: Bools) -> Iterator[Pattern]:
 
 def long_tail(batch: Batch) -> Iterator[Pattern]:
     """More very long dialogues than if each turn past the median had the same chance to end it."""
-    middle, upper = np.percentile(batch.lengths, (50, 75), method="higher").tolist()
+    middle, upper = (
+        int(np.sort(batch.lengths)[math.ceil(share * (len(batch) - 1))]) for share in (0.5, 0.75)
+    )
     step = max(upper - middle, 1) + 1  # At least half of those left end within so many turns.
     limit = max(upper + 7 * step, 3 * middle)
     places = np.flatnonzero(batch.lengths > limit)

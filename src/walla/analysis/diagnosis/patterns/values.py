@@ -45,7 +45,7 @@ class GoalValues:
                     if places[k] == len(names):
                         names.append(f"{slot}={spelled(act.value)}")
             wanted = places[goals.ids]
-            for task in np.unique(tasks[wanted > 0]).tolist():
+            for task in np.flatnonzero(np.bincount(tasks[wanted > 0])).tolist():
                 own, column = (wanted > 0) & (tasks == task), np.zeros(len(batch), np.int64)
                 column[owners[own]] = wanted[own]
                 self.columns.append(column)
