@@ -1,8 +1,12 @@
 """The built-in rules, one function each. Where several are broken at once, earlier ones lead."""
 
+from collections.abc import Callable
+from typing import Any
+
+from walla.checks.rule import Verdict
 from walla.checks.rules import backend, conduct, endings, entities, values
 
-RULES = (
+RULES: tuple[Callable[[Any], Verdict], ...] = (
     conduct.silence, conduct.hung_up, conduct.loop, values.ignored_value, values.forgotten_value,
     values.overridden_correction, values.misstated_value, values.wrong_commit, values.denied_commit,
     values.untold_commit, values.missing_value, endings.withdrawn_commit, entities.false_no_match,

@@ -1,6 +1,6 @@
 """Rules on how a task ends: with a crash, or with a commit that should not have been made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from walla.checks.failures import read_failure
 from walla.checks.rule import Verdict, rule
@@ -78,7 +78,7 @@ def _heard_as_said(turn: Utterance) -> bool:
 
 def _committed_as_meant(dialogue: Dialogue) -> Iterator[tuple[Goal, Utterance]]:
     """The goal and last turn of each wrong commit for which the bot heard just what was meant."""
-    outcomes = dialogue.task_outcomes or [dialogue.outcome]
+    outcomes: Sequence[str | None] = dialogue.task_outcomes or (dialogue.outcome,)
     if "wrong_result" not in outcomes or dialogue.goal is None:
         return
     tasks = zip(dialogue.goal.sequence, outcomes, turns_by_task(dialogue), strict=False)

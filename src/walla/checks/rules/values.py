@@ -62,10 +62,12 @@ def overridden_correction(state: RuleState) -> str | None:
 
 @rule(after=["done"])
 def wrong_commit(state: RuleState) -> str | None:
+    if state.commit.not_selected:
+        return state.commit.not_selected[0]
     for each in state.commit.mismatched:
         if _is_invented(each) and each.history.values:
             return each.slot
-    return next(iter(state.commit.not_selected), None)
+    return None
 
 
 @rule(after=["done"])
