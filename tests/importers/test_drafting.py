@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from walla import WallaError, load_project
 from walla.dialogue.domain import Slot, Task
 from walla.importers.drafting import init
 from walla.importers.drafts.draft import Draft
+from walla.state.commits import commit
 
 DOMAIN = """
 slots:
@@ -81,12 +83,111 @@ def test_a_rasa_project(write):
     assert project.config.bot.confirmations == ["sure"]
 
 
+FORM = """
+slots:
+  email:
+    mappings:
+    - {type: from_text}
+    - {type: from_intent, intent: affirm, value: true}
+    - {type: from_intent, intent: deny, value: false}
+  level: {mappings: [{type: from_entity, entity: level}]}
+  outside: {type: bool}
+  topic: {mappings: [{type: from_trigger_intent, intent: complain, value: Complaint}]}
+  sure: {type: bool}
+forms:
+  visit_form: {required_slots: [email, level, outside, topic, sure]}
+actions: [action_save, utter_ask_email]
+responses:
+  utter_ask_email: [{text: "Your email?"}]
+  utter_ask_level: [{text: "Level?", buttons: [{payload: '/inform{"level": "low"}'}]}]
+  utter_ask_outside: [{text: "Do you want to sit outside?"}]
+  utter_ask_sure: [{text: "Shall I book it?"}]
+nlu:
+- {intent: complain, examples: "- I have a complaint"}
+- {intent: visit, examples: "- I want to visit"}
+- {intent: inform, examples: "- [impossible](level)"}
+rules:
+- steps: [{or: [{intent: complain}, {intent: visit}]}, {action: visit_form}]
+"""
+
+
+def test_a_form_s_slots_get_values_that_fit_and_only_consent_is_a_confirmation(write):
+    drafted = init(write("bot/domain.yml", FORM).parent)
+    project = load_project(drafted.out)
+    assert project.config.bot.confirmations == ["sure"]
+    assert project.domain.tasks == {
+        "visit": Task(slots=["email", "level", "outside", "topic"], said=["I want to visit"])
+    }
+    assert all("@" in value for value in project.domain.values("email"))
+    assert project.domain.values("level") == ["low"]
+    assert project.domain.normalise("outside", True) == "yes"
+    assert "Skipped the code of custom actions: action_save." in drafted.advice
+    assert "Skipped questions that no response words: topic." in drafted.advice
+
+
+FLOWS = """
+flows:
+  order_cake:
+    name: order a cake
+    steps:
+    - call: log_in
+    - id: size
+      collect: size
+      utter: utter_size
+      rejections: [{if: "slots.size = 'huge'", utter: utter_too_big}]
+    - action: check_stock
+      next:
+      - if: not slots.in_stock
+        then: [{action: utter_sorry, next: size}]
+      - else: paying
+    - id: paying
+      collect: payment
+      next:
+      - if: slots.payment = 'card'
+        then: [{collect: card_number, next: day}]
+      - else: day
+    - {id: day, collect: day}
+    - collect: order_confirmation
+      next: [{if: slots.order_confirmation, then: [{action: utter_order_placed}]}, {else: END}]
+  log_in:
+    if: False
+    steps: [{collect: phone}, {action: utter_login_successful}]
+  opening_hours: {steps: [{action: utter_hours}]}
+  pattern_completed: {steps: [{collect: rating}]}
+responses:
+  utter_size: [{text: "How big?", buttons: [{title: Small, payload: /SetSlots(size=s)}]}]
+  utter_too_big: [{text: "Too big."}]
+  utter_login_successful: [{text: "You are in."}]
+  utter_ask_order_confirmation: [{text: "Order it?"}]
+  utter_order_placed: [{text: "Ordered for {day}."}]
+"""
+
+
+def test_a_flow_s_task_has_the_slots_that_it_asks_of_everyone(write):
+    drafted = init(write("bot/data/flows.yml", FLOWS).parents[1])
+    project = load_project(drafted.out)
+    assert project.domain.tasks == {
+        "order_cake": Task(
+            slots=["phone", "size", "payment", "day"], said=["I want to order a cake"]
+        )
+    }
+    assert project.domain.slots["size"] == Slot(
+        values=["s"], synonyms={"s": ["Small"]}, asked=["How big?"]
+    )
+    assert project.config.language.bot == {
+        "Too big.": "reprompt", "You are in.": "", "Order it?": "confirm",
+        "Ordered for {day}.": "done",
+    }  # fmt: skip
+    assert "Left out of order_cake, as only some paths ask: card_number." in drafted.advice
+    assert "Skipped flows that ask for no value: opening_hours." in drafted.advice
+
+
 def test_the_financial_demo(corpus_file):
     project = load_project(init(corpus_file("rasa_financial_demo.tar.gz")).out)
     assert {name: task.slots for name, task in project.domain.tasks.items()} == {
         "cc_payment": ["credit_card", "amount-of-money", "time"],
         "transfer_money": ["PERSON", "amount-of-money"],
-        "transaction_search": ["search_type", "time"],
+        "transaction_search": ["time"],
     }
     assert project.domain.normalise("credit_card", "emblm") == "emblem"
     assert all(slot.asked for slot in project.domain.slots.values())
@@ -135,6 +236,38 @@ def test_tool_definitions(write):
     assert (slots["nights"].values, slots["arrival"].kind) == ([1, 2, 3], "date")
     assert project.path(project.config.bot.tools).samefile("tools.json")
     assert any("extras" in advice for advice in drafted.advice)
+
+
+def test_tool_definitions_with_references_and_lists(write):
+    line = {
+        "sku": {"type": "string", "description": "Such as 'K7'."},
+        "more": {"$ref": "#/$defs/L"},
+    }
+    schema = {
+        "$defs": {
+            "Topping": {"oneOf": [{"const": "ham"}, {"const": "olives"}]},
+            "L": {"type": "object", "properties": line, "required": ["sku"]},
+            "Buyer": {"properties": {"email": {"type": "string"}}, "required": ["email"]},
+        },
+        "properties": {
+            "toppings": {"type": "array", "items": {"$ref": "#/$defs/Topping"}},
+            "lines": {"type": "array", "items": {"$ref": "#/$defs/L"}},
+            "role": {"allOf": [{"$ref": "#/$defs/Buyer"}]},
+            "gift": {"anyOf": [{"$ref": "#/$defs/Topping"}, {"type": "null"}]},
+            "far": {"$ref": "other.json"},
+        },
+        "required": ["toppings", "lines", "role", "gift"],
+    }
+    drafted = init(write("tools.json", [{"name": "order", "parameters": schema}]))
+    domain = load_project(drafted.out).domain
+    task = domain.tasks["order"]
+    assert (task.slots, task.optional) == (["toppings", "lines_sku", "role_email"], ["gift"])
+    assert domain.slots["toppings"] == Slot(kind="list", values=["ham", "olives"])
+    assert domain.slots["lines_sku"] == Slot(kind="list", values=["K7"])
+    assert all("@" in value for value in domain.values("role_email"))
+    assert re.findall(r"no slot holds ([\w.]+)", " ".join(drafted.advice)) == ["lines.more", "far"]
+    made = commit(domain, "order", {"lines": [{"sku": "K7"}, {"sku": "K8"}]})
+    assert made.values == {"lines_sku": ("K7", "K8")}
 
 
 def test_logs_give_only_what_many_people_said(write):

@@ -296,4 +296,6 @@ def test_the_airline_chats_that_succeeded_show_no_bug(drafted, corpus_file, writ
     source = write("good.json", [chat for chat in chats if chat["reward"] == 1])
     store = import_corpus(source, "corpus", config=init(source).out if drafted else None).store
     assert len(store) == 84
-    assert [finding.title for finding in diagnose(store).findings if finding.severity == "bug"] == []
+    assert [
+        finding.title for finding in diagnose(store).findings if finding.severity == "bug"
+    ] == []

@@ -142,7 +142,7 @@ class Session:
     def _entities(self, message: Logged, changes: list[tuple[str, Any]]) -> dict[str, Value]:
         """Each entity's value, under the slot that it filled or else is named for."""
         named = {entity: slot for slot, entity in self.bot.entities.items()}
-        found = {}
+        found: dict[str, Value] = {}
         for entity in (message.parse_data and message.parse_data.entities) or []:
             if isinstance(entity.value, Scalar):
                 own = named.get(entity.entity, entity.entity)

@@ -6,9 +6,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from walla.dialogue.acts import Act
+from walla.dialogue.kinds import examples
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
-from walla.importers.formats import chats, rasa
+from walla.importers.drafts.examples import example_values
+from walla.importers.formats import chats, opentelemetry, rasa, tau2
 from walla.importers.names import kind_of
 from walla.store.privacy import COMMON, looks_personal, person
 from walla.store.store import Store
@@ -27,7 +29,7 @@ def draft(store: Store) -> Draft:
     bot = {"url": "http://localhost:8000", "protocol": "http"}
     if rasa.NAME in formats:
         bot = {"url": "http://localhost:5005", "protocol": "rasa"}
-    elif chats.NAME in formats:
+    elif formats.keys() & {chats.NAME, opentelemetry.NAME, tau2.NAME}:
         bot = {"url": "http://localhost:8000/v1", "protocol": "openai", "model": "my-model"}
     made = Draft("a corpus", bot)
     made.advice.append("Point [bot] at your bot.")
@@ -39,8 +41,12 @@ def draft(store: Store) -> Draft:
     for name, slot in domain.slots.items():
         if slot.kind == "choice":
             slot = replace(slot, values=domain.values(name))
+        if slot.kind == "list" and not slot.values:
+            slot = replace(slot, values=example_values(name) or examples("text", domain.now))
+            invented.append(name)
         if name in given and not slot.values and slot.kind == "choice":
-            slot = replace(slot, kind=kind_of(name))
+            kind = kind_of(name)
+            slot = replace(slot, kind=kind, values=example_values(name) if kind == "text" else [])
             invented.append(name)
         made.slots[name] = replace(slot, asked=slot.asked or phrases[Act("request", name)])
     if invented:

@@ -1,82 +1,150 @@
-"""From a Rasa project: forms become tasks, and responses the bot's known phrases."""
+"""From a Rasa project: forms and flows become tasks, and what they ask for slots."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from msgspec.structs import replace
 
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Slot, Task
 from walla.dialogue.kinds import Kind, fold
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
-from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in
+from walla.importers.drafts.examples import example_values
+from walla.importers.drafts.rasa_flows import Paths, collected
+from walla.importers.drafts.rasa_phrases import as_phrase, known_phrases
+from walla.importers.drafts.rasa_project import Mapping, RasaProject, blanked, mentions, values_in
 from walla.importers.inferred_domain import MAX_VALUES
 from walla.importers.names import kind_of, words
 from walla.importers.rasa_events import task_of
-from walla.importers.rasa_session import INTENTS, asks_yes_or_no
+from walla.importers.rasa_session import INTENTS
 
 _MAX_SAID = 8
 # Duckling's entities. Its "time" covers dates too.
 _KINDS: dict[str | None, Kind] = {"amount-of-money": "amount", "time": "date", "number": "number"}
-# What a response means, going by its name. The first that fits counts.
-_MEANINGS = {
-    r"\b(default|rephrase|fallback|out of scope|invalid|wrong)\b": "reprompt",
-    r"\b(cancell?ed|insufficient)\b": "refuse",
-    r"^(no|unknown) (?!handoff|worries|problem)": "reprompt",
-    r"\b(greet|greeting|welcome|whatelse|anything else)$": "greet",
-    r"\b(goodbye|bye)$": "bye",
-    r"^help$": "help",
-    r"^handoff$": "handoff",
-    r"\b(completed?|scheduled|submit|submitted|success|booked|placed|done)$|^found ": "done",
-    r"^(noworries|no worries|ok|thanks|searching .*)$": "",
-}
-_PLACEHOLDERS = re.compile(r"(?:\{[^{}]*\})+")
+# A question that repeats values, or has one of these words.
+_CONFIRMS = re.compile(
+    r"\{|\b(confirm\w*|sure|correct|right|ok(ay)?|continue|proceed|go ahead|submit|is th(is|at)"
+    r"|(shall|should) i)\b"
+)
 
 
 def draft(project: RasaProject) -> Draft:
-    if not any(project.forms.values()):
+    flows = {
+        name: collected(name, project.flows)
+        for name, flow in project.flows.items()
+        if not (name.startswith("pattern_") or flow.only_called)
+    }
+    asked = list(dict.fromkeys(chain(*project.forms.values(), *flows.values())))
+    if not asked:
         raise WallaError(
-            "This Rasa project has no forms with required_slots. Give the folder that holds "
-            "domain.yml, or draft from its logs with `walla init TRACKER_STORE`."
+            "This Rasa project has no forms with required_slots, and no flows that collect a slot. "
+            "Give the folder that holds domain.yml, or draft from its logs with "
+            "`walla init TRACKER_STORE`."
         )
     made = Draft("a Rasa project", {"url": "http://localhost:5005", "protocol": "rasa"})
-    required = list(dict.fromkeys(slot for slots in project.forms.values() for slot in slots))
-    confirmations = [slot for slot in required if _is_yes_or_no(project, slot)]
-    data = [slot for slot in required if slot not in confirmations]
-    intents = {}
-    for form, slots in project.forms.items():
-        name = task_of(form, (), {})
-        name = form if name in project.forms else name
-        triggers = _triggers(project, form)
-        said = _plain_examples(project, triggers[0]) if triggers else []
-        made.tasks[name] = Task(slots=[slot for slot in slots if slot in data], said=said)
-        if triggers and triggers[0] != name:
-            intents[name] = triggers[0]
-        if not said:
-            made.advice.append(f"Add what users say to start {name}, as its `said` lines.")
-    entities: dict[str, str] = {}
-    for name in data:
-        made.slots[name] = _slot(project, name, data)
-        entity = next((m.entity for m in project.mappings(name) if m.entity), name)
-        entities |= {name: entity} if entity != name else {}
-        if any(m.type == "from_trigger_intent" for m in project.mappings(name)):
-            made.advice.append(f"The opening intent sets {name}. Give each value its own task.")
-        if made.slots[name].kind == "text" and not made.slots[name].values:
-            made.advice.append(f"The examples give no values for {name}. List some.")
+    confirmations = [slot for slot in asked if _is_confirmation(project, slot)]
+    data = [slot for slot in asked if slot not in confirmations]
+    made.slots = {name: _slot(project, name, data) for name in data}
+    intents: dict[str, str] = {}
+    for form in project.forms:
+        intents |= _add_form(project, form, made)
+    paths = Paths(project.flows, data)
+    for name, slots in flows.items():
+        intents |= _add_flow(project, name, slots, paths.always_asked(name), made)
+    entities = {
+        name: entity
+        for name in data
+        if (entity := next((m.entity for m in project.mappings(name) if m.entity), name)) != name
+    }
+    intents = {task: intent for task, intent in intents.items() if task != intent}
     settings = {"confirmations": confirmations, "intents": intents, "entities": entities}
     made.bot |= {key: value for key, value in settings.items() if value}
-    made.phrases = dict(_phrases(project, confirmations, data))
+    made.phrases = dict(known_phrases(project, confirmations, data))
+    _fill_in_values(made)
+    made.advice += _skipped(project, made, flows)
+    if any(action.startswith("validate_") for action in project.actions):
+        made.advice.append("Values come from examples. Remove any that your validation turns down.")
     made.advice.append("The meanings under [language.bot] go by responses' names. Check them.")
     return made
 
 
-def _is_yes_or_no(project: RasaProject, slot: str) -> bool:
+def _add_form(project: RasaProject, form: str, made: Draft) -> dict[str, str]:
+    """Add a form's task. Returns the intent that starts it, by the task's name."""
+    name = task_of(form, (), {})
+    name = form if name in project.forms or name in project.flows else name
+    slots = [slot for slot in project.forms[form] if slot in made.slots]
+
+    def set_by(intent: str) -> list[str]:
+        mapped = ((slot, mapping) for slot in slots for mapping in project.mappings(slot))
+        return [s for s, m in mapped if m.type == "from_trigger_intent" and intent in m.intents]
+
+    # An opening that fills a slot would contradict the user's goal.
+    trigger = min(_triggers(project, form), key=lambda intent: len(set_by(intent)), default="")
+    for slot in dict.fromkeys(set_by(trigger)):
+        slots.remove(slot)
+        made.advice.append(f"Skipped {slot} in {name}, as the opening intent {trigger} sets it.")
+    made.tasks[name] = Task(slots=slots, said=_plain_examples(project, trigger))
+    if not made.tasks[name].said:
+        made.advice.append(f"Add what users say to start {name}, as its `said` lines.")
+    return {name: trigger} if trigger else {}
+
+
+def _add_flow(
+    project: RasaProject, name: str, slots: list[str], always: set[str], made: Draft
+) -> dict[str, str]:
+    """Add a flow's task, if it asks for any value. Returns its intent, as `_add_form` does."""
+    flow, slots = project.flows[name], [slot for slot in slots if slot in made.slots]
+    if not slots:
+        return {}
+    if sometimes := [slot for slot in slots if slot not in always]:
+        made.advice.append(f"Left out of {name}, as only some paths ask: {', '.join(sometimes)}.")
+    said = [text for intent in flow.intents[:1] for text in _plain_examples(project, intent)]
+    made.tasks[name] = Task(
+        slots=[slot for slot in slots if slot in always],
+        said=said or [f"I want to {(flow.name or name).replace('_', ' ')}"],
+    )
+    return {name: flow.intents[0]} if flow.intents else {}
+
+
+def _fill_in_values(made: Draft) -> None:
+    empty = [name for name, slot in made.slots.items() if slot.kind == "text" and not slot.values]
+    for name in empty:
+        made.slots[name] = replace(made.slots[name], values=example_values(name))
+    if empty:
+        made.advice.append(
+            f"The project gives no values for {', '.join(empty)}, so users make some up. "
+            "List ones that your bot accepts."
+        )
+
+
+def _skipped(project: RasaProject, made: Draft, flows: Iterable[str]) -> Iterator[str]:
+    for what, names in {
+        "flows that ask for no value": [name for name in flows if name not in made.tasks],
+        "questions that no response words": [n for n, slot in made.slots.items() if not slot.asked],
+        "the code of custom actions": [a for a in project.actions if not a.startswith("utter_")],
+    }.items():
+        if names:
+            yield f"Skipped {what}: {', '.join(dict.fromkeys(names))}."
+
+
+def _is_confirmation(project: RasaProject, slot: str) -> bool:
+    """Whether a slot holds the user's consent to go on, unlike "Do you need a high chair?"."""
+    if words(slot)[-1:] in (["confirm"], ["confirmation"], ["confirmed"]):
+        return True
+    questions = [r.text or "" for name in project.asking(slot) for r in project.responses[name]]
+    wording = fold(" ".join([*words(slot), *questions]))
+    return _takes_yes_or_no(project, slot) and (not questions or bool(_CONFIRMS.search(wording)))
+
+
+def _takes_yes_or_no(project: RasaProject, slot: str) -> bool:
     known = project.slots.get(slot)
     if known and (known.type == "bool" or set(map(fold, known.values)) == {"yes", "no"}):
         return True
     mappings = project.mappings(slot)
-    if any(m.type == "from_entity" for m in mappings):
+    if any(m.type == "from_entity" for m in mappings) or example_values(slot):
         return False  # It holds data, and a yes only answers "Use the same one as last time?".
     mapped = [m for m in mappings if m.type == "from_intent"]
     return {"affirm", "deny"} <= {INTENTS.get(intent) for m in mapped for intent in m.intents}
@@ -109,19 +177,16 @@ def _plain_examples(project: RasaProject, intent: str) -> list[str]:
     return list(dict.fromkeys(examples))[:_MAX_SAID]
 
 
-def _asking(project: RasaProject, slot: str) -> list[str]:
-    names = [f"utter_ask_{slot}", *(f"utter_ask_{form}_{slot}" for form in project.forms)]
-    return [name for name in names if name in project.responses]
-
-
 def _slot(project: RasaProject, name: str, data: list[str]) -> Slot:
     mappings = project.mappings(name)
     sources = {(m.entity, m.role) for m in mappings if m.entity}
     entities = [m.entity for m in mappings if m.entity]
-    responses = [r for asking in _asking(project, name) for r in project.responses[asking]]
-    asked = list(dict.fromkeys(_phrase(r.text, data) for r in responses if r.text))
+    responses = [r for asking in project.asking(name) for r in project.responses[asking]]
+    asked = list(dict.fromkeys(as_phrase(r.text, data) for r in responses if r.text))
     if "amount-of-money" in entities:
         return Slot(kind="amount", asked=asked)
+    if _takes_yes_or_no(project, name):
+        return Slot(values=["yes", "no"], asked=asked)
 
     spellings: list[tuple[Value, str]] = []  # Each value, with a way to say it.
     said = []
@@ -136,14 +201,19 @@ def _slot(project: RasaProject, name: str, data: list[str]) -> Slot:
                 and not re.search(r"\d", blanked(example))
             ):
                 said.append(blanked(example))
+    offered: list[tuple[Value, str]] = []
     for button in (button for response in responses for button in response.buttons or []):
         given = values_in(button.payload.replace("{{", "{").replace("}}", "}"))
-        spellings += [(given[key], str(given[key])) for key in (name, *entities) if key in given]
+        offered += [(given[key], str(given[key])) for key in (name, *entities) if key in given]
+        if set_slot := re.fullmatch(rf"/SetSlots\({re.escape(name)}=([^,]*)\)", button.payload):
+            offered.append((set_slot[1], button.title))
     listed = [value for entity in entities for value in project.lookups.get(entity, [])]
-    listed += [m.value for m in mappings if isinstance(m.value, str)]
+    listed += [m.value for m in mappings if isinstance(m.value, str) and _is_data(m)]
     known = project.slots.get(name)
-    allowed = known.values if known else []
-    spellings = [*((value, value) for value in allowed), *spellings, *((v, v) for v in listed)]
+    declared = known.values if known else []
+    spellings = [*((v, v) for v in declared), *offered, *spellings, *((v, v) for v in listed)]
+    # Examples also hold values that the bot is meant to turn down. Buttons do not.
+    allowed: Sequence[Value] = [*declared] or [value for value, _ in offered]
     values, synonyms = _merged(spellings, project.synonyms, allowed)
 
     kind: Kind = "choice"
@@ -160,8 +230,13 @@ def _slot(project: RasaProject, name: str, data: list[str]) -> Slot:
     return Slot(values=values, kind=kind, synonyms=synonyms, asked=asked, said=said)
 
 
+def _is_data(mapping: Mapping) -> bool:
+    """Whether a mapping's value is one that a user could give, unlike a marker for yes or no."""
+    return mapping.type == "from_intent" and not any(i in INTENTS for i in mapping.intents)
+
+
 def _merged(
-    spellings: Iterable[tuple[Value, str]], synonyms: dict[str, list[str]], allowed: list[str]
+    spellings: Iterable[tuple[Value, str]], synonyms: dict[str, list[str]], allowed: Sequence[Value]
 ) -> tuple[list[Value], dict[str, list[str]]]:
     """Values as Rasa's synonyms leave them, and the other ways to say each."""
     meant = {fold(other): value for value, others in synonyms.items() for other in others}
@@ -176,41 +251,3 @@ def _merged(
                     others.setdefault(str(value), {}).setdefault(fold(other), other)
     kept = list(values.values())[:MAX_VALUES]
     return kept, {str(v): list(others[str(v)].values()) for v in kept if str(v) in others}
-
-
-def _phrase(text: str, data: list[str]) -> str:
-    """Placeholders that touch, as in `{currency}{amount}`, stand for one thing."""
-
-    def one(found: re.Match[str]) -> str:
-        names = found[0][1:-1].split("}{")
-        return next((f"{{{name}}}" for name in names if name in data), "{}")
-
-    return " ".join(_PLACEHOLDERS.sub(one, text).split())
-
-
-def _phrases(
-    project: RasaProject, confirmations: list[str], data: list[str]
-) -> Iterator[tuple[str, str]]:
-    meanings = {name: "confirm" for slot in confirmations for name in _asking(project, slot)}
-    closing = set(_closing(project, confirmations))
-    questions = {name for slot in data for name in _asking(project, slot)}
-    for name, responses in project.responses.items():
-        spaced = " ".join(words(name)[1:])
-        named = next((act for form, act in _MEANINGS.items() if re.search(form, spaced)), None)
-        for response in responses if name not in questions else []:
-            text, meaning = _phrase(response.text or "", data), meanings.get(name, named)
-            if name in closing and meaning is None:
-                meaning = "confirm" if asks_yes_or_no(text) else None if "?" in text else "done"
-            if meaning is not None and text.replace("{}", "").strip(" .!?"):
-                yield text, meaning
-
-
-def _closing(project: RasaProject, confirmations: list[str]) -> Iterator[str]:
-    """The response that a rule gives straight after a form has ended, unless on a no."""
-    for rule in project.rules:
-        if any(s.declines(confirmations) for s in (*(rule.condition or []), *(rule.steps or []))):
-            continue
-        steps = [s for s in rule.steps or [] if s.action or s.intent or s.active_loop is None]
-        for form, (ending, following) in zip(steps, pairwise(steps[1:]), strict=False):
-            if form.action in project.forms and ending.active_loop is None and following.action:
-                yield following.action

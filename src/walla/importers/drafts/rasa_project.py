@@ -1,4 +1,4 @@
-"""What the YAML files of a Rasa project hold: its domain, examples, rules and stories."""
+"""What the YAML files of a Rasa project hold: its domain, examples, rules, stories and flows."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,13 @@ import msgspec
 
 from walla.dialogue.acts import Value
 from walla.errors import WallaError
+from walla.importers.drafts.rasa_flows import Flow, every_step
 from walla.importers.drafts.yaml_files import read_yaml
 from walla.importers.files import File
 
-_SECTION = re.compile(rb"^(\xef\xbb\xbf)?(slots|forms|responses|nlu|rules|stories):", re.MULTILINE)
+_SECTION = re.compile(
+    rb"^(\xef\xbb\xbf)?(slots|forms|responses|nlu|rules|stories|flows):", re.MULTILINE
+)
 _ANNOTATION = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]+\}))")
 
 
@@ -95,6 +98,8 @@ class _Sections(msgspec.Struct):
     nlu: list[_Examples] | None = None
     rules: list[Story] | None = None
     stories: list[Story] | None = None
+    flows: dict[str, Flow] | None = None
+    actions: list[str | dict[str, Any]] | None = None
 
 
 class Mention(NamedTuple):
@@ -116,6 +121,8 @@ class RasaProject:
         self.lookups: dict[str, list[str]] = {}
         self.rules: list[Story] = []
         self.stories: list[Story] = []
+        self.flows: dict[str, Flow] = {}
+        self.actions: list[str] = []
         older: dict[str, list[Mapping] | None] = {}
         for file in files:
             sections = _read(file)
@@ -123,6 +130,9 @@ class RasaProject:
             self.responses |= sections.responses or {}
             self.rules += sections.rules or []
             self.stories += sections.stories or []
+            self.flows |= sections.flows or {}
+            for action in sections.actions or []:
+                self.actions += [action] if isinstance(action, str) else action
             for name, form in (sections.forms or {}).items():
                 required = (form and form.required_slots) or []
                 self.forms[name] = list(required)
@@ -141,6 +151,13 @@ class RasaProject:
     def mappings(self, slot: str) -> list[Mapping]:
         """Where no mapping is given, a slot is filled by the entity of its name."""
         return self.slots.get(slot, RasaSlot()).mappings or [Mapping("from_entity", slot)]
+
+    def asking(self, slot: str) -> list[str]:
+        """The responses that ask for a slot."""
+        names = [f"utter_ask_{slot}", *(f"utter_ask_{form}_{slot}" for form in self.forms)]
+        steps = (step for flow in self.flows.values() for step in every_step(flow.steps))
+        names += [step.utter for step in steps if step.collect == slot and step.utter]
+        return [name for name in dict.fromkeys(names) if name in self.responses]
 
 
 def recognises(file: File) -> bool:

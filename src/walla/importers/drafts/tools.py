@@ -1,42 +1,33 @@
-"""From OpenAI tool definitions: a task for each tool that changes something."""
+"""From tool definitions: a task for each tool that changes something."""
 
-from collections.abc import Iterator
+import re
+from itertools import islice
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from walla.config.project import MAX_SLOTS
+from walla.dialogue import kinds
 from walla.dialogue.acts import Scalar, Value
-from walla.dialogue.domain import Slot, Task
-from walla.dialogue.kinds import Kind
+from walla.dialogue.domain import Domain, Slot, Task
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
+from walla.importers.drafts.examples import example_values
+from walla.importers.drafts.json_schema import Argument, Schema, arguments
 from walla.importers.files import File
 from walla.importers.names import commits, kind_of, words
 from walla.importers.records import document, has_keys
 
 _MAX_LISTED = 12  # Whole numbers between a minimum and a maximum.
-_FORMATS: dict[str | None, Kind] = {"date": "date", "time": "time"}
-
-
-class _Schema(msgspec.Struct, rename="camel"):
-    type: str | list[str] = []
-    format: str | None = None
-    enum: list[Value | None] = []
-    examples: list[Any] = []
-    minimum: float = 1
-    maximum: float | None = None
-    properties: dict[str, "_Schema"] = {}
-    required: list[str] = []
-    any_of: list["_Schema"] = []
-
-    @property
-    def types(self) -> list[str]:
-        return [self.type] if isinstance(self.type, str) else self.type
+_FORMATS: dict[str | None, kinds.Kind] = {"date": "date", "time": "time"}
+_CHAT = re.compile(rb'"role"\s*:\s*"')  # A tool's argument may be named `role` too.
+_QUOTED_EXAMPLE = re.compile(r"""(?:such as|e\.g\.|for example),? ['"`]([^'"`]+)""", re.IGNORECASE)
 
 
 class _Tool(msgspec.Struct):
     name: str = ""
-    parameters: _Schema | None = None
+    parameters: dict[str, Any] | None = None
     function: "_Tool | None" = None
 
 
@@ -45,73 +36,85 @@ class _Request(msgspec.Struct):
 
 
 def recognises(head: bytes) -> bool:
-    return has_keys(head, "name", "parameters", "properties") and not has_keys(head, "role")
+    return has_keys(head, "name", "parameters", "properties") and not _CHAT.search(head)
 
 
 def draft(file: File, path: str) -> Draft:
     """`path` is how the configuration finds the file."""
-    wrapped = has_keys(file.head(), "tools")
     try:
+        wrapped = bytes(document(file, msgspec.Raw)).startswith(b"{")
         given = document(file, _Request).tools if wrapped else document(file, list[_Tool])
+        tools = {
+            tool.name: list(islice(arguments(tool.parameters or {}), MAX_SLOTS + 1))
+            for tool in (each.function or each for each in given)
+            if tool.name
+        }
     except (ValueError, RecursionError) as error:
         raise WallaError(f"{file.name}: {error}. Give a JSON list of tools.") from error
-    tools = [t.function or t for t in given]
-    tools = [tool for tool in tools if tool.name]
     bot = {
         "url": "http://localhost:8000/v1", "protocol": "openai", "model": "my-model",
         "system": "You help customers, using the tools.", "tools": path,
-        "tool_replies": {tool.name: {"ok": True} for tool in tools},
+        "tool_replies": {name: {"ok": True} for name in tools},
     }  # fmt: skip
     made = Draft("tool definitions", bot)
     made.advice.append("Set url, model and system, and give tool_replies or a tool_function.")
-    for tool in [tool for tool in tools if commits(tool.name)] or tools:
-        needed: list[str] = []
-        optional: list[str] = []
-        arguments = {}
-        for argument, schema, required in _arguments(tool.parameters or _Schema()):
-            if not {"array", "object"}.isdisjoint(schema.types):
-                made.advice.append(f"{tool.name}: no slot holds {argument}, a list or a table.")
-                continue
-            name, slot = argument.replace(".", "_"), _slot(argument, schema)
-            if name == "task" or made.slots.get(name, slot) != slot:
-                name = f"{tool.name}_{name}"
-            made.slots[name] = slot
-            (needed if required else optional).append(name)
-            if name != argument:
-                arguments[argument] = name
-        said = [f"I want to {' '.join(words(tool.name))}"] if len(words(tool.name)) > 1 else []
-        made.tasks[tool.name] = Task(
-            slots=needed, optional=optional, said=said, tool=tool.name, arguments=arguments
-        )
-    if free := [name for name, slot in made.slots.items() if slot.kind == "text"]:
-        made.advice.append(f"List values that your back end knows for {', '.join(free)}.")
+    for name in list(filter(commits, tools)) or tools:
+        made.tasks[name] = _task(name, tools[name], made)
+    unlisted = [
+        name
+        for name, slot in made.slots.items()
+        if slot.kind == "text" or (slot.kind == "list" and slot.resolved)
+    ]
+    if unlisted:
+        made.advice.append(f"List values that your back end knows for {', '.join(unlisted)}.")
     return made
 
 
-def _arguments(schema: _Schema, needed: bool = True) -> Iterator[tuple[str, _Schema, bool]]:
-    for name, inner in schema.properties.items():
-        nullable = any("null" in choice.types for choice in (inner, *inner.any_of))
-        required = needed and name in schema.required and not nullable
-        inner = next((choice for choice in inner.any_of if choice.types != ["null"]), inner)
-        if inner.properties:
-            for nested, leaf, wanted in _arguments(inner, required):
-                yield f"{name}.{nested}", leaf, wanted
-        else:
-            yield name, inner, required
+def _task(tool: str, given: list[Argument], made: Draft) -> Task:
+    """Also adds the task's slots to the draft."""
+    said = [f"I want to {' '.join(words(tool))}"] if len(words(tool)) > 1 else []
+    task = Task(said=said, tool=tool)
+    for path, schema, required, in_list in given:
+        if schema is None:
+            made.advice.append(f"{tool}: no slot holds {path}, as its schema has no plain value.")
+            continue
+        name, slot = path.replace(".", "_"), _slot(path.rpartition(".")[2], schema)
+        if in_list:
+            items = slot.values or kinds.examples(slot.kind, Domain().now)
+            if slot.kind == "date" and not slot.values:
+                made.advice.append(f"{tool}: no slot holds {path}, a list of dates.")
+                continue
+            slot = replace(slot, kind="list", values=items)
+        if name == "task" or made.slots.get(name, slot) != slot:
+            name = f"{tool}_{name}"
+        made.slots[name] = slot
+        (task.slots if required else task.optional).append(name)
+        if name != path:
+            task.arguments[path] = name
+    return task
 
 
-def _slot(name: str, schema: _Schema) -> Slot:
-    if schema.enum:
-        values = [value for value in schema.enum if value is not None]
+def _slot(name: str, schema: Schema) -> Slot:
+    if values := _plain(schema.enum or [schema.const]):
         spaced = {v: [v.replace("_", " ")] for v in values if isinstance(v, str) and "_" in v}
         return Slot(values=values, synonyms=spaced)
     if "boolean" in schema.types:
         return Slot(values=["yes", "no"], synonyms={"yes": ["true"], "no": ["false"]})
-    values = [value for value in schema.examples if isinstance(value, Scalar)]
-    if words(name)[-1:] == ["id"]:
-        return Slot(kind="text", values=values, resolved=True)
-    if {"integer", "number"}.isdisjoint(schema.types):
-        return Slot(kind=_FORMATS.get(schema.format) or kind_of(name), values=values)
+    values = _plain(schema.examples)
+    numeric = not {"integer", "number"}.isdisjoint(schema.types)
+    described = values or _plain(_QUOTED_EXAMPLE.findall(schema.description or ""))
+    if words(name)[-1:] in (["id"], ["ids"]):
+        made_up = example_values("number" if numeric else "id")
+        return Slot(kind="text", values=described or made_up, resolved=True)
+    if not numeric:
+        kind = _FORMATS.get(schema.format) or kind_of(name)
+        if kind == "text":
+            values = described or example_values(schema.format or "") or example_values(name)
+        return Slot(kind=kind, values=values)
     if schema.maximum is not None and not values:
         values = [*range(round(schema.minimum), int(schema.maximum) + 1)[:_MAX_LISTED]]
     return Slot(kind="amount" if kind_of(name) == "amount" else "number", values=values)
+
+
+def _plain(values: list[Any]) -> list[Value]:
+    return [value for value in values if isinstance(value, Scalar)]
