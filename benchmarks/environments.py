@@ -9,7 +9,7 @@ from walla.config.project import load_project
 from walla.demo import FLIGHTS
 
 ID, WIDE = "walla.rl:walla/Dialogue-v0", 4096
-STEPS = {"small": 20, "medium": 100, "large": 500}
+STEPS = {"small": 5, "medium": 20, "large": 100}
 
 
 def rate(env, steps):
@@ -45,12 +45,12 @@ def measure(scale, scratch):
         ).path
 
     with one_core():
-        limit = rate(gymnasium.make_vec("CartPole-v1", WIDE), 5 * steps)
+        limit = rate(gymnasium.make_vec("CartPole-v1", WIDE), 25 * steps)
         for domain, config in (("a form of four slots", form), ("flights", flights)):
             for name, model in users.items():
                 env = gymnasium.make_vec(ID, WIDE, config=config, changes={"users.model": model})
                 what = f"{WIDE:,} environments: {domain}, {name}"
                 yield Figure(what, rate(env, steps), "steps/s", "batched CartPole", limit)
-        single = rate(gymnasium.make(ID, config=form), 50 * steps)
-        limit = rate(gymnasium.make("CartPole-v1"), 50 * steps)
+        single = rate(gymnasium.make(ID, config=form), 250 * steps)
+        limit = rate(gymnasium.make("CartPole-v1"), 250 * steps)
         yield Figure("One environment: a form, 1997 users", single, "steps/s", "CartPole", limit)

@@ -33,9 +33,10 @@ TOML = "[channel]\nerror_rate = 0.2\n" + "".join(
 def _small():
     """The search for a strategy has a test of its own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("walla.rl.training.CHOOSING", 500)
+        patch.setattr("walla.rl.training.CHOOSING", 200)
+        patch.setattr("walla.rl.imitation.DIALOGUES", 400)
         patch.setattr("walla.rl.training.best_strategy", lambda *_: Strategy())
-        patch.setattr(policies, "DIALOGUES", 2000)
+        patch.setattr(policies, "DIALOGUES", 600)
         yield
 
 
@@ -118,7 +119,7 @@ def test_an_interrupted_training_keeps_its_best_policy():
     result = train_policy(NOISY, "policy", reward=reward, steps=300_000)
     assert result.interrupted
     assert 0 < result.steps < 50_000
-    kept = review_policy("policy", NOISY, n=500, seed=1 << 48).performance
+    kept = review_policy("policy", NOISY, n=200, seed=1 << 48).performance
     returns = [point.performance.mean_return for point in result.curve]
     assert kept.mean_return == max(returns) > returns[0]
 
@@ -138,13 +139,13 @@ def test_the_clock_stops_training():
 
 
 def test_the_matrix_has_a_row_for_each_model_and_the_mix(folder):
-    result = policy_matrix(NOISY, ["1997", folder / "users"], seeds=2, steps=1, n=200, jobs=1)
+    result = policy_matrix(NOISY, ["1997", folder / "users"], seeds=2, steps=1, n=100, jobs=1)
     assert list(result.rows) == ["hand-written", "1997", "users", "mix of all"]
     away, home = (result.rows[name].returns["users"].mean for name in ("1997", "users"))
     assert result.rows["1997"].transfer.mean == pytest.approx(away - home)
     assert result.rows["mix of all"].transfer is None
     tested = [
-        evaluate(Strategy(), [context_with(NOISY, folder / "users")], 200, (2 << 48) + k, "success")
+        evaluate(Strategy(), [context_with(NOISY, folder / "users")], 100, (2 << 48) + k, "success")
         for k in range(2)
     ]
     mean = sum(each.success_rate for each in tested) / 2

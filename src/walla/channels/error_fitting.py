@@ -7,6 +7,7 @@ import numpy as np
 
 from walla.arrays import Floats, Ints
 from walla.channels.act_errors import SILENCE
+from walla.channels.confidence import Arrival, arrival, fit_confidence
 from walla.channels.learned_errors import (
     LOST,
     SWAPPED,
@@ -36,10 +37,14 @@ def fit_channel(sample: Sample) -> ChannelModel:
 
     trials, errors = Counter[Act](), defaultdict[Act, Counter[Act]](Counter)
     cases = []  # For each act and each turn: its dialogue, its narrowest context, and its fate.
+    scores: list[tuple[Arrival, float]] = []
     for place, dialogue in enumerate(sample.dialogues):
         for turn in dialogue.user_turns:
             said = acts_of(turn.acts)
-            misheard = {} if turn.heard is None else _align(said, acts_of(turn.heard))
+            heard = said if turn.heard is None else acts_of(turn.heard)
+            misheard = _align(said, heard)
+            if turn.confidence is not None:
+                scores.append((arrival(said, heard), turn.confidence))
             for act in [TURN, *said]:
                 contexts = _contexts(ontology, act)
                 cases.append((place, contexts[0], act in misheard))
@@ -58,7 +63,8 @@ def fit_channel(sample: Sample) -> ChannelModel:
     entries = [Entry(act, chance, errors[act].most_common()) for act, chance in chances.items()]
     dialogues, narrowest, were_wrong = zip(*cases, strict=True)
     expected = np.array([chances[context] for context in narrowest])
-    return ChannelModel(entries, _spread(np.array(dialogues), expected, np.array(were_wrong)))
+    spread = _spread(np.array(dialogues), expected, np.array(were_wrong))
+    return ChannelModel(entries, spread, fit_confidence(scores))
 
 
 def _align(said: list[Act], heard: list[Act]) -> dict[Act, Act]:

@@ -15,6 +15,8 @@ import msgspec
 
 from walla.chance import generator
 from walla.channels.act_errors import SILENCE, clashes
+from walla.channels.confidence import ConfidenceModel
+from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, TASK, Act
 from walla.state.dialogue_state import DialogueState
 from walla.state.ontology import Ontology
@@ -37,6 +39,7 @@ class Entry(msgspec.Struct):
 class ChannelModel(msgspec.Struct):
     entries: list[Entry]
     spread: float  # The deviation of the logarithm of a dialogue's difficulty.
+    confidence: ConfidenceModel | None = None  # If the corpus had its recogniser's scores.
 
 
 class LearnedErrors:
@@ -97,6 +100,20 @@ class LearnedErrors:
         value = self.ontology.value(act.slot, act.value)
         other = value and self.ontology.draw(act.slot or TASK, rng, unlike=value)
         return Act(act.name, act.slot, other.spelled) if other else LOST
+
+
+def load_confidence(project: Project) -> ConfidenceModel | None:
+    """The scores of `[channel] confidence`, or else any that `[channel] model` has."""
+    channel = project.config.channel
+    path = project.path(str(channel.confidence or channel.model))
+    model, _ = model_files.load(path, KIND, ChannelModel)
+    if channel.confidence and not model.confidence:
+        raise project.source.error(
+            ("channel", "confidence"),
+            f"{channel.confidence} has no confidence scores. Train a channel on a corpus whose "
+            "user turns have the note `confidence`, such as DSTC2.",
+        )
+    return model.confidence
 
 
 def normal_form(ontology: Ontology, act: Act) -> Act:

@@ -57,6 +57,20 @@ def malformed(reply: object, problem: object) -> BotFailure:
     return BotFailure("bot_error", f"The bot returned {reprlib.repr(reply)}: {problem}")
 
 
+class HeardActs(list[Act]):
+    """What an act-level bot is given: a list, with the recogniser's confidence in all of it."""
+
+    confidence = 1.0  # Where the channel gives no scores.
+
+    @classmethod
+    def of(cls, turn: Utterance) -> "HeardActs":
+        """A copy, since the bot may change the list that it is given."""
+        heard = cls(turn.acts if turn.heard is None else turn.heard)
+        if turn.notes and turn.confidence is not None:
+            heard.confidence = turn.confidence
+        return heard
+
+
 class ActMedium:
     """Lists of `Act`, both ways."""
 
@@ -67,12 +81,11 @@ class ActMedium:
     def begin(self, state: DialogueState, *, replay: bool) -> None:
         """Acts need no memory."""
 
-    def opening(self) -> list[Act]:
-        return []
+    def opening(self) -> HeardActs:
+        return HeardActs()
 
-    def encode(self, turns: Sequence[tuple[None, Utterance]]) -> list[list[Act]]:
-        # A copy, since the bot may change the list that it is given.
-        return [list(turn.acts if turn.heard is None else turn.heard) for _, turn in turns]
+    def encode(self, turns: Sequence[tuple[None, Utterance]]) -> list[HeardActs]:
+        return [HeardActs.of(turn) for _, turn in turns]
 
     def decode(self, memory: None, reply: Any) -> Utterance:
         try:

@@ -67,6 +67,7 @@ class Project:
         """What a run keeps, so that it can be resumed and replayed."""
         config = self.config
         names = [config.goals.file, config.users.model, config.bot.policy]
+        names += [config.channel.confidence]
         names += [config.channel.model, config.channel.confusions, config.language.phrasebook]
         names.append(config.entities.file if config.entities else None)
         if is_spoken(config.bot, config.channel) and config.speech.noise not in ("pink", "white"):

@@ -56,6 +56,12 @@ class Utterance(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     task: int = 0  # Which of its goal's tasks the user is on, counting from 0.
 
     @property
+    def confidence(self) -> float | None:
+        """A recogniser's score for what it heard, from 0 to 1, if the notes have one."""
+        score = self.notes.get("confidence")
+        return float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
+
+    @property
     def received(self) -> "Utterance":
         """The utterance as its listener got it."""
         acts = self.acts if self.heard is None else self.heard

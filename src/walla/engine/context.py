@@ -51,6 +51,12 @@ class RunContext:
 
             path = project.path(config.channel.model)
             self.channel = LearnedErrors(path, self.ontology, config.users.slots)
+        self.confidence = None
+        # In words, a turn passes more errors than those that a score would speak of.
+        if (config.channel.confidence or config.channel.model) and config.bot.level == "acts":
+            from walla.channels.learned_errors import load_confidence
+
+            self.confidence = load_confidence(project)
         self.medium = medium_for(project, self.ontology)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,6 +83,8 @@ class RunContext:
             heard = self.channel.alter(user.state, turn.acts, user.rng)
             if heard != turn.acts:
                 turn.heard = heard
+            if self.confidence:
+                turn.notes["confidence"] = self.confidence.score(user.state, turn.acts, heard)
             self.simulator.spoke(user, turn)
             user.state.add(turn)
         return turns

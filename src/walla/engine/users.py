@@ -85,6 +85,8 @@ class ScriptedUsers:
             stored = user.script[user.state.tracker.turn]
             turn = Utterance("user", stored.acts, heard=stored.heard)
             turn.move, turn.task = stored.move, stored.task
+            if stored.confidence is not None:
+                turn.notes["confidence"] = stored.confidence
             if self.context.config.bot.level != "acts":
                 turn.text = stored.received.text
             user.state.add(turn)

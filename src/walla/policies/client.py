@@ -11,7 +11,7 @@ from walla.dialogue.acts import Act
 class Memory(Protocol):
     """What a policy keeps for one dialogue."""
 
-    def hear(self, acts: list[Act]) -> None: ...
+    def hear(self, acts: list[Act], confidence: float) -> None: ...
 
     def say(self, acts: list[Act]) -> None: ...
 
@@ -40,7 +40,7 @@ class PolicyClient(BotClient, Generic[M]):
             if conversation.bot is None:
                 conversation.bot = self.begin(conversation.dialogue_state.key)
             if heard:  # The opening is empty.
-                conversation.bot.hear(heard)
+                conversation.bot.hear(heard, heard.confidence)
         memories = [conversation.bot for conversation, _ in calls]
         turns = self.turns(memories) if calls else []
         for memory, acts in zip(memories, turns, strict=True):

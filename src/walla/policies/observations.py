@@ -10,16 +10,18 @@ from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from walla.arrays import Floats, Ints
-from walla.policies.situations import REQUIRED, Evidence, Overview, Situation
+from walla.policies.situations import MOST_UNCERTAINTY, REQUIRED, Evidence, Overview, Situation
 from walla.state.search import MANY
 
 # The most that a policy is shown of each count. The other fields are flags.
 OVERALL = dict.fromkeys(Overview.__struct_fields__, 1) | {
     "turn": 30, "stuck": 4, "corrections": 4, "initiative": 4, "missing": 6, "open": 4,
     "unchecked": 4, "doubted": 4, "fresh": 4, "matches": MANY, "no_matches": 4,
+    "uncertainty": MOST_UNCERTAINTY, "worst_uncertainty": MOST_UNCERTAINTY,
 }  # fmt: skip
 PER_SLOT = dict.fromkeys(Evidence.__struct_fields__, 1) | {
     "need": REQUIRED, "times_heard": 3, "times_asked": 3, "checks": 2,
+    "uncertainty": MOST_UNCERTAINTY,
 }  # fmt: skip
 
 

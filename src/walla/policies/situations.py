@@ -1,5 +1,6 @@
 """What a bot can know of a dialogue, as a few small counts. All of it comes from what it heard."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +15,13 @@ from walla.state.values import NO_VALUE, SlotValue
 UNUSED, OPTIONAL, REQUIRED = range(3)  # How much a task needs a slot.
 _NEEDS = {"unused": UNUSED, "optional": OPTIONAL, "required": REQUIRED}
 _PURSUING = frozenset(("select", "affirm", "request", "alternatives"))  # Replies to an offer.
+CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # Closer together where most scores lie.
+MOST_UNCERTAINTY = len(CONFIDENCES)
+
+
+def uncertainty(confidence: float) -> int:
+    """A recogniser's score as a count, from 0 for a sure one to `MOST_UNCERTAINTY`."""
+    return MOST_UNCERTAINTY - bisect_right(CONFIDENCES, confidence)
 
 
 class Overview(msgspec.Struct, gc=False):
@@ -46,6 +54,8 @@ class Overview(msgspec.Struct, gc=False):
     asked: bool = False
     echoed: bool = False
     confirmed: bool = False
+    uncertainty: int = 0
+    worst_uncertainty: int = 0
 
 
 class Evidence(msgspec.Struct, gc=False):
@@ -61,6 +71,7 @@ class Evidence(msgspec.Struct, gc=False):
     undisputed: bool = False  # It was read back, and the user did not object.
     checks: int = 0  # How often it was read back in a turn that got a fitting answer.
     doubted: bool = False  # The user said no to a question that had it, and corrected nothing.
+    uncertainty: int = 0  # Of the surest turn that gave the value.
 
 
 class TaskForm(NamedTuple):
@@ -109,8 +120,8 @@ class Situation:
     def say(self, acts: list[Act]) -> None:
         self.follow_bot(self.form.ontology.parse("bot", acts))
 
-    def hear(self, acts: list[Act]) -> None:
-        self.follow_user(self.form.ontology.parse("user", acts))
+    def hear(self, acts: list[Act], confidence: float) -> None:
+        self.follow_user(self.form.ontology.parse("user", acts), confidence)
 
     def follow_bot(self, turn: ParsedTurn) -> None:
         self.tracker.follow_bot(turn)
@@ -118,8 +129,9 @@ class Situation:
             if slot in self.evidence:
                 self.evidence[slot].times_asked += 1
 
-    def follow_user(self, turn: ParsedTurn) -> None:
+    def follow_user(self, turn: ParsedTurn, confidence: float | None) -> None:
         tracker, now = self.tracker, self.overview
+        now.uncertainty = 0 if confidence is None else uncertainty(confidence)
         before = tracker.values.copy()
         tracker.follow_user(turn)
         task = self.form.tasks.get(tracker.values.get(TASK, NO_VALUE), self.form.first_task)
@@ -173,9 +185,12 @@ class Situation:
                 corrected += own.filled
                 own.filled, own.specific = slot in values, value.specific
                 own.prompted, own.times_heard = False, 0
+                own.uncertainty = now.uncertainty if own.filled else 0
             if slot in given:
                 told += 1
                 own.times_heard += 1
+                if now.uncertainty < own.uncertainty:
+                    own.uncertainty = now.uncertainty
                 asked = slot in question.requested
                 own.prompted |= asked or slot in question.proposed
                 now.answered |= asked
@@ -205,12 +220,14 @@ class Situation:
 
     def _count_slots(self) -> None:
         now = self.overview
-        now.missing = now.open = now.unchecked = now.doubted = 0
+        now.missing = now.open = now.unchecked = now.doubted = now.worst_uncertainty = 0
         for own in self.evidence.values():
             if own.need == UNUSED:
                 continue
             if own.filled:
                 now.unchecked += not own.checks
+                if own.uncertainty > now.worst_uncertainty and not own.checks:
+                    now.worst_uncertainty = own.uncertainty
             elif own.need == REQUIRED:
                 now.missing += 1
             else:

@@ -14,6 +14,7 @@ import numpy as np
 from walla import network
 from walla.arrays import Bools, Floats, Ints
 from walla.chance import generator
+from walla.channels.medium import HeardActs
 from walla.config.project import Project
 from walla.dialogue.acts import Act, Roles
 from walla.dialogue.domain import Entities
@@ -22,6 +23,7 @@ from walla.errors import WallaError
 from walla.network import Network, Recipe
 from walla.policies.client import PolicyClient
 from walla.policies.inferred_table import infer_entities
+from walla.policies.situations import MOST_UNCERTAINTY, uncertainty
 from walla.state.database import Database
 from walla.state.dialogue_state import DialogueState
 from walla.state.features import Features, one_hot
@@ -49,6 +51,7 @@ class Supervised(msgspec.Struct, frozen=True, tag="supervised"):
     doubled: list[bool]  # By pair: it usually comes twice, to put two options.
     samples: bool  # It draws its acts as often as the real system made them, not the likeliest.
     opens: bool = True
+    sees_confidence: bool = False
 
     @property
     def roles(self) -> Roles:
@@ -63,28 +66,36 @@ class BotView(Features):
     """The information state as the bot has it, then how its search stands. It has no goal."""
 
     def __init__(
-        self, numbering: Numbering, ontology: Ontology, database: Database | None, key: int = 0
-    ) -> None:
+        self, numbering: Numbering, ontology: Ontology, database: Database | None, *,
+        sees_confidence: bool, key: int = 0,
+    ) -> None:  # fmt: skip
         super().__init__(numbering, DialogueState(ontology, Dialogue("", [])))
         self.ontology, self.rng = ontology, generator(key, "policy")
         self.search = Search(database, ontology.slots)
+        self.sees_confidence, self.confidence = sees_confidence, 1.0  # In the user's last turn.
 
     def say(self, acts: list[Act]) -> None:
         self.follow_bot(self.ontology.parse("bot", acts))
 
-    def hear(self, acts: list[Act]) -> None:
-        turn = self.ontology.parse("user", acts)
+    def hear(self, acts: list[Act], confidence: float) -> None:
+        turn, self.confidence = self.ontology.parse("user", acts), confidence
         self.follow_user(turn, turn)
         self.search.update(self.tracker)
 
     def values(self) -> list[float]:
         search = self.search
         count = MANY + 1 if search.limits is None else search.count
-        return [*super().values(), *one_hot(count, MANY + 1), search.is_new]
+        values = [*super().values(), *one_hot(count, MANY + 1), search.is_new]
+        if self.sees_confidence:
+            values += one_hot(uncertainty(self.confidence), MOST_UNCERTAINTY + 1)
+        return values
 
 
 def fit_policy(sample: Sample, name: str = "linear") -> tuple[Supervised, Arrays]:
-    """The linear policy takes its most probable action, as published. The neural one samples."""
+    """The linear policy takes its most probable action, as published.
+
+    The neural one samples, and sees the recogniser's confidence if the corpus has it.
+    """
     ontology, dialogues = Ontology(sample.domain, sample.roles), sample.dialogues
     replies = [ontology.parse("bot", turn.acts) for each in dialogues for turn in each.bot_turns]
     heard = [plain(parse_heard(ontology, turn)) for each in dialogues for turn in each.user_turns]
@@ -96,9 +107,11 @@ def fit_policy(sample: Sample, name: str = "linear") -> tuple[Supervised, Arrays
     entities = sample.domain.entities or infer_entities(dialogues, ontology)
     numbering, pairs = Numbering(vocabulary), len(vocabulary.bot)
     database = _database(entities, ontology, {})
+    neural = name != "linear"
+    sees = neural and any(t.confidence is not None for each in dialogues for t in each.user_turns)
     inputs, targets, groups = [], list[int](), list[int]()
     for group, dialogue in enumerate(dialogues):
-        view = BotView(numbering, ontology, database)
+        view = BotView(numbering, ontology, database, sees_confidence=sees)
         for reply in _before_replies(dialogue, view):
             chosen = list(dict.fromkeys(numbering.bot(reply or NO_TURN)))
             inputs.append(_teacher_inputs(view.observe(), chosen, pairs))
@@ -111,9 +124,7 @@ def fit_policy(sample: Sample, name: str = "linear") -> tuple[Supervised, Arrays
     turns_with = Counter(pair for reply in replies for pair in set(numbering.bot(reply)))
     doubled = [uses[pair] > 1.5 * turns_with[pair] for pair in range(pairs)]
     opened = sum(bool(each.turns) and each.turns[0].speaker == "bot" for each in dialogues)
-    header = Supervised(
-        vocabulary, entities, doubled, name != "linear", 2 * opened > len(dialogues)
-    )
+    header = Supervised(vocabulary, entities, doubled, neural, 2 * opened > len(dialogues), sees)
     return header, fitted.arrays()
 
 
@@ -125,7 +136,7 @@ def _before_replies(dialogue: Dialogue, view: BotView) -> Iterator[ParsedTurn | 
             yield ontology.parse("bot", turn.acts)
             view.say(turn.acts)
             continue
-        view.hear(plain(parse_heard(ontology, turn)))
+        view.hear(plain(parse_heard(ontology, turn)), HeardActs.of(turn).confidence)
         if following is None or following.speaker == "user":
             yield None
             view.say([])
@@ -167,7 +178,8 @@ class SupervisedClient(PolicyClient[BotView]):
         self.barred_at_first = np.array([self._barred(found=False), self._barred(found=True)])
 
     def begin(self, key: int) -> BotView:
-        return BotView(self.numbering, self.ontology, self.database, key)
+        sees = self.header.sees_confidence
+        return BotView(self.numbering, self.ontology, self.database, sees_confidence=sees, key=key)
 
     def turns(self, memories: list[BotView]) -> list[list[Act]]:
         """All dialogues pick their first pair together, then those that go on their second."""

@@ -62,10 +62,9 @@ class Simulation:
             else:
                 self.context.judge.conclude(state, at_turn_limit=stays)
                 episode.outcome = state.dialogue.outcome
-        if going:
-            self.context.user_turns([episode.user for episode in going])
-        for episode in going:
+        replies = self.context.user_turns([episode.user for episode in going]) if going else []
+        for episode, reply in zip(going, replies, strict=True):
             tracker = episode.user.state.tracker  # It has both turns parsed, the user's as heard.
             episode.situation.follow_bot(tracker.bot)
-            episode.situation.follow_user(tracker.user)
+            episode.situation.follow_user(tracker.user, reply.confidence)
         return self.reward(Step([episode.user.state for episode in episodes]))

@@ -13,6 +13,7 @@ from walla.arrays import Ints
 from walla.dialogue.acts import Act
 from walla.engine.context import RunContext
 from walla.policies.observations import OVERALL
+from walla.policies.situations import CONFIDENCES
 from walla.rl.episodes import Episode, Simulation, observe
 from walla.rl.evaluation import Results, SavedAgent, play
 from walla.rl.rewards import Reward
@@ -36,6 +37,10 @@ _COUNTS = {
     "fresh": "new value{}",
     "matches": "result{}",
     "no_matches": "no_match act{} so far",
+}
+_UNCERTAINTIES = {
+    "uncertainty": "the turn's confidence",
+    "worst_uncertainty": "the lowest confidence in an unchecked value",
 }
 _FLAGS = {
     "answered": ("the reply missed the question", "the reply fitted the question"),
@@ -136,6 +141,10 @@ def _needed(ranges: Ranges, seen: Ints) -> Ranges:
 def _condition(name: str, low: int, high: int) -> str:
     if name in _FLAGS:
         return _FLAGS[name][low]
+    if name in _UNCERTAINTIES:
+        bounds = [f"at least {CONFIDENCES[-high - 1]}"] if high < OVERALL[name] else []
+        bounds += [f"under {CONFIDENCES[-low]}"] if low else []
+        return f"{_UNCERTAINTIES[name]} is {' and '.join(bounds)}"
     amount = (
         f"{low}+" if high == OVERALL[name] else f"{low} to {high}" if low < high else low or "no"
     )

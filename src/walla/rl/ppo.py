@@ -13,6 +13,8 @@ from walla.errors import WallaError, how_to_install
 from walla.garbage import seldom_collecting
 from walla.network import Network
 from walla.policies.moves import Masks, open_moves, turns_of
+from walla.policies.observations import feature_names
+from walla.policies.situations import Form
 from walla.rl.episodes import Simulation, observe
 from walla.rl.imitation import Demonstrations
 from walla.rl.rewards import Reward
@@ -102,6 +104,11 @@ class Learner:
                 seed=seed % (1 << 32), device="cpu",
             )  # fmt: skip
         self.model.set_logger(Logger(None, []))
+        # Where the channel gives no confidence, these inputs stay 0 and their weights never move.
+        # Starting them at 0 has such a policy ignore the confidence of any channel that it meets.
+        names = feature_names(Form(contexts[0].ontology).slots)
+        unweighted = [k for k, name in enumerate(names) if "uncertainty" in name]
+        self.model.policy.mlp_extractor.policy_net[0].weight.data[:, unweighted] = 0
 
     @property
     def steps(self) -> int:

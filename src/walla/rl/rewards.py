@@ -15,6 +15,9 @@ from walla.errors import WallaError, suggest
 from walla.state.dialogue_state import DialogueState
 
 LEAST_PRIZE, PRIZE_PER_SLOT = 20, 5
+# In turns. It is how much such an offer lowered the ratings of DSTC2's callers, over how much a
+# turn did. tests/rl/test_confidence.py derives it.
+WRONG_OFFER = 0.5
 
 
 @dataclass
@@ -38,6 +41,12 @@ class Step:
         """The 2006 task score so far."""
         return np.array([state.score for state in self.states], np.float64)
 
+    @property
+    def wrong_offer(self) -> Bools:
+        """The move offered something that does not fit what the user wants."""
+        wrong = np.array([state.task.prompt == "wrong_offer" for state in self.states])
+        return np.asarray(wrong & self.said("offer"))
+
     def ended(self, outcome: str) -> Bools:
         """The move ended the dialogue with this outcome, such as "wrong_result"."""
         if outcome not in OUTCOMES:
@@ -55,18 +64,20 @@ Reward: TypeAlias = Callable[[Step], ArrayLike]
 
 
 def reward_function(reward: str | Reward, project: Project) -> Callable[[Step], Floats]:
-    """From "success", "score", "module:function" or the function itself."""
+    """From "success", "satisfaction", "score", "module:function" or the function itself."""
     if callable(reward):
         return partial(_checked, reward)
-    if reward == "success":
+    if reward in ("success", "satisfaction"):
         # Giving up at once must not pay better than a long task done well.
         longest = max(len(task.slots + task.optional) for task in project.domain.tasks.values())
         prize = float(max(LEAST_PRIZE, PRIZE_PER_SLOT * longest))
-        return lambda step: prize * step.ended("success") - step.going
+        if reward == "success":
+            return lambda step: prize * step.ended("success") - step.going
+        return lambda s: prize * s.ended("success") - s.going - WRONG_OFFER * s.wrong_offer
     if reward == "score":
         return lambda step: np.where(step.going, 0.0, step.score)
     if ":" not in str(reward):
-        hint = suggest(reward, ["success", "score"])
+        hint = suggest(reward, ["success", "satisfaction", "score"])
         raise WallaError(f'Unknown reward {reward!r}. {hint} Name your own as "module:function".')
     return partial(_checked, project.load(reward, ("reward",)))
 

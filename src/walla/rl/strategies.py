@@ -12,7 +12,7 @@ from walla.arrays import Bools, Ints
 from walla.policies import moves as m
 from walla.policies.moves import Masks
 from walla.policies.observations import Observations
-from walla.policies.situations import OPTIONAL, REQUIRED, UNUSED
+from walla.policies.situations import OPTIONAL, REQUIRED, UNUSED, uncertainty
 
 NEVER = 99
 
@@ -34,6 +34,11 @@ class Strategy(msgspec.Struct, frozen=True):
     confirms: Annotated[str, ("never", "at once", "at the end", "before committing")] = "at the end"
     confirms_what: Annotated[str, ("unchecked", "all", "one")] = "unchecked"
     trusts: Annotated[str, ("nothing", "undisputed", "repeated", "either", "prompted")] = "nothing"
+    # Where the channel gives a confidence: enough to trust a value, too little to trust it on
+    # other grounds, and so little that the value is confirmed before anything else.
+    trusts_confidence_from: Annotated[float, (NEVER, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6)] = NEVER
+    distrusts_confidence_below: Annotated[float, (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)] = 0
+    confirms_at_once_below: Annotated[float, (0, 0.5, 0.6, 0.7, 0.8, 0.9)] = 0
     stops_confirming_at_turn: Annotated[int, (NEVER, 14, 12, 10, 8)] = NEVER
     confirms_before_no_match: Annotated[bool, (True, False)] = False
     greets_if_stuck: Annotated[int, (NEVER, 3, 2, 1)] = NEVER
@@ -57,8 +62,10 @@ class Strategy(msgspec.Struct, frozen=True):
         weakest = np.where(used & (slots["specific"] == 1), NEVER - support, 0)
 
         checking = unsure.any(axis=1) & (now["offered"] == 0)
+        urgent = unsure & (slots["uncertainty"] > uncertainty(self.confirms_at_once_below))
         together = m.CONFIRM_ALL if self.confirms_what == "all" else m.CONFIRM_UNCHECKED
         confirm = _about(unsure, m.CONFIRM) if self.confirms_what == "one" else together
+        confirm_urgent = _about(urgent, m.CONFIRM) if self.confirms_what == "one" else together
         echoing = self.echoes & (now["unchecked"] > 0)
         greet = np.where(echoing, m.ECHO_GREET, m.GREET)
         talkative = now["initiative"] >= self.greets_if_initiative
@@ -74,6 +81,7 @@ class Strategy(msgspec.Struct, frozen=True):
             (doubted.any(axis=1) & self.asks_again_if_doubted, _about(doubted, m.REQUEST)),
             (doubted.any(axis=1), _about(doubted, m.CONFIRM)),
             (checking & (self.confirms == "at once"), confirm),
+            (checking & urgent.any(axis=1), confirm_urgent),
             (checking & self.confirms_before_no_match & (now["nothing_found"] == 1), confirm),
             (blocked & (now["asked"] == 0), _about(weakest, m.REQUEST)),
             (True, m.NO_MATCH),
@@ -103,6 +111,9 @@ class Strategy(msgspec.Struct, frozen=True):
         trusted = (slots["undisputed"] == 1) & (self.trusts not in ("nothing", "repeated"))
         trusted |= (slots["times_heard"] > 1) & (self.trusts not in ("nothing", "undisputed"))
         trusted |= (slots["prompted"] == 1) & (self.trusts == "prompted")
+        trusted &= slots["uncertainty"] <= uncertainty(self.distrusts_confidence_below)
+        if self.trusts_confidence_from != NEVER:
+            trusted |= slots["uncertainty"] <= uncertainty(self.trusts_confidence_from)
         trusted |= (seen.overall["turn"] >= self.stops_confirming_at_turn)[:, None]
         unchecked = (slots["need"] != UNUSED) & (slots["filled"] == 1) & (slots["checks"] == 0)
         return np.asarray(unchecked & ~trusted)

@@ -63,7 +63,7 @@ def _state(followed: DialogueState, history: list[Utterance]) -> InformationStat
             "tasks": [act.slot for act in acts if act.slot],
             "filled": _given(now, followed.ontology.roles),
         },
-        "low": _error_rates(now),
+        "low": _error_rates(now) | {"confidence": now.confidence},
         "history": {
             "speech_acts": [[act.name for act in turn.received.acts] for turn in history],
             "tasks": [[act.slot for act in turn.received.acts if act.slot] for turn in history],

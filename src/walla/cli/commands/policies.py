@@ -9,7 +9,7 @@ group = typer.Typer(no_args_is_help=True, help="Train dialogue policies on simul
 app.add_typer(group, name="policy")
 
 Config = Annotated[Path, typer.Argument(help="The configuration. Its [bot] is ignored.")]
-Reward = Annotated[str, typer.Option(help="success, score (of 2006), or module:function.")]
+Reward = Annotated[str, typer.Option(help="success, satisfaction, score or module:function.")]
 Steps = Annotated[int, typer.Option(help="Turns of training.")]
 Seed = Annotated[int, typer.Option(min=0, help="Picks the users and the first weights.")]
 
