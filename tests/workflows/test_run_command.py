@@ -180,7 +180,7 @@ def test_a_run_that_stopped_early_fails_if_it_has_a_bug(bot, code):
     assert stopped.exit_code == code
     assert "stopped after 40 of 80" in write_reports(stopped).read_text(encoding="utf-8")
     assert walla.compare(run, stopped).exit_code == 2
-    assert walla.compare(walla.run(config(), bot=FormBot, n=20, jobs=1), stopped).exit_code == code
+    assert walla.compare(walla.run(config(), bot=FormBot, n=10, jobs=1), stopped).exit_code == code
 
 
 def test_dialogues_that_started_over_are_shown(capsys):

@@ -75,7 +75,7 @@ def experiences(batch: Batch, run: RunFacts) -> list[Experience]:
 def _channel_errors(batch: Batch) -> Bools:
     """The rows of turns that `_heard_plainly` is false of."""
     said, heard = (fingerprints(batch.acts(column)) for column in ("said", "heard"))
-    errors = batch.flags("said_unsure") | (said != heard)
+    errors: Bools = batch.flags("said_unsure") | (said != heard)
     rows = np.flatnonzero(batch.turns["heard_text"].is_valid())
     texts = (batch.turns[name].take(rows).to_pylist() for name in ("said_text", "heard_text"))
     errors[rows] |= ~np.array(list(map(_same_words, *texts)), np.bool_)

@@ -105,7 +105,7 @@ def check_service(
 
 
 def _users(batch: Batch, fared: Sequence[Experience], chosen: Bools) -> list[_User]:
-    places = np.flatnonzero(chosen)
+    places = np.flatnonzero(chosen).tolist()
     return [_User(each, fared[k].stuck) for k, each in zip(places, batch.take(places), strict=True)]
 
 

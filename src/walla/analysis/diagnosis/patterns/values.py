@@ -33,7 +33,9 @@ class GoalValues:
         self.names: list[list[str]] = []
         goals = batch.acts("goal")
         owners = goals.rows
-        thens = np.cumsum(np.array([act.name == "then" for act in goals.distinct])[goals.ids])
+        thens = np.cumsum(
+            np.array([act.name == "then" for act in goals.distinct], np.int64)[goals.ids]
+        )
         tasks = thens - np.append(0, thens)[goals.starts[owners]]
         for slot in ontology.slots:
             # Two spellings of a value get one place.
