@@ -79,6 +79,8 @@ def _investigate(
         if tried and replayer.allowance < keep_back:
             break
         tried += 1
+        # A call that goes through comes between, or the client would take the bot to be down.
+        replayer.play([until(control, 1)])
         if fails_alike(dialogue, *replayer.play([dialogue])):
             recurred.append(dialogue)
     recurred.sort(key=lambda dialogue: len(dialogue.turns))
