@@ -108,6 +108,7 @@ nlu:
 - {intent: inform, examples: "- [impossible](level)"}
 rules:
 - steps: [{or: [{intent: complain}, {intent: visit}]}, {action: visit_form}]
+- steps: [{action: visit_form}, {active_loop: null}, {action: action_save}]
 """
 
 
@@ -116,7 +117,11 @@ def test_a_form_s_slots_get_values_that_fit_and_only_consent_is_a_confirmation(w
     project = load_project(drafted.out)
     assert project.config.bot.confirmations == ["sure"]
     assert project.domain.tasks == {
-        "visit": Task(slots=["email", "level", "outside", "topic"], said=["I want to visit"])
+        "visit": Task(
+            slots=["email", "level", "outside", "topic"],
+            said=["I want to visit"],
+            tool="action_save",
+        )
     }
     assert all("@" in value for value in project.domain.values("email"))
     assert project.domain.values("level") == ["low"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from walla.bots.token_use import total
 from walla.dialogue.acts import TASK, Act, Scalar, Value
@@ -14,6 +15,7 @@ from walla.importers.talk import Talk
 from walla.state.commits import commit, succeeded
 
 _HANG_UPS = ("###STOP###", "###TRANSFER###", "###OUT-OF-SCOPE###")  # Of tau-bench's users.
+_WORD = re.compile(r"\w")
 _CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.
 
 
@@ -91,5 +93,11 @@ def _mark_given(slot: str, code: str, talk: Talk) -> None:
     for turn in talk.turns:
         text = turn.text or ""
         fresh = turn.speaker == "user" and code in text and given not in turn.acts
-        if fresh and re.search(rf"(?<!\w){re.escape(code)}(?!\w)", text):
+        if fresh and _stands_alone(code, text):
             turn.acts.append(given)
+
+
+def _stands_alone(code: str, text: str) -> bool:
+    """Whether a code occurs outside a longer word. Compiling a pattern for each would be slow."""
+    pieces = text.split(code)
+    return any(not _WORD.search(one[-1:] + other[:1]) for one, other in pairwise(pieces))

@@ -14,7 +14,7 @@ from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.examples import example_values
 from walla.importers.drafts.rasa_flows import Paths, collected
-from walla.importers.drafts.rasa_phrases import as_phrase, known_phrases
+from walla.importers.drafts.rasa_phrases import as_phrase, closing_actions, known_phrases
 from walla.importers.drafts.rasa_project import Mapping, RasaProject, blanked, mentions, values_in
 from walla.importers.inferred_domain import MAX_VALUES
 from walla.importers.names import kind_of, words
@@ -63,6 +63,8 @@ def draft(project: RasaProject) -> Draft:
     settings = {"confirmations": confirmations, "intents": intents, "entities": entities}
     made.bot |= {key: value for key, value in settings.items() if value}
     made.phrases = dict(known_phrases(project, confirmations, data))
+    if "done" not in made.phrases.values():
+        _add_tools(project, confirmations, made)
     _fill_in_values(made)
     made.advice += _skipped(project, made, flows)
     if any(action.startswith("validate_") for action in project.actions):
@@ -71,10 +73,24 @@ def draft(project: RasaProject) -> Draft:
     return made
 
 
+def _task_name(project: RasaProject, form: str) -> str:
+    name = task_of(form, (), {})
+    return form if name in project.forms or name in project.flows else name
+
+
+def _add_tools(project: RasaProject, confirmations: list[str], made: Draft) -> None:
+    """Where custom actions word every ending, only the tracker shows that a task was done."""
+    for form, action in closing_actions(project, confirmations):
+        if action not in project.responses:
+            name = _task_name(project, form)
+            made.tasks[name] = replace(made.tasks[name], tool=action)
+    if any(task.tool for task in made.tasks.values()):
+        made.advice.append("Start Rasa with --enable-api, so that Walla sees each task's tool run.")
+
+
 def _add_form(project: RasaProject, form: str, made: Draft) -> dict[str, str]:
     """Add a form's task. Returns the intent that starts it, by the task's name."""
-    name = task_of(form, (), {})
-    name = form if name in project.forms or name in project.flows else name
+    name = _task_name(project, form)
     slots = [slot for slot in project.forms[form] if slot in made.slots]
 
     def set_by(intent: str) -> list[str]:

@@ -43,7 +43,7 @@ def known_phrases(
     for step in (step for flow in project.flows.values() for step in every_step(flow.steps)):
         meanings |= {each.utter: "reprompt" for each in step.rejections if each.utter}
     interim = _before_a_question(project)
-    closing = set(_closing(project, confirmations))
+    closing = {action for _, action in closing_actions(project, confirmations)}
     questions = {name for slot in data for name in project.asking(slot)}
     for name, responses in project.responses.items():
         spaced = " ".join(words(name)[1:])
@@ -68,12 +68,12 @@ def _before_a_question(project: RasaProject) -> set[str | None]:
     return {step.action for name in called for step in every_step(project.flows[str(name)].steps)}
 
 
-def _closing(project: RasaProject, confirmations: list[str]) -> Iterator[str]:
-    """The response that a rule gives straight after a form has ended, unless on a no."""
+def closing_actions(project: RasaProject, confirmations: list[str]) -> Iterator[tuple[str, str]]:
+    """Each form, with the action that a rule takes straight after it has ended, unless on a no."""
     for rule in project.rules:
         if any(s.declines(confirmations) for s in (*(rule.condition or []), *(rule.steps or []))):
             continue
         steps = [s for s in rule.steps or [] if s.action or s.intent or s.active_loop is None]
         for form, (ending, following) in zip(steps, pairwise(steps[1:]), strict=False):
             if form.action in project.forms and ending.active_loop is None and following.action:
-                yield following.action
+                yield str(form.action), following.action
