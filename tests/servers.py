@@ -36,13 +36,33 @@ def serving(app):
         loop.close()
 
 
+@contextmanager
+def serving_asgi(app):
+    """Serves a Starlette application with Uvicorn, and gives its address."""
+    import uvicorn
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join()
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as held:
         return held.getsockname()[1]
 
 
+def city_in(text):
+    return next((city for city in CITIES if city.lower() in text.lower()), None)
+
+
 def travel(text):
-    city = next((city for city in CITIES if city.lower() in text.lower()), None)
+    city = city_in(text)
     return f"You are booked to {city}." if city else "Which city?"
 
 

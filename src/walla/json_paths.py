@@ -13,6 +13,22 @@ def dig(data: Any, path: str) -> list[Any]:
     return found
 
 
+def matches(found: Any, wanted: Any) -> bool:
+    """Whether JSON data is as described.
+
+    A table names paths, a list gives alternatives, and `true` takes any value that is set.
+    """
+    if isinstance(wanted, dict):
+        return all(
+            any(matches(item, value) for item in dig(found, path)) for path, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return any(matches(found, value) for value in wanted)
+    if isinstance(wanted, bool):
+        return wanted == (bool(found) and str(found).lower() not in ("false", "no"))
+    return bool(found == wanted)
+
+
 @cache
 def _steps(path: str) -> list[str]:
     return [step for step in re.split(r"[.\[\]]", path) if step not in ("", "$", "*")]

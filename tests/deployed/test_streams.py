@@ -193,3 +193,26 @@ def test_several_streamed_calls_stay_apart(parts):
     completion = joined(Stream.read(framed(*(chunk(tool_calls=[call]) for call in calls))))
     found = completion["choices"][0]["message"]["tool_calls"]
     assert [(c["id"], c["function"]["arguments"]) for c in found] == [("a", "{}"), ("b", "[]")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "write"),
+    [
+        ("text/plain", str),
+        ("application/x-ndjson", lambda piece: json.dumps({"token": piece}) + "\n"),
+        # As Ollama's chat endpoint writes it.
+        ("application/x-ndjson", lambda piece: json.dumps({"message": {"content": piece}}) + "\n"),
+    ],
+)
+def test_plain_text_and_ndjson_are_put_together(kind, write):
+    async def handle(request):
+        words = travel((await request.json())["message"])
+        response = web.StreamResponse(headers={"Content-Type": kind})
+        await response.prepare(request)
+        for start in range(0, len(words), 4):
+            await response.write(write(words[start : start + 4]).encode())
+        return response
+
+    with serving(handle) as url:
+        for dialogue in hold(config(url=url), n=4):
+            assert said(dialogue, "bot") == list(map(travel, said(dialogue)))

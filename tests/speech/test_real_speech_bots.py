@@ -89,7 +89,9 @@ def test_a_wrong_value_is_a_bug_only_if_the_bot_says_what_it_heard(
 
     (tmp_path / "goals.csv").write_text("city\nBoston\n")
     result = run(voiced({"goals.file": "goals.csv"}), n=2, jobs=1, bot=bot_that(answer))
-    assert [(f.kind, f.severity) for f in result.findings] == [("wrong_commit", severity)]
+    found = {finding.kind: finding.severity for finding in result.findings}
+    # Without transcripts, the run cannot tell whether users were served either.
+    assert found == {"wrong_commit": severity} | ({} if tells else {"service_unknown": "advice"})
 
 
 @pytest.mark.parametrize("heard", ["you are booked to chicago", "", "purple monkey"])

@@ -121,7 +121,7 @@ def _level(store: Store) -> str | None:
     if store.manifest.kind == "corpus":
         return None
     bot = store.manifest.about["config"].get("bot", {})
-    return str(bot.get("level", "text" if "url" in bot else "acts"))
+    return str(bot.get("level", "text" if "url" in bot or "command" in bot else "acts"))
 
 
 def _listener(store: Store) -> Listener:

@@ -64,7 +64,8 @@ def _deployed_client(project: Project, status: WorkerStatus, secrets: Secrets) -
     if ":" in config.protocol:
         connector = project.load(config.protocol, ("bot", "protocol"))
     else:
-        connector = import_module(f"walla.bots.protocols.{config.protocol}").CONNECTOR
+        module = config.protocol.replace("-", "_")
+        connector = import_module(f"walla.bots.protocols.{module}").CONNECTOR
     http = HttpClient(config, secrets)
     http.limits.status = status
     return DeployedClient(connector(project, http))

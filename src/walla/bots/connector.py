@@ -31,6 +31,12 @@ class Connector:
         """The bot's reply to a turn, both in the form that a Python bot of this level uses."""
         raise NotImplementedError
 
+    def end(self, conversation: Conversation) -> None:
+        """Let go of what one dialogue held."""
+
+    async def close(self) -> None:
+        """Let go of any connections of its own."""
+
     def endpoint(self, url: str) -> str:
         """Where turns go, given `bot.url`."""
         return url
@@ -51,3 +57,11 @@ class Connector:
             self.body(conversation, given) | fields, self.config.method,
         )  # fmt: skip
         return self.http.decode(await self.http.exchange(conversation, request, self.check))
+
+
+def with_path(url: str, path: str, root: str = "") -> str:
+    """An address that ends in `path`, before any query. A bare host gets `root` first."""
+    address, mark, query = url.partition("?")
+    address = address.rstrip("/")
+    base = address + root if address.count("/") == 2 else address.removesuffix(path)
+    return f"{base}{path}{mark}{query}"

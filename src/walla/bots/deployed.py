@@ -1,7 +1,6 @@
-"""The client for a bot behind HTTP."""
+"""The client for a bot at an address."""
 
 import traceback
-from collections.abc import Awaitable
 from typing import Any
 
 from walla.bots.client import BotClient, BotFailure, Stopped
@@ -42,8 +41,12 @@ class DeployedClient(BotClient):
         self.failed.clear()
         return reply
 
-    def close(self) -> Awaitable[None]:
-        return self.http.close()
+    def end(self, conversation: Conversation) -> None:
+        self.connector.end(conversation)
+
+    async def close(self) -> None:
+        await self.connector.close()
+        await self.http.close()
 
     def _count_failure(self, conversation: Conversation, reason: str) -> None:
         most = self.capacity + _FAILURES_TO_SPARE if self.works else _FAILURES_AT_FIRST_CONTACT

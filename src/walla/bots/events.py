@@ -1,4 +1,4 @@
-"""Replies that come as server-sent events, which section 9.2 of the HTML standard defines."""
+"""Replies that come in pieces: NDJSON, or server-sent events (section 9.2 of the HTML standard)."""
 
 import io
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ import msgspec
 
 MEDIA_TYPE = "text/event-stream"
 _LAST = "[DONE]"  # OpenAI's mark for the end, which many other servers copy.
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _JSON = msgspec.json.Decoder(dict[str, Any] | list[Any] | str)
 
 
@@ -33,6 +34,13 @@ class Stream(list[Event]):
             else Event(event.name, value)
             for event, value in zip(events, values, strict=True)
         )
+
+    @classmethod
+    def of_lines(cls, body: bytes) -> "Stream":
+        """NDJSON, with an object a line. Empty if the body is anything else."""
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            return cls(Event("message", line) for line in _OBJECT.decode_lines(body))
+        return cls()
 
     @property
     def data(self) -> list[Any]:

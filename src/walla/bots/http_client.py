@@ -1,6 +1,7 @@
 """HTTP requests to a deployed bot: limited, and retried only where the bot cannot have acted."""
 
 import asyncio
+import re
 import reprlib
 import time
 from codecs import BOM_UTF8
@@ -31,6 +32,7 @@ _FIRST_PAUSE = 0.25  # It doubles with each try.
 _TRIES, _TRIES_AFTER_ERRORS, _TRIES_AT_FIRST_CONTACT = 8, 5, 3
 _CONNECT_SECONDS = 8.0
 _KEEP_ALIVE = 1.5  # Less than servers' own, so that no turn is sent as a connection closes.
+_NOT_WORDS = re.compile(r'(?i)<(!doctype|html|\?xml)|\[?\s*\{|\["|"?\ufffd|data:|\w:["{]')
 _GATEWAY = (502, 503, 504)
 
 _brief = reprlib.Repr()
@@ -60,6 +62,17 @@ class Response(NamedTuple):
     @property
     def is_stream(self) -> bool:
         return self.headers.get("Content-Type", "").lower().startswith(MEDIA_TYPE)
+
+    @property
+    def text(self) -> str:
+        return self.body.decode("utf-8-sig", "replace")
+
+    @property
+    def is_plain_text(self) -> bool:
+        """Whether it is words, and not a page or broken JSON under the wrong type."""
+        kind = self.headers.get("Content-Type", "text/plain").lower()
+        is_text = kind.startswith(("text/plain", "text/markdown"))
+        return is_text and not _NOT_WORDS.match(self.text.lstrip())
 
 
 class Unavailable(BotFailure):
@@ -96,6 +109,7 @@ class HttpClient:
         self.limits = Limits(config.rate, config.max_requests)
         self.answered = False
         # llama.cpp and others drop the connection after a stream, unannounced.
+        self.keeps_streams_open = False
         self._keep_alive = True
         self._sessions: dict[bool, aiohttp.ClientSession] = {}  # By whether they keep alive.
         self._proxy_for = cache(proxy_for)
@@ -146,8 +160,11 @@ class HttpClient:
                 self.limits.pause(pause)
         raise Unavailable(f"{problem} Walla tried {attempt} times.")
 
-    def decode(self, response: Response) -> Any:
-        """A response's JSON, or its `Stream`, without secrets. An empty body is None."""
+    def decode(self, response: Response, *, text_too: bool = False) -> Any:
+        """A response's JSON, or its `Stream`, without secrets. An empty body is None.
+
+        With `text_too`, a body of plain text gives that text.
+        """
         if not response.body:
             return None
         if response.body.count(b",") + response.body.count(b"\n") > MAX_ITEMS:
@@ -157,6 +174,10 @@ class HttpClient:
         try:
             return self.secrets.scrub(msgspec.json.decode(response.body.removeprefix(BOM_UTF8)))
         except (msgspec.DecodeError, UnicodeDecodeError):
+            if lines := Stream.of_lines(response.body):
+                return self._checked(lines)
+            if text_too and response.is_plain_text:
+                return self.secrets.scrub(response.text)
             raise Misconfigured("The bot's reply is not JSON.", self.excerpt(response)) from None
 
     async def close(self) -> None:
@@ -195,7 +216,7 @@ class HttpClient:
             conversation.seconds += time.perf_counter() - began
         update_cookies(conversation.cookies, response.headers.getall("Set-Cookie", ()))
         received = Response(response.status, response.headers, body)
-        self._keep_alive &= not received.is_stream
+        self._keep_alive &= self.keeps_streams_open or not received.is_stream
         return received
 
     def _open(self, keep_alive: bool) -> aiohttp.ClientSession:
@@ -217,6 +238,9 @@ class HttpClient:
         except EOFError:
             problem = "The bot's stream ends inside an event, before its empty line."
             raise Misconfigured(problem, self.excerpt(response)) from None
+        return self._checked(events)
+
+    def _checked(self, events: Stream) -> Stream:
         stream = Stream(Event(name, self.secrets.scrub(data)) for name, data in events)
         if (error := stream.error) is not None:
             raise BotFailure("bot_error", f"The bot's stream holds an error.\n{brief(error)}")

@@ -18,8 +18,11 @@ TEXT_KEYS = (
 )  # fmt: skip
 BUTTON_KEYS = ("buttons", "quick_replies", "suggestedActions")
 CARD_KEYS = ("blocks", "attachments", "attachment", "card", "cards", "custom")
-_PIECE_PATHS = ("delta", "token", "chunk", "delta.text", "choices.0.delta.content", *TEXT_KEYS)
-_ASIDE = re.compile("status|progress|think|reason|tool|function")  # In an event's name or type.
+_PIECE_PATHS = (
+    "delta", "token", "chunk", "delta.text", "choices.0.delta.content", *TEXT_KEYS,
+    "message.content",
+)  # fmt: skip
+_ASIDE = re.compile("status|progress|think|reason|tool|function")
 # Fields that come with a message, and are not shown to the user.
 _ENVELOPE = re.compile(
     r"(?i)(.*_)?id|.*(?-i:I)d|type|role|from|sender|recipient|conversation|session|time.*|locale|serviceUrl|inputHint"
@@ -49,6 +52,11 @@ def has_content(data: Any) -> bool:
     return any(_texts(data))
 
 
+def is_aside(kind: str) -> bool:
+    """Whether an event's name or type says that it is not meant for the user."""
+    return bool(_ASIDE.search(kind))
+
+
 def streamed_text(stream: Stream, path: str | None) -> str | None:
     """The words that came in pieces, or None if no event has any.
 
@@ -56,7 +64,7 @@ def streamed_text(stream: Stream, path: str | None) -> str | None:
     """
     found = defaultdict[tuple[str, str], list[str]](list)
     for name, data in stream:
-        if not _ASIDE.search(f"{name} {dig(data, 'type')}"):
+        if not is_aside(f"{name} {dig(data, 'type')}"):
             for each in [path] if path else [""] if isinstance(data, str) else _PIECE_PATHS:
                 found[name, each] += [text for text in dig(data, each) if isinstance(text, str)]
     pieces = max(found.values(), key=len, default=[])

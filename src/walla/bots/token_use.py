@@ -15,7 +15,7 @@ def token_use(usage: Any) -> TokenUse | None:
     if not isinstance(usage, dict):
         return None
     counts = [first_of(usage, keys) for keys in (_INPUT, _OUTPUT)]
-    read, written = (n if type(n) is int and 0 <= n < 1 << 40 else 0 for n in counts)
+    read, written = (int(n) if isinstance(n, int | float) and 0 < n < 1e12 else 0 for n in counts)
     return TokenUse(read, written) if read or written else None
 
 

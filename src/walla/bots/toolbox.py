@@ -13,6 +13,7 @@ from walla.config.project import Project
 from walla.config.secrets import Secrets
 from walla.dialogue.transcript import ToolCall
 from walla.errors import WallaError, suggest
+from walla.json_paths import dig
 from walla.tables.text_files import read_text
 
 DEFAULT_REPLY = {"ok": True}
@@ -29,19 +30,28 @@ class Toolbox:
         for name in self.replies:
             source.require(name, self.names, "tool", ("bot", "tool_replies", name))
         self.secrets = secrets
-        for name, tool in project.config.tools.items():
-            source.require(name, self.names, "tool", ("tools", name))
-            if tool.success and not (config.tool_function or name in self.replies):
-                problem = "this tool has no result to judge. Give tool_function or tool_replies."
-                raise source.error(("tools", name, "success"), problem)
-        for name, task in project.domain.tasks.items():
-            if task.tool:
-                source.require(task.tool, self.names, "tool", ("tasks", name, "tool"))
+        # A Responses server may run tools of its own, whose names Walla is not given.
+        has_hosted_tools = config.protocol == "responses" and (
+            not self.definitions or bool(dig(config.request, "tools"))
+        )
+        if not has_hosted_tools:
+            self._check_names(project)
         if config.tool_function:
             parameters = ("name", "arguments", "conversation")
             self.function = load_function(
                 project, config.tool_function, ("bot", "tool_function"), parameters
             )
+
+    def _check_names(self, project: Project) -> None:
+        source, has_function = project.source, bool(project.config.bot.tool_function)
+        for name, tool in project.config.tools.items():
+            source.require(name, self.names, "tool", ("tools", name))
+            if tool.success and not (has_function or name in self.replies):
+                problem = "this tool has no result to judge. Give tool_function or tool_replies."
+                raise source.error(("tools", name, "success"), problem)
+        for name, task in project.domain.tasks.items():
+            if task.tool:
+                source.require(task.tool, self.names, "tool", ("tasks", name, "tool"))
 
     async def run(self, conversation: Conversation, name: str, given: Any) -> tuple[ToolCall, str]:
         """Run a call, and list it in the `tools` note. Also gives the text that the model is told.

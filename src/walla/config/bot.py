@@ -12,15 +12,24 @@ from walla.config.source import Source
 from walla.dialogue.domain import Section
 
 _SPEECH_KEYS = ("upload", "audio", "transcript")
+_MODEL_KEYS = (
+    "model", "system", "system_file", "tools", "tool_function", "tool_replies", "max_tool_rounds",
+)  # fmt: skip
 # Each is a module in `walla.bots.protocols`, with the keys that it reads besides the common ones.
 PROTOCOLS = {
     "http": ("method", "reply", "buttons", *_SPEECH_KEYS),
     "rasa": ("tracker", "intents", "entities", "forms", "confirmations"),
-    "openai": (
-        "model", "system", "system_file", "tools", "tool_function", "tool_replies",
-        "max_tool_rounds",
-    ),
-}  # fmt: skip
+    "openai": _MODEL_KEYS,
+    "responses": _MODEL_KEYS,
+    "websocket": ("reply", "buttons", "until", "quiet"),
+    "a2a": (),
+    "ag-ui": (),
+    "vercel": (),
+    "langgraph": ("assistant",),
+    "dify": (),
+}
+_REPORT_EVERY_CALL = ("openai", "responses", "ag-ui", "vercel", "langgraph")
+_SCHEMES = ("http", "https", "ws", "wss")
 _KINDS = ("python", "policy", "url", "command")
 _URL_KEYS = ("protocol", "headers", "request", "rate", "max_requests")
 
@@ -46,10 +55,10 @@ class BotConfig(Section, frozen=True, kw_only=True):
     concurrency: Count | None = None
     shared_state: bool = False  # Its dialogues affect each other.
 
-    protocol: str = "http"
+    protocol: str = _BY_KIND
     test_system: bool = False
     headers: dict[str, str] = {}
-    request: dict[str, Any] | None = None
+    request: dict[str, Any] | str | None = None  # Only a WebSocket's may be text.
     rate: Positive | None = None  # Requests a second.
     max_requests: Count | None = None
 
@@ -59,6 +68,10 @@ class BotConfig(Section, frozen=True, kw_only=True):
     upload: Literal["raw", "multipart", "base64"] = "raw"
     audio: str | None = None
     transcript: str | None = None
+
+    until: dict[str, Any] | str | None = None  # The frame that ends a WebSocket's turn.
+    quiet: Annotated[float, msgspec.Meta(ge=0)] = 0.5  # Seconds of silence that otherwise end it.
+    assistant: str = "agent"  # A LangGraph server's graph or assistant.
 
     tracker: bool | None = None  # By default, it is read if the server offers it.
     intents: dict[str, str] = {}  # From tasks and user acts.
@@ -78,7 +91,9 @@ class BotConfig(Section, frozen=True, kw_only=True):
         level = self.level or ("text" if self.is_external else "acts")
         quick = level == "acts" and self.url is None
         timeout = QUICK_TIMEOUT if quick else SLOW_TIMEOUT
-        for key, default in (("level", level), ("opens", self.url is None), ("timeout", timeout)):
+        protocol = "websocket" if _is_websocket(self.url) else "http"
+        defaults = {"level": level, "opens": not self.url, "timeout": timeout, "protocol": protocol}
+        for key, default in defaults.items():
             if getattr(self, key) is _BY_KIND:
                 msgspec.structs.force_setattr(self, key, default)
 
@@ -95,7 +110,8 @@ class BotConfig(Section, frozen=True, kw_only=True):
     @property
     def reports_tool_calls(self) -> bool:
         """Whether a task's tool has certainly not been called, if no reply says that it has."""
-        return self.level == "text" and (not self.is_external or self.protocol == "openai")
+        reports = not self.is_external or self.protocol in _REPORT_EVERY_CALL
+        return reports and self.level == "text"
 
     @property
     def default_dialogues(self) -> int:
@@ -124,6 +140,11 @@ class BotConfig(Section, frozen=True, kw_only=True):
             for protocol, keys in PROTOCOLS.items():
                 others = tuple(key for key in keys if key not in own)
                 self._refuse(source, others, f'a url with protocol = "{protocol}"')
+        if self.protocol != "websocket":
+            if isinstance(self.request, str):
+                raise source.error(("bot", "request"), 'give a table, as in { text = "{text}" }.')
+            if _is_websocket(self.url):
+                raise source.error(("bot", "protocol"), "the url is a WebSocket. Remove this line.")
         if self.level != "speech":
             self._refuse(source, _SPEECH_KEYS, 'level = "speech"')
         if self.system and self.system_file:
@@ -161,15 +182,19 @@ class BotConfig(Section, frozen=True, kw_only=True):
         return not is_local(host)
 
 
+def _is_websocket(url: str | None) -> bool:
+    return str(url).startswith(("ws://", "wss://"))
+
+
 _DEFAULT = BotConfig()
 
 
 def host_of(url: str) -> str | None:
-    """The host of a well-formed HTTP address."""
+    """The host of a well-formed HTTP or WebSocket address."""
     try:
         parts = urlsplit(url)
         # Parsers disagree on where a host with a backslash ends.
-        sound = parts.scheme in ("http", "https") and parts.port != 0 and "\\" not in parts.netloc
+        sound = parts.scheme in _SCHEMES and parts.port != 0 and "\\" not in parts.netloc
     except ValueError:
         return None
     return parts.hostname if sound else None

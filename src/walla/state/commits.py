@@ -11,7 +11,7 @@ from walla.config.tools import Tool
 from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import ToolCall
-from walla.json_paths import dig
+from walla.json_paths import dig, matches
 
 _ERROR_KEYS = ("error", "errors", "iserror", "errormessage", "errorcode", "exception")
 _NO_ERROR = ("", "0", "none", "null", "false", "ok", "no error")
@@ -67,7 +67,7 @@ def succeeded(result: Any, name: str = "", tool: Tool | None = None) -> bool:
     if isinstance(tool.success, str):
         text = result if isinstance(result, str) else msgspec.json.encode(result).decode()
         return bool(re.search(tool.success, text))
-    return _matches(_decoded(result), tool.success)
+    return matches(_decoded(result), tool.success)
 
 
 def holds_error(value: Any) -> bool:
@@ -82,20 +82,6 @@ def _decoded(result: Any) -> Any:
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(result)
     return result
-
-
-def _matches(found: Any, wanted: Any) -> bool:
-    """A table names paths, a list gives alternatives, and `true` takes any value that is set."""
-    if isinstance(wanted, dict):
-        return all(
-            any(_matches(item, value) for item in dig(found, path))
-            for path, value in wanted.items()
-        )
-    if isinstance(wanted, list):
-        return any(_matches(found, value) for value in wanted)
-    if isinstance(wanted, bool):
-        return wanted == (bool(found) and str(found).lower() not in ("false", "no"))
-    return bool(found == wanted)
 
 
 def _shows_failure(result: Any, tool: str, depth: int = 4) -> bool:

@@ -174,7 +174,7 @@ def _budget(config: Config, turns: int) -> int:
     """Calls for replays. By default, a slow bot is not kept much longer than its run took."""
     if config.diagnosis.budget is not None:
         return config.diagnosis.budget
-    least, most = URL_BUDGET if config.bot.url else PYTHON_BUDGET
+    least, most = URL_BUDGET if config.bot.is_external else PYTHON_BUDGET
     return min(max(turns // 2, least), most)
 
 

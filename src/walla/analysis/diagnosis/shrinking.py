@@ -108,7 +108,7 @@ class Shrinker(Replayer):
     def _smallest(self, best: Dialogue) -> Dialogue:
         tried: set[bytes] = set()
         candidates = self._untried(best, tried)
-        slow = self.supervisor.casualties or self.supervisor.context.config.bot.url
+        slow = self.supervisor.casualties or self.supervisor.context.config.bot.is_external
         at_once = 1 if slow or self.allowance < 1000 else AT_ONCE
         while batch := list(islice(candidates, at_once)):
             try:

@@ -54,19 +54,22 @@ class Endpoint(Connector):
         if message:
             history.append({"role": "user", "content": message})
         data = await self._send(conversation, {"text": message, "history": history})
-        reply = self._streamed(data) if isinstance(data, Stream) else self._words(data)
+        reply = self._streamed(data) if isinstance(data, Stream) else self.read_words(data)
         text = "\n".join(reply.messages)
         history.append({"role": "assistant", "content": text})
         return reply if reply.buttons else text
 
     async def _send(self, conversation: Conversation, given: Given) -> Any:
+        url, headers = self.url(conversation, given), self.headers(conversation, given)
+        fields = self.body(conversation, given)
         if self.config.method == "GET":
-            query = {name: str(value) for name, value in self.body(conversation, given).items()}
-            url = str(URL(self.url(conversation, given)).extend_query(query))
-            request = Request(url, self.headers(conversation, given), method="GET")
-            data = self.http.decode(await self.http.exchange(conversation, request))
+            query = {name: str(value) for name, value in fields.items()}
+            request = Request(str(URL(url).extend_query(query)), headers, method="GET")
         else:
-            data = await self.post(conversation, given)
+            request = Request.json(url, headers, fields, self.config.method)
+        response = await self.http.exchange(conversation, request)
+        takes_text = self.config.level == "text" and not self.config.reply
+        data = self.http.decode(response, text_too=takes_text)
         conversation.reply = data.data if isinstance(data, Stream) else data
         # Earlier events, and named ones, may report a step that the bot recovers from.
         last = (
@@ -85,7 +88,7 @@ class Endpoint(Connector):
             raise self._lost("text", stream.data)
         return reply
 
-    def _words(self, data: Any) -> Reply:
+    def read_words(self, data: Any) -> Reply:
         path, buttons = self.config.reply, self.config.buttons
         choices = dig(data, buttons) if buttons else []
         found = dig(data, path) if path else data

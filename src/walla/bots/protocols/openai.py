@@ -1,12 +1,12 @@
 """OpenAI-compatible chat, with a system prompt and tools."""
 
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from walla.bots.client import BotFailure, Stopped
-from walla.bots.connector import Connector
+from walla.bots.connector import Connector, with_path
 from walla.bots.conversation import Conversation
 from walla.bots.error_objects import raise_for_error_object
 from walla.bots.events import Event, Stream
@@ -17,7 +17,7 @@ from walla.bots.toolbox import Toolbox
 from walla.config.project import Project
 from walla.dialogue.transcript import TokenUse
 from walla.json_paths import dig
-from walla.language.completions import completions_url, quota_is_exhausted, speech
+from walla.language.completions import quota_is_exhausted, speech
 from walla.language.reply import Reply
 from walla.tables.text_files import read_text
 
@@ -54,6 +54,14 @@ class _Completion(msgspec.Struct):
     choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
 
 
+class PendingCall(NamedTuple):
+    """A call that the model wants made."""
+
+    id: str | None
+    name: str
+    arguments: Any
+
+
 class Chat(Connector):
     def __init__(self, project: Project, http: HttpClient) -> None:
         super().__init__(project, http)
@@ -62,14 +70,17 @@ class Chat(Connector):
             read_text(project.path(config.system_file)) if config.system_file else config.system
         )
         self.system = self.templates.text(prompt, "system") if prompt else None
+        # Without tools of Walla's, the server may be an agent that has acted before it failed.
+        self.may_retry = bool(self.toolbox.definitions)
         fields = {"model": config.model, "tools": self.toolbox.definitions}
         self.fields = {name: value for name, value in fields.items() if value}
 
     def endpoint(self, url: str) -> str:
-        address, mark, query = url.partition("?")
-        if address.rstrip("/").count("/") == 2:
-            url = f"{address.rstrip('/')}/v1{mark}{query}"
-        return completions_url(url)
+        return with_path(url, "/chat/completions", root="/v1")
+
+    def tool_result(self, call: PendingCall, text: str) -> dict[str, Any]:
+        """The entry of the history that tells the model a call's result."""
+        return {"role": "tool", "tool_call_id": call.id, "content": text}
 
     def check(self, response: Response) -> None:
         """Tell the provider's trouble from the bot's."""
@@ -83,9 +94,8 @@ class Chat(Connector):
             raise Stopped(f"The model's quota is exhausted (status {status}). {remedy}\n{detail}")
         if b'"content_filter"' in error:
             raise BotFailure("bot_error", f"{_FILTERED}\n{detail}")
-        # Without tools of Walla's, the server may be an agent that has acted before it failed.
         passing = status < 300 or status == 408 or status >= 500
-        if status == _OVERLOADED or (passing and self.toolbox.definitions):
+        if status == _OVERLOADED or (passing and self.may_retry):
             raise TryAgain(f"The model's provider failed (status {status}).\n{detail}")
 
     def _error_in(self, response: Response) -> bytes:
@@ -113,14 +123,13 @@ class Chat(Connector):
             history.append({"role": "user", "content": message})
         rounds = self.config.max_tool_rounds
         for left in range(rounds, -1, -1):
-            calls, use = await self._complete(conversation, reply)
+            calls, use = await self.complete(conversation, reply)
             uses.append(use)
             if not calls:
                 return msgspec.structs.replace(reply, token_use=total(uses))
             for call in calls if left else ():
-                function = call.function
-                made, text = await self.toolbox.run(conversation, function.name, function.arguments)
-                history.append({"role": "tool", "tool_call_id": call.id, "content": text})
+                made, text = await self.toolbox.run(conversation, call.name, call.arguments)
+                history.append(self.tool_result(call, text))
                 reply.tool_calls.append(made)
         raise BotFailure(
             "bot_error",
@@ -128,9 +137,9 @@ class Chat(Connector):
             "If it needs more, raise bot.max_tool_rounds.",
         )
 
-    async def _complete(
+    async def complete(
         self, conversation: Conversation, reply: Reply
-    ) -> tuple[list[_Call], TokenUse | None]:
+    ) -> tuple[list[PendingCall], TokenUse | None]:
         """Add the model's next message to the history and the reply. Gives its calls and tokens."""
         history = conversation.history
         data = await self.post(conversation, {}, messages=history, **self.fields)
@@ -150,7 +159,10 @@ class Chat(Connector):
             raise Misconfigured("The bot's reply is not a chat completion.", data) from None
         if words := speech(said.content) or said.refusal:
             reply.messages.append(words)
-        calls = said.tool_calls or []
+        calls = [
+            PendingCall(call.id, call.function.name, call.function.arguments)
+            for call in said.tool_calls or ()
+        ]
         # Calls and reasoning go back as they came, since some servers sign them.
         kept = {
             name: value
