@@ -113,7 +113,7 @@ def _figures(summary: Summary) -> Iterator[b.Block]:
         ]
         yield b.Heading("Outcomes")
         yield b.Columns([Bars("Share of dialogues", bars, ".1%"), outcome_table(summary)])
-        yield from task_tables(summary)
+    yield from task_tables(summary)
 
 
 def word_blocks(assessment: Assessment) -> Iterator[b.Block]:

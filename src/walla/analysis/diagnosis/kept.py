@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,6 +43,7 @@ class Kept(msgspec.Struct, kw_only=True):
     flaky: bool = False
     example: list[ExampleTurn]
     # Other users' turns, played at the same time: a bot cannot mix up a user with its own copies.
+    # For a failed request, a turn that went through, to show that the bot is not simply down.
     alongside: list[list[ExampleTurn]] = []
 
 
@@ -69,6 +70,9 @@ def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
         others = (each for each in store if each.goal != finding.goal)
         early = (until(each, len(finding.example)) for each in islice(others, _OTHER_USERS))
         kept.alongside = [example_of(each.user_turns) for each in early]
+    elif finding.kind == FAILED_REQUEST:
+        answered = (each for each in store if each.outcome not in ("unreachable", "bot_error"))
+        kept.alongside = [example_of(each.user_turns[:1]) for each in islice(answered, 1)]
     data = msgspec.json.format(msgspec.json.encode(kept), indent=0) + b"\n"
     data = data.replace(b'{"speaker"', b'\n  {"speaker"').replace(b", \n", b",\n")  # A turn a line.
     first, copies = path, 1
@@ -123,7 +127,8 @@ def _test(kept: Kept, supervisor: Supervisor) -> Replayed:
     """The first play that shows the fault, or else the first of all."""
     checker, ontology = supervisor.context.checker, supervisor.context.ontology
     example = _dialogue(0, kept.example, kept.goal)
-    first = _play_once(example, supervisor, 0, kept.kind)
+    controls = [_dialogue(1, turns, None) for turns in kept.alongside[:1]]
+    first = _play_once(example, supervisor, 0, kept.kind, controls)
     if first.shows:
         return first
     if kept.kind in _UNSERVED:  # Even a sound bot may leave a few users unserved.
@@ -169,14 +174,17 @@ def _dialogue(number: int, turns: list[ExampleTurn], goal: Goal | None) -> Dialo
     return Dialogue(str(number), [turn.utterance() for turn in turns], goal)
 
 
-def _play_once(dialogue: Dialogue, supervisor: Supervisor, seed: int, kind: str | None) -> Replayed:
+def _play_once(
+    dialogue: Dialogue, supervisor: Supervisor, seed: int, kind: str | None,
+    controls: Sequence[Dialogue] = (),
+) -> Replayed:  # fmt: skip
     """Any certain bug shows, and so does any fault of this `kind`."""
     checker, ontology = supervisor.context.checker, supervisor.context.ontology
     [played] = play(supervisor, [dialogue], seed)
     changed = answers_differ(dialogue, played, ontology)
     failed_before = kind == FAILED_REQUEST or dialogue.outcome == "unreachable"
     if failed_before and not changed and played.outcome == "unreachable":
-        again = (play(supervisor, [dialogue], seed)[0] for _ in range(REPLAYS))
+        again = (play(supervisor, [*controls, dialogue], seed)[-1] for _ in range(REPLAYS))
         if all(fails_alike(played, each) for each in again):
             return Replayed(played, [FAILED_REQUEST], shows=True, changed=False)
     faults = faults_in(require_reached(played), checker)

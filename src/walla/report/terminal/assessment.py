@@ -36,7 +36,7 @@ def _figures(assessment: Assessment) -> Iterator[Block]:
     yield population_table(summary)
     if summary.outcomes:
         yield outcome_table(summary)
-        yield from task_tables(summary)
+    yield from task_tables(summary)
     yield Histogram("Length in turns", {k: each.lengths for k, each in summary.populations.items()})
     if tiles := measures(assessment):
         yield Tiles(tiles)
