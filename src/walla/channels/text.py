@@ -198,7 +198,7 @@ class TextMedium:
     def _with_certain_acts(
         self, worded: Reading, reply: Reply, turn: Utterance, has_tool: bool
     ) -> Reading:
-        """Where a task has a tool, only a call commits it. Words that say so are noted as a claim."""
+        """Where a task has a tool, only a call commits it. Words that say so are a mere claim."""
         turn.options, turn.tool_calls = [b.title for b in reply.buttons], list(reply.tool_calls)
         if any(button.payload for button in reply.buttons):
             turn.notes["payloads"] = [button.payload for button in reply.buttons]

@@ -12,19 +12,29 @@ from walla.config.source import Source
 from walla.dialogue.domain import Section
 
 _SPEECH_KEYS = ("upload", "audio", "transcript")
+_MODEL_KEYS = (
+    "model", "system", "system_file", "tools", "tool_function", "tool_replies", "max_tool_rounds",
+)  # fmt: skip
 # Each is a module in `walla.bots.protocols`, with the keys that it reads besides the common ones.
 PROTOCOLS = {
     "http": ("method", "reply", "buttons", *_SPEECH_KEYS),
     "rasa": ("tracker", "intents", "entities", "forms", "confirmations"),
-    "openai": (
-        "model", "system", "system_file", "tools", "tool_function", "tool_replies",
-        "max_tool_rounds",
-    ),
-}  # fmt: skip
+    "openai": _MODEL_KEYS,
+    "responses": _MODEL_KEYS,
+    "websocket": ("reply", "buttons", "until", "quiet"),
+    "a2a": (),
+    "ag-ui": (),
+    "vercel": (),
+    "langgraph": ("assistant",),
+    "dify": (),
+}
+_REPORT_EVERY_CALL = ("openai", "responses", "ag-ui", "vercel", "langgraph")
+_SCHEMES = ("http", "https", "ws", "wss")
+_KINDS = ("python", "policy", "url", "command")
 _URL_KEYS = ("protocol", "headers", "request", "rate", "max_requests")
 
 QUICK_TIMEOUT, SLOW_TIMEOUT = 10.0, 60.0  # The second allows for a language model.
-URL_CONCURRENCY = 4
+USUAL_LIMIT = 4  # Dialogues under way with a server or a program.
 REMOTE_RATE, REMOTE_REQUESTS = 10.0, 10_000
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -35,6 +45,8 @@ _BY_KIND: Any = None  # A default that depends on the kind of bot.
 class BotConfig(Section, frozen=True, kw_only=True):
     python: str | None = None
     options: dict[str, object] = {}  # Keyword arguments for the factory.
+    interpreter: str | None = None  # The Python of the bot's own environment.
+    command: list[str] = []  # A program that prints and reads lines, and its arguments.
     policy: str | None = None  # A learned policy's file.
     url: str | None = None
     level: Literal["acts", "text", "speech"] = _BY_KIND
@@ -43,10 +55,10 @@ class BotConfig(Section, frozen=True, kw_only=True):
     concurrency: Count | None = None
     shared_state: bool = False  # Its dialogues affect each other.
 
-    protocol: str = "http"
+    protocol: str = _BY_KIND
     test_system: bool = False
     headers: dict[str, str] = {}
-    request: dict[str, Any] | None = None
+    request: dict[str, Any] | str | None = None  # Only a WebSocket's may be text.
     rate: Positive | None = None  # Requests a second.
     max_requests: Count | None = None
 
@@ -56,6 +68,10 @@ class BotConfig(Section, frozen=True, kw_only=True):
     upload: Literal["raw", "multipart", "base64"] = "raw"
     audio: str | None = None
     transcript: str | None = None
+
+    until: dict[str, Any] | str | None = None  # The frame that ends a WebSocket's turn.
+    quiet: Annotated[float, msgspec.Meta(ge=0)] = 0.5  # Seconds of silence that otherwise end it.
+    assistant: str = "agent"  # A LangGraph server's graph or assistant.
 
     tracker: bool | None = None  # By default, it is read if the server offers it.
     intents: dict[str, str] = {}  # From tasks and user acts.
@@ -72,12 +88,19 @@ class BotConfig(Section, frozen=True, kw_only=True):
     max_tool_rounds: Count = 10
 
     def __post_init__(self) -> None:
-        level = self.level or ("acts" if self.url is None else "text")
+        level = self.level or ("text" if self.is_external else "acts")
         quick = level == "acts" and self.url is None
         timeout = QUICK_TIMEOUT if quick else SLOW_TIMEOUT
-        for key, default in (("level", level), ("opens", self.url is None), ("timeout", timeout)):
+        protocol = "websocket" if _is_websocket(self.url) else "http"
+        defaults = {"level": level, "opens": not self.url, "timeout": timeout, "protocol": protocol}
+        for key, default in defaults.items():
             if getattr(self, key) is _BY_KIND:
                 msgspec.structs.force_setattr(self, key, default)
+
+    @property
+    def is_external(self) -> bool:
+        """Whether it is a server or a program, with which dialogues are slow and may be dear."""
+        return self.url is not None or bool(self.command)
 
     @property
     def limited(self) -> bool:
@@ -87,29 +110,41 @@ class BotConfig(Section, frozen=True, kw_only=True):
     @property
     def reports_tool_calls(self) -> bool:
         """Whether a task's tool has certainly not been called, if no reply says that it has."""
-        return self.level == "text" and (self.url is None or self.protocol == "openai")
+        reports = not self.is_external or self.protocol in _REPORT_EVERY_CALL
+        return reports and self.level == "text"
 
     @property
     def default_dialogues(self) -> int:
         """For each population."""
-        return 1000 if self.url is None else 25
+        return 25 if self.is_external else 1000
 
     def checked(self, source: Source, hooks: HooksConfig | None = None) -> "BotConfig":
         """The section with its defaults settled, or an error for what cannot work."""
-        if len(named := [key for key in ("python", "policy", "url") if getattr(self, key)]) > 1:
+        if len(named := [key for key in _KINDS if getattr(self, key)]) > 1:
             raise source.error(("bot", named[1]), f"give {named[0]} or {named[1]}, not both.")
         if self.policy and self.level != "acts":
             raise source.error(("bot", "level"), "a policy speaks in acts. Remove this line.")
         if self.url is None:
             self._refuse(source, _URL_KEYS, "a bot with a url")
-        else:
+        if self.is_external:
             self._refuse(source, ("options",), "a Python bot")
+        if not self.python:
+            self._refuse(source, ("interpreter",), 'a bot named as python = "module:name"')
+        if self.command and self.level != "text":
+            raise source.error(("bot", "level"), "a command speaks in text. Remove this line.")
+        if self.interpreter and self.level == "speech":
+            raise source.error(("bot", "level"), "an interpreter carries acts or text. Choose one.")
         if ":" not in self.protocol:
             source.require(self.protocol, PROTOCOLS, "protocol", ("bot", "protocol"))
             own = () if self.url is None else PROTOCOLS[self.protocol]
             for protocol, keys in PROTOCOLS.items():
                 others = tuple(key for key in keys if key not in own)
                 self._refuse(source, others, f'a url with protocol = "{protocol}"')
+        if self.protocol != "websocket":
+            if isinstance(self.request, str):
+                raise source.error(("bot", "request"), 'give a table, as in { text = "{text}" }.')
+            if _is_websocket(self.url):
+                raise source.error(("bot", "protocol"), "the url is a WebSocket. Remove this line.")
         if self.level != "speech":
             self._refuse(source, _SPEECH_KEYS, 'level = "speech"')
         if self.system and self.system_file:
@@ -119,7 +154,7 @@ class BotConfig(Section, frozen=True, kw_only=True):
             raise source.error(("bot", "concurrency"), problem)
 
         # Hooks usually reset what all dialogues share, which would wreck any other under way.
-        usual = 1 if self.shared_state or hooks else None if self.url is None else URL_CONCURRENCY
+        usual = 1 if self.shared_state or hooks else USUAL_LIMIT if self.is_external else None
         limits: dict[str, float | None] = {"concurrency": self.concurrency or usual}
         if self.url is not None and self._is_remote(self.url, source):
             limits["rate"] = self.rate or REMOTE_RATE
@@ -147,15 +182,19 @@ class BotConfig(Section, frozen=True, kw_only=True):
         return not is_local(host)
 
 
+def _is_websocket(url: str | None) -> bool:
+    return str(url).startswith(("ws://", "wss://"))
+
+
 _DEFAULT = BotConfig()
 
 
 def host_of(url: str) -> str | None:
-    """The host of a well-formed HTTP address."""
+    """The host of a well-formed HTTP or WebSocket address."""
     try:
         parts = urlsplit(url)
         # Parsers disagree on where a host with a backslash ends.
-        sound = parts.scheme in ("http", "https") and parts.port != 0 and "\\" not in parts.netloc
+        sound = parts.scheme in _SCHEMES and parts.port != 0 and "\\" not in parts.netloc
     except ValueError:
         return None
     return parts.hostname if sound else None

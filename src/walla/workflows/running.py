@@ -64,7 +64,8 @@ def run(
             probes = prepare_map(supervisor, seed or 0)
         store = simulate(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
         store_probes(store, probes)
-        result = Run(store, diagnose(store, supervisor))
+        result = Run(store, [])
+        result.findings = diagnose(store, supervisor, sample=result.sample)
     if measure:
         measure.save(store.path / MEASURE)
     write_reports(result, junit=junit, markdown=markdown, force=force)

@@ -36,9 +36,10 @@ def misstated_value(state: RuleState) -> str | None:
         slot = str(act.slot)
         if state.selected.get(slot, act.value) != act.value:
             return slot
-        if standing == "unheard" and not _may_propose(state, act):
-            if state.histories[slot].must_keep or _cannot_be_default(state, slot, act):
-                return slot
+        if standing != "unheard" or _may_propose(state, act):
+            continue
+        if state.histories[slot].must_keep or _cannot_be_default(state, slot, act):
+            return slot
     return None
 
 
@@ -61,10 +62,12 @@ def overridden_correction(state: RuleState) -> str | None:
 
 @rule(after=["done"])
 def wrong_commit(state: RuleState) -> str | None:
+    if state.commit.not_selected:
+        return state.commit.not_selected[0]
     for each in state.commit.mismatched:
         if _is_invented(each) and each.history.values:
             return each.slot
-    return next(iter(state.commit.not_selected), None)
+    return None
 
 
 @rule(after=["done"])

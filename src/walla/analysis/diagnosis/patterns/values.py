@@ -33,7 +33,9 @@ class GoalValues:
         self.names: list[list[str]] = []
         goals = batch.acts("goal")
         owners = goals.rows
-        thens = np.cumsum(np.array([act.name == "then" for act in goals.distinct])[goals.ids])
+        thens = np.cumsum(
+            np.array([act.name == "then" for act in goals.distinct], np.int64)[goals.ids]
+        )
         tasks = thens - np.append(0, thens)[goals.starts[owners]]
         for slot in ontology.slots:
             # Two spellings of a value get one place.
@@ -45,7 +47,7 @@ class GoalValues:
                     if places[k] == len(names):
                         names.append(f"{slot}={spelled(act.value)}")
             wanted = places[goals.ids]
-            for task in np.unique(tasks[wanted > 0]).tolist():
+            for task in np.flatnonzero(np.bincount(tasks[wanted > 0])).tolist():
                 own, column = (wanted > 0) & (tasks == task), np.zeros(len(batch), np.int64)
                 column[owners[own]] = wanted[own]
                 self.columns.append(column)
