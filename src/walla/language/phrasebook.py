@@ -13,6 +13,7 @@ from walla.dialogue.kinds import Kind
 from walla.dialogue.texts import read_text
 
 ENGLISH = Path(__file__).with_name("english.toml")
+READING = Path(__file__).with_name("reading.toml")
 MAX_BYTES = 4 << 20
 _FIELDS = re.compile(r"\{(|slot|month|day|nth|year|weekday|hour|hour24|minute|half|part)\}")
 
@@ -60,7 +61,8 @@ def cue(patterns: list[str]) -> re.Pattern[str]:
 
 @cache
 def english() -> Phrasebook:
-    return msgspec.toml.decode(ENGLISH.read_bytes(), type=Phrasebook)
+    said, read = (msgspec.toml.decode(path.read_bytes()) for path in (ENGLISH, READING))
+    return msgspec.convert(said | read | {"words": said["words"] | read["words"]}, Phrasebook)
 
 
 def load_phrasebook(path: Path) -> Phrasebook:
