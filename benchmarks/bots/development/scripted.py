@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from walla import Button, Reply
-
 from index import BOTS
 from parsing import fold
+
+from walla import Button, Reply
 
 HELP = r"^\W*(help|ayuda|hilfe)\b|\b(need|some) help\W*$|^\?$"
 CALL_OFF = (
