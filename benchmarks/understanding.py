@@ -1,4 +1,4 @@
-"""How well Walla reads and mishears words. Prints the figures of docs/words.md."""
+"""How well Walla reads and mishears words. Prints figures for docs/words.md and reading.md."""
 
 import sys
 import tempfile
@@ -13,6 +13,7 @@ from harness import corpus
 import walla
 from walla.channels.word_errors import Confusions, WordErrors
 from walla.dialogue import kinds
+from walla.dialogue.acts import Act
 from walla.importers.corpus import import_corpus
 from walla.language.alignment import count_errors
 from walla.language.context import Context
@@ -48,7 +49,8 @@ def domain_of(store, dialogues):
 def f1(listener, dialogues, roles):
     """Over the bot's turns, given the true past: by act, and by act and slot.
 
-    Echoes are left out on both sides, since most corpora do not label them.
+    Echoes are left out on both sides, since most corpora do not label them. They have
+    one label for `error` and `no_match`.
     """
     counts = Counter()
     for dialogue in dialogues:
@@ -58,9 +60,11 @@ def f1(listener, dialogues, roles):
             if turn.speaker == "user":
                 context.user_said(acts)
                 continue
+            worded = listener.words(turn.text, context).acts
+            worded = [Act("no_match") if act.name == "error" else act for act in worded]
             true, read = (
                 {label_of(act, listener.domain) for act in each if act.name != "implicit_confirm"}
-                for each in (acts, listener.words(turn.text, context).acts)
+                for each in (acts, worded)
             )
             names = [{act.name for act in each} for each in (true, read)]
             for what, (one, other) in {"act": names, "slot": (true, read)}.items():

@@ -25,6 +25,10 @@ NOW = datetime(2031, 3, 5, 12)  # A Wednesday.
         ("time", "07:45", ["quarter to 8", "07:45"]),
         ("number", "1205", [1205, 1205.0, "1,205", "one thousand two hundred and five"]),
         ("amount", "49.5", ["$49.50", "49.5 euros", "USD 49.50", 49.5]),
+        ("number", "22", ["twenty-two", "veintidós", "zweiundzwanzig"]),
+        ("date", "2031-03-06", ["mañana", "jueves", "6 de marzo de 2031", "Donnerstag, 6. März"]),
+        ("time", "19:30", ["19.30 Uhr", "siete y media de la tarde", "7:30 Uhr abends"]),
+        ("amount", "1200.5", ["1.200,50 €", "$1,200.50"]),
         ("time", "14:00..16:00", ["2pm..4pm", "14:00 .. 16:00"]),
         ("date", "february 30", ["February  30"]),
         ("number", "dontcare", ["dontcare"]),
@@ -32,6 +36,14 @@ NOW = datetime(2031, 3, 5, 12)  # A Wednesday.
 )
 def test_spellings_of_one_value_compare_equal(kind, normal, spellings):
     assert {kinds.normalise(kind, spelling, NOW) for spelling in spellings} == {normal}
+
+
+def test_currencies_differ_where_a_slot_names_its_own():
+    slots = {"named": Slot(values=["$50", "$9"]), "bare": Slot(kind="amount", values=[50])}
+    normalise = Domain(slots=slots, now=NOW).normalise
+    assert {normalise("named", value) for value in ("$50", 50, "fifty dollars")} == {"50"}
+    assert {normalise("named", value) for value in ("€50", "50 euros")} == {"50 eur"}
+    assert normalise("bare", "€50") == "50"
 
 
 def test_spans():

@@ -1,7 +1,6 @@
 """How the words of a run or a corpus fared: those misheard, and those not understood."""
 
 import json
-import re
 from collections import Counter
 
 import msgspec
@@ -10,18 +9,13 @@ import numpy as np
 from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act
 from walla.dialogue.batch import Batch
-from walla.dialogue.kinds.dates import DATE
 from walla.dialogue.store import Store
 from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
-from walla.language.context import Context
 from walla.language.listener import Listener
+from walla.language.suggestions import suggest_phrases
 
 MOST_KEPT = 50_000  # Different phrases or confusions. Past this, the rarest are forgotten.
-_LONGEST = 500  # Characters of a reply, from its end, that are looked at.
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)\s+|\n|(?<=</p>)")
-_DATE = re.compile(rf"\b(?:{DATE.pattern})", re.IGNORECASE)
-_CODE = re.compile(r"#?\b\w*\d\w*(?:[.:,/-]\w*\d\w*)*")
 
 
 class WordErrorRates(msgspec.Struct):
@@ -107,7 +101,7 @@ def not_understood(store: Store, most: int = 20) -> list[Phrase]:
     for batch in store.batches():
         for (text, acts), count in _unsure(batch).items():
             listener = listener or _listener(store)
-            for phrase, reading in _culprits(text, acts, listener).items():
+            for phrase, reading in suggest_phrases(text, acts, listener).items():
                 counts[phrase] += count
                 readings.setdefault(phrase, reading)
         if len(counts) > MOST_KEPT:
@@ -137,40 +131,3 @@ def _unsure(batch: Batch) -> Counter[tuple[str, tuple[Act, ...]]]:
     rows = np.flatnonzero(batch.flags("bot_unsure"))
     texts = batch.turns["bot_text"].take(rows).fill_null("").to_pylist()
     return Counter(zip(texts, map(tuple, batch.book.decode(batch.bot.take(rows))), strict=True))
-
-
-def _culprits(text: str, acts: tuple[Act, ...], listener: Listener) -> dict[str, str]:
-    """The sentences of a reply that are unclear on their own, or else all of it, with acts."""
-    context = Context()
-    context.user_said([Act("inform", act.slot, act.value) for act in acts])
-    context.told.setdefault("", "")  # In mid-dialogue, a vague question is no open prompt.
-    sentences = [part for part in _SENTENCE_END.split(text[-_LONGEST:]) if part.strip()]
-    *statements, last = sentences or [""]
-    ending = listener.words(last, context)
-    unclear = {last: ending.acts} if last.endswith("?") and not ending.sure else {}
-    # An echo is clear only with its question after it.
-    for statement in statements if ending.sure else ():
-        if not listener.words(f"{statement}\n{last}", context).sure:
-            unclear[statement] = listener.words(statement, context).acts
-    found = unclear or {" ".join(sentences): acts}
-    return dict(_general(phrase, read, listener) for phrase, read in found.items())
-
-
-def _general(text: str, acts: tuple[Act, ...], listener: Listener) -> tuple[str, str]:
-    """A phrase and its acts, with placeholders for what varies."""
-    mentions = [mention for mention in listener.lexicon.scan(text)[1] if not mention.weak]
-    # A value that several slots share gets a placeholder with no name.
-    slots = {
-        str(value): slot if len(mention.values) == 1 else ""
-        for mention in mentions
-        for slot, value in mention.values.items()
-    }
-    slots |= {str(act.value): act.slot for act in acts if act.slot and act.value is not None}
-    dated = [act.slot for act in acts if listener.lexicon.kinds.get(act.slot or "") == "date"]
-    if dated:
-        text = _DATE.sub(lambda _: f"{{{dated[0] if len(dated) == 1 else ''}}}", text)
-    text = _CODE.sub(lambda found: found[0] if found[0] in slots else "{}", text)
-    for value in sorted(slots, key=len, reverse=True):
-        pattern = rf"(?<![\w{{]){re.escape(value)}(?!\w)"
-        text = f"{{{slots[value]}}}".join(re.split(pattern, text, maxsplit=1, flags=re.IGNORECASE))
-    return text.strip(), ", ".join(dict.fromkeys(str(Act(act.name, act.slot)) for act in acts))

@@ -11,7 +11,7 @@ DONTCARE = "dontcare"
 
 BOT_ROLES = (
     "greet", "request", "confirm", "implicit_confirm", "offer", "inform", "no_match", "done",
-    "refuse", "handoff", "reprompt", "help", "bye",
+    "refuse", "handoff", "reprompt", "help", "bye", "error",
 )  # fmt: skip
 USER_ROLES = (
     "task", "inform", "affirm", "deny", "select", "unknown", "request", "alternatives", "help",

@@ -8,11 +8,11 @@ from walla.dialogue.acts import BOT_ROLES, USER_ROLES
 from walla.dialogue.goals import ENDINGS, GOAL_ROLES
 from walla.kernels import N, shared
 
-ROLES = ("other", *dict.fromkeys(BOT_ROLES + USER_ROLES + GOAL_ROLES))
+ROLES = ("other", *dict.fromkeys(BOT_ROLES[:-1] + USER_ROLES + GOAL_ROLES), "error")
 (
     OTHER, GREET, REQUEST, CONFIRM, IMPLICIT_CONFIRM, OFFER, INFORM, NO_MATCH, DONE, REFUSE,
     HANDOFF, REPROMPT, HELP, BYE, TASK, AFFIRM, DENY, SELECT, UNKNOWN, ALTERNATIVES, REPEAT,
-    RESTART, SILENCE, WANT, FACT, FALLBACK, EXPECT,
+    RESTART, SILENCE, WANT, FACT, FALLBACK, EXPECT, ERROR,
 ) = range(len(ROLES))  # fmt: skip
 
 MAX_NAMES, MAX_SLOTS, MAX_MEANINGS, MAX_SPELLINGS = 1 << 11, 1 << 12, 1 << 25, 1 << 10

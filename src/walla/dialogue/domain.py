@@ -95,7 +95,18 @@ class Domain(Section, frozen=True, kw_only=True, dict=True):
         if kind == "truth":
             return _TRUTHS.get(folded := kinds.fold(value), folded)
         counted = type(value) is bool and kind == "number"
-        return kinds.normalise(kind, int(value) if counted else value, self.now)
+        currency = self.currencies.get(str(slot))
+        return kinds.normalise(kind, int(value) if counted else value, self.now, currency)
+
+    @cached_property
+    def currencies(self) -> dict[str, str | None]:
+        """For each slot of amounts, the currency in which its listed values are written."""
+        columns = self.entities.columns if self.entities else {}
+        return {
+            name: kinds.currency_of([*slot.values, *columns.get(name, [])])
+            for name, slot in self.slots.items()
+            if self.compared_as[name] == "amount"
+        }
 
     @cached_property
     def compared_as(self) -> dict[str, kinds.Kind | Literal["truth"]]:

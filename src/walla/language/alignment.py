@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from rapidfuzz.distance import Levenshtein
 
 from walla.dialogue.acts import Value
 from walla.dialogue.kinds import fold
@@ -17,7 +20,7 @@ def words(text: str) -> list[str]:
 
 def distance(said: Sequence[str], heard: Sequence[str]) -> int:
     """The fewest substitutions, deletions and insertions that turn one into the other."""
-    return _table(said, heard)[-1][-1] if said != heard else 0
+    return Levenshtein.distance(said, heard)
 
 
 def count_errors(said: str, heard: str) -> tuple[int, int]:
@@ -52,28 +55,16 @@ def keyword_error_rate(said: str, heard: str, values: Iterable[Value]) -> float 
 
 def aligned(said: Sequence[str], heard: Sequence[str]) -> list[str]:
     """For each word said, what was heard for it: nothing, one word, or several."""
-    table, out = _table(said, heard), [list[str]() for _ in said]
-    i, j = len(said), len(heard)
-    while j and out:
-        if table[i][j] == table[i][j - 1] + 1 and (i == 0 or said[i - 1] != heard[j - 1]):
-            out[max(i - 1, 0)].insert(0, heard[j - 1])
-            j -= 1
-        elif table[i][j] == table[i - 1][j - 1] + (said[i - 1] != heard[j - 1]):
-            out[i - 1].insert(0, heard[j - 1])
-            i, j = i - 1, j - 1
-        else:
-            i -= 1
+    if not said:
+        return []
+    out = [list[str]() for _ in said]
+    edits = Levenshtein.opcodes(said, heard)
+    for edit, after in zip_longest(edits, list(edits)[1:]):
+        # An inserted word joins the misheard word after it, or else the word before it.
+        joins = edit.src_start if after and after.tag == "replace" else max(edit.src_start - 1, 0)
+        for offset, word in enumerate(heard[edit.dest_start : edit.dest_end]):
+            out[joins if edit.tag == "insert" else edit.src_start + offset].append(word)
     return [" ".join(each) for each in out]
-
-
-def _table(said: Sequence[str], heard: Sequence[str]) -> list[list[int]]:
-    rows = [list(range(len(heard) + 1))]
-    for word in said:
-        above, row = rows[-1], [len(rows)]
-        for j, other in enumerate(heard):
-            row.append(min(above[j] + (word != other), above[j + 1] + 1, row[j] + 1))
-        rows.append(row)
-    return rows
 
 
 def _find(part: list[str], whole: list[str]) -> int | None:

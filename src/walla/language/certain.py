@@ -28,4 +28,4 @@ def merged(worded: Reading, reply: Reply, *, words_commit: bool) -> Reading:
         claims = [act for act in claims if act.slot and act.slot not in reply.values]
         claims += [Act("done", *item) for item in reply.values.items()]
     acts = [*reply.acts, *claims, *(act for act in acts if act.name != "done")]
-    return Reading(tuple(dict.fromkeys(acts)), worded.sure or decided)
+    return Reading(tuple(dict.fromkeys(acts)), 1.0 if decided else worded.confidence)

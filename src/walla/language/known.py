@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from walla.dialogue.acts import BOT_ROLES, USER_ROLES, Act, Speaker
+from walla.dialogue import kinds
+from walla.dialogue.acts import BOT_ROLES, DONTCARE, USER_ROLES, Act, Speaker
 from walla.dialogue.domain import Domain
 from walla.errors import WallaError, suggest
 
 _ACT = re.compile(r"\s*(\w+)\s*(?:\(([^()=]*)(?:=([^()]*))?\))?\s*(?:,|$)")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _STOPS = ".!?。？！"
-_START = rf"(?:^|(?<=[{_STOPS}]\s)|(?<=[\n。？！]))[^\w\n]{{0,8}}?"
+_START = rf"(?:^|(?<=[{_STOPS}]\s)|(?<=[\n。？！>]))[^\w\n]{{0,8}}?"
 _END = rf"[ \t]{{0,8}}(?:[{_STOPS}]{{1,8}}(?!\w)|[。？！]|(?=\n)|$)"
 _GAP = rf"((?:(?![{_STOPS}]\s[A-Z].{{12}})[^\n]){{1,200}}?)"  # It stays inside its sentence.
+_EMPHASIS = " *_\"'“”"
 _VALUED = ("confirm", "implicit_confirm", "offer", "inform", "no_match", "done", "select", "deny")
 
 
@@ -23,10 +25,18 @@ class Known(NamedTuple):
     slots: list[str]  # One for each placeholder.
     acts: list[Act]
 
+    def find(self, text: str, domain: Domain) -> re.Match[str] | None:
+        """The first match in which each placeholder holds a value of its slot's kind."""
+        for found in self.pattern.finditer(text):
+            given = zip(self.slots, found.groups(), strict=True)
+            if all(_fits(value.strip(_EMPHASIS), slot, domain) for slot, value in given):
+                return found
+        return None
+
     def meaning(self, found: re.Match[str], domain: Domain) -> list[Act]:
         """Its acts, with the values that stood in its placeholders."""
         given = zip(self.slots, found.groups(), strict=True)
-        values = {slot: text.strip(" *_\"'“”") for slot, text in given if slot in domain.slots}
+        values = {slot: text.strip(_EMPHASIS) for slot, text in given if slot in domain.slots}
         acts = []
         for act in self.acts:
             if act.name not in _VALUED or act.value is not None or not values:
@@ -68,10 +78,21 @@ class KnownPhrases:
         """The acts of the known phrases in a text, or None if it has none, and the rest of it."""
         acts, lowered = None, text.lower()
         for known in self.phrases:
-            if known.clue in lowered and (found := known.pattern.search(text)):
+            if known.clue in lowered and (found := known.find(text, self.domain)):
                 acts = (acts or []) + known.meaning(found, self.domain)
                 text = f"{text[: found.start()]}\n{text[found.end() :]}"
         return acts, text
+
+
+def _fits(text: str, name: str, domain: Domain) -> bool:
+    """Whether text can fill a placeholder. One for a date, say, takes "on May 3" but not "it"."""
+    slot = domain.slots.get(name)
+    if slot is None or slot.kind not in kinds.ORDERED:
+        return True
+    words = [DONTCARE, *slot.values, *(word for each in slot.synonyms.values() for word in each)]
+    if kinds.fold(text) in map(kinds.fold, words):
+        return True
+    return kinds.holds(slot.kind, kinds.fold(text))
 
 
 def _compiled(phrase: str, acts: list[Act]) -> Known | None:

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Value
 from walla.dialogue.domain import Domain
 from walla.dialogue.kinds import Kind
+from walla.dialogue.kinds.numbers import InDigits, number_in_words
+from walla.language.codes import CodeValues
 from walla.language.ordered import MEASURE, OPENERS, OrderedValues
 from walla.language.phrasebook import Phrasebook
 from walla.language.tokens import TOKEN, Mention, clean, tokens
@@ -17,7 +21,16 @@ MASK = "0x0x0"  # A code that stands for all those that mean nothing in a domain
 
 _CODE = re.compile(r"\d\w{4,}")
 _TIMED = re.compile(r"\d\dt\d\d$")  # The middle of 2027-03-03T10:00.
-_PUNCTUATION = {*".,;:!?\n()/->%", *"。؟।"}
+_PUNCTUATION = {*".,;:!?\n()/->%", *"。؟।¿"}
+
+
+class Piece(msgspec.Struct, frozen=True, gc=False):
+    """A word of a text's shape."""
+
+    word: str
+    start: int
+    end: int
+    mention: Mention | None = None
 
 
 class Lexicon:
@@ -36,7 +49,9 @@ class Lexicon:
         self.hedges = set(phrasebook.listed("hedges"))
         self.kinds: dict[str, Kind] = {}  # As declared, or else as all of a slot's values are.
         self.switches: dict[str, dict[bool, Value]] = {}  # The slots that are yes or no.
-        self.ordered = OrderedValues(domain, self.everyday)
+        self.ordered = OrderedValues(domain, self.everyday, self.given)
+        self.codes = CodeValues()
+        self.proper_names: set[str] = set()  # The slots whose listed values all have capitals.
         self._tree: dict[str, Any] = {}  # By token; "" holds what the path so far spells.
         self._codes: set[str] = set()  # What `masked` must leave, since values hold it.
         self._counts = False  # Whether any long number may be a value.
@@ -56,7 +71,7 @@ class Lexicon:
 
     def masked(self, text: str) -> str:
         """The text with MASK for the booking numbers and the like that make each reply new."""
-        return _CODE.sub(self._mask, text)
+        return text if self.codes.slots else _CODE.sub(self._mask, text)
 
     def _mask(self, found: re.Match[str]) -> str:
         code = found[0].casefold()
@@ -74,20 +89,27 @@ class Lexicon:
     ) -> tuple[list[str], list[Mention]]:
         """The text's shape, which is its words with VALUE for each value, and those values.
 
-        An everyday word follows its VALUE, since it may be a cue too. `extra` are further
+        An everyday word follows its VALUE, since it may be meant as a word. `extra` are further
         values to look for, with their slots.
         """
+        pieces = self.pieces(text, extra)
+        return [piece.word for piece in pieces], [p.mention for p in pieces if p.mention]
+
+    def pieces(self, text: str, extra: Iterable[tuple[str, Value]] = ()) -> list[Piece]:
+        """Each word of the text's shape, with its place in the cleaned text."""
         trees = [self._tree]
         for slot, value in extra:
             trees.append({})
             self._add(trees[-1], tokens(str(value)), slot, value)
         text = clean(text)
         words = TOKEN.findall(text)
-        shape: list[str] = []
-        mentions: list[Mention] = []
+        counted = {word for word in words if word.isalpha() and number_in_words(word) is not None}
+        digits = InDigits(text) if counted else None
+        pieces: list[Piece] = []
         at = skip = 0
         for place, word in enumerate(words):
-            at = text.find(word, at) + len(word)
+            start = text.find(word, at)
+            at = start + len(word)
             if at <= skip:
                 continue
             mention, end = None, 0
@@ -96,29 +118,52 @@ class Lexicon:
                     mention, end = found
             # A listed "Monday" is a name, whatever date the bot puts after it.
             named = mention and any(self.kinds[slot] == "date" for slot in mention.values)
-            if (word in OPENERS or word[0].isdecimal()) and not named:
-                ordered, reach = self.ordered.at(text, at - len(word))
-                if reach > end:
+            if (word in OPENERS or word in counted or word[0].isdecimal()) and not named:
+                ordered, reach = self._ordered_at(text, start, digits)
+                # A word that is no slot's value stays a word, as "one" does in "this one".
+                unwanted = reach == at and word in counted and not (ordered and ordered.values)
+                if reach > end and not unwanted:
                     mention, end = ordered, reach
+            if self.codes.slots and not word.isalpha():
+                code, reach = self.codes.at(text, start)
+                if reach > end:
+                    mention, end = code, reach
             if mention and (mention.values or mention.other):
-                mentions.append(mention)
-                shape.append(VALUE + word if mention.weak and word in self.everyday else VALUE)
+                everyday = word if mention.weak and word in self.everyday else ""
+                pieces.append(Piece(VALUE + everyday, start, end, mention))
             elif mention:
-                shape.append(CODE)
+                pieces.append(Piece(CODE, start, end))
             elif end:  # An idiom.
-                shape += TOKEN.findall(text, at - len(word), end)
-            elif word.isalpha() or word in _PUNCTUATION or word in self.spelling:
-                shape.append(self.spelling.get(word, word))
+                pieces += [
+                    Piece(each[0], *each.span()) for each in TOKEN.finditer(text, start, end)
+                ]
+            elif word in self.spelling:
+                pieces += [Piece(each, start, at) for each in self.spelling[word].split()]
+            elif word.isalpha() or word in _PUNCTUATION:
+                pieces.append(Piece(word, start, at))
             elif word.isalnum():
-                shape.append(CODE)
+                pieces.append(Piece(CODE, start, at))
             skip = end
-        return shape, mentions
+        return pieces
+
+    def _ordered_at(
+        self, text: str, at: int, digits: InDigits | None
+    ) -> tuple[Mention | None, int]:
+        if digits is None:
+            return self.ordered.at(text, at)
+        mention, end = self.ordered.at(digits.text, digits.place(at))
+        return mention, digits.original(end)
 
     def _add_slot(self, name: str, values: list[Value]) -> None:
         slot, kind = self.domain.slots[name], self.kinds[name]
-        self._counts |= kind == "amount" or slot.kind == "number"
+        is_fact = name not in self.given
+        self._counts |= kind == "amount" or slot.kind == "number" or (kind == "number" and is_fact)
         if kind in kinds.ORDERED:
             self.ordered.add(name, kind, values)
+        elif is_fact:
+            self.codes.add(name, values)
+        elif kind == "choice" and values and all(str(value)[:1].isupper() for value in values):
+            self.proper_names.add(name)
         for value in (*values, *(other for each in slot.synonyms.values() for other in each)):
             self._codes.update(_CODE.findall(str(value).casefold()))
         for value in values:

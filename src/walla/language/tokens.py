@@ -18,12 +18,27 @@ TOKEN = re.compile(
     rf"[^\W_{_UNSPACED}]++(?:(?<=n)'t\b)?|'(?:[smd]|ll|re|ve)\b|(?<!\w)-|-(?!\w)|\.(?!\w)|[^ _.-]"
 )
 _MARKUP = re.compile(r"<(?:(br|/?p|/?li|/?div|/?tr)|/?[a-z]\w*)\b[^<>]{0,500}>|\]\([^()]{0,500}\)")
-_SHORTENED = ("dr", "mr", "mrs", "ms", "st", "mt", r"e\.g", r"i\.e", "approx")
+_SHORTENED = (
+    "dr",
+    "mr",
+    "mrs",
+    "ms",
+    "st",
+    "mt",
+    r"e\.g",
+    r"i\.e",
+    "approx",
+    "sr",
+    "sra",
+    r"z\.b",
+    "nr",
+)
 # It starts with the stop, since a pattern that starts with a fixed character is far quicker.
 _ABBREVIATING_STOP = re.compile(
     r"\.(?:" + "".join(rf"(?<=\b{word}\.)|" for word in _SHORTENED) + r"(?<=\bno\.)(?= ?\d))"
 )
-_NUMBERING = re.compile(r"(?:^|(?<=\n)) ?\d\. |(?<![^\s(])\(?\d\) (?=\w)")
+_NUMBERING = re.compile(r"^ ?1\. |(?<![^\s(])\(?\d\) (?=\w)")
+_BULLET = re.compile(r"^ *(?:[*+•‣▪·]|\d\d?[.)]) +", re.MULTILINE)
 _EMOJI_STOP = re.compile("(?<=[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]) (?=[A-Z])")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 
@@ -46,6 +61,8 @@ def clean(text: str) -> str:
         text = _MARKUP.sub(lambda found: "\n" if found[1] else " ", text)
     if "&" in text:
         text = html.unescape(text)
+    if "\n" in text:
+        text = _BULLET.sub("- ", text)
     if "1." in text or "1)" in text:
         text = _NUMBERING.sub("- ", text)
     if "  " in text or not text.isprintable():

@@ -40,14 +40,18 @@ class Topics:
         self.kinds, grammar = lexicon.kinds, phrasebook.grammar
         self.endings, self.common = phrasebook.listed("endings"), set(phrasebook.listed("common"))
         self.wh, self.link, self.lead = (cue(grammar[name]) for name in ("wh", "link", "lead"))
+        self.imperative = cue(grammar["imperative"])
         self.list_joint = cue(grammar["and"])
         # A list of values may come in any order, but its pieces recur.
         self.stem = lru_cache(REMEMBERED)(self._stem_of)
         self._target = lru_cache(REMEMBERED)(self._target_of)
         self._label = lru_cache(REMEMBERED)(self._label_of)
         self.of = {slot: _topics(slot, lexicon, phrasebook) for slot in lexicon.domain.slots}
+        self.place_words, place = phrasebook.listed("before_places"), phrasebook.topics["place"]
+        self.places = {slot for slot, topics in self.of.items() if place in topics}
         lexicon.ordered.measures = _measures(lexicon, phrasebook)
         self.words: defaultdict[str, dict[str, float]] = defaultdict(dict)  # By stem and slot.
+        self._names = {slot: self.stems(name_words(slot)) for slot in self.of}
         self.examples: list[tuple[str, set[str]]] = []
         self.beside: dict[str, list[tuple[re.Pattern[str], re.Pattern[str]]]] = {}
         patterns = defaultdict[str, list[str]](list)
@@ -108,6 +112,21 @@ class Topics:
         found = (self.words.get(stem, {}).items() for stem in self.stems([shape]))
         return tuple(sorted({slot for each in found for slot, weight in each if weight >= TOPICAL}))
 
+    def singles_out(self, before: list[str], slot: str) -> bool:
+        """Whether the words before a value mark it as this slot's, by more than "on" or "at"."""
+        if any(self._weight(word, slot) == NAMED for word in before):
+            return True
+        sides = zip(self.of[slot], self.beside[slot], strict=False)
+        return any(topic.timed and left.search(" ".join(before)) for topic, (left, _) in sides)
+
+    def introduces(self, word: str, slot: str) -> bool:
+        """Whether a value of this slot is apt to follow a word: "city:", or "to" for a place."""
+        if word.endswith(":"):
+            return self._weight(word[:-1], slot) == NAMED
+        return any(left.search(word) for left, _ in self.beside[slot]) or (
+            word in self.place_words and slot in self.places
+        )
+
     def counting(self, unit: list[str]) -> set[str]:
         """The slots of numbers that are asked for in this unit: "How many hours?"."""
         slots = (slot for stem in self.stems(unit) for slot in self.words.get(stem, ()))
@@ -136,7 +155,8 @@ class Topics:
     def _target_of(self, shape: str) -> Target:
         scores, stems = defaultdict[str, float](float), self.stems([shape])
         wh = self.wh.search(shape)
-        focus = self._focus(shape[wh.end() + 1 :] if wh else shape, anywhere=not wh)
+        opener = wh or self.imperative.search(shape)  # What is asked for comes after it.
+        focus = self._focus(shape[opener.end() + 1 :] if opener else shape, anywhere=not wh)
         leading: set[str] = set()  # The slots that "when" or "which day" allows.
         specific = {slot for stem in stems for slot in self.words.get(stem, ())}
         for stem in sorted(stems):
@@ -156,12 +176,18 @@ class Topics:
         for slot, example in self.examples:
             if len(example & stems) >= 0.6 * len(example | stems):
                 scores[slot] += NAMED
+        whole = [(slot, name) for slot, name in self._names.items() if name and name <= stems]
+        for slot, name in whole:  # "The code" is `code` rather than `code_type`.
+            within = any(name < other for other in self._names.values())
+            if within and not any(name < other for _, other in whole):
+                scores[slot] += NAMED / 2
         order = list(self.of)
         ranked = sorted(leading or scores, key=lambda s: (-round(scores[s], 6), order.index(s)))
         best, second = [*(scores[slot] for slot in ranked), 0, 0][:2]
         strong = best > TOPICAL and ranked[0] in specific
         # "When does the return flight leave?" may want its date or its time.
         twofold = {"date", "time"} <= {self.kinds[slot] for slot in leading}
+        twofold = twofold and self._names[ranked[0]].isdisjoint(stems)
         sure = best >= TOPICAL and best >= _CLEAR * second and not twofold
         return Target(tuple(slot for slot in ranked if scores[slot] >= best / 3), sure, strong)
 

@@ -1,4 +1,4 @@
-"""What a user's sentences mean together, by general patterns."""
+"""What a user's sentences mean together, by the patterns in the phrasebook."""
 
 from walla.dialogue.acts import DONTCARE, Act
 from walla.language.context import Context, Reading, slots_in

@@ -6,13 +6,13 @@ or "..200" for at most 200. A value that cannot be read as its kind is compared 
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from typing import Literal, TypeAlias
 
 from walla.dialogue.acts import Value
 from walla.dialogue.kinds.dates import DATE, read_date
-from walla.dialogue.kinds.numbers import AMOUNT, NUMBER, read_amount, read_number
+from walla.dialogue.kinds.numbers import AMOUNT, NUMBER, InDigits, read_amount, read_number
 from walla.dialogue.kinds.times import TIME, read_time
 
 Kind: TypeAlias = Literal["choice", "text", "number", "amount", "date", "time"]
@@ -36,23 +36,47 @@ def without_point_zero(text: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
-def read(kind: Kind, folded: str, now: datetime) -> str | None:
+def read(kind: Kind, folded: str, now: datetime, currency: str | None = None) -> str | None:
     """The normal form of text that is, as a whole, one value of an ordered kind."""
+    folded = InDigits(folded).text
     if kind == "date":
         return read_date(found, now.date()) if (found := DATE.fullmatch(folded)) else None
     if kind == "time":
         return read_time(found) if (found := TIME.fullmatch(folded)) else None
     if kind == "amount" and (found := AMOUNT.fullmatch(folded)):
-        return read_amount(found)
+        return amount(*read_amount(found), currency)
     return read_number(folded) if NUMBER.fullmatch(folded) else None
 
 
-def normalise(kind: Kind, value: Value, now: datetime) -> str:
-    """The form that every spelling of one value shares."""
+def holds(kind: Kind, folded: str) -> bool:
+    """Whether a value of an ordered kind stands anywhere in some text."""
+    text = InDigits(folded).text
+    if kind == "date":
+        return bool(DATE.search(text))
+    if kind == "time":  # A bare hour will do.
+        return any(read_time(found) or found[0] == text for found in TIME.finditer(text))
+    rest = DATE.sub("", TIME.sub(lambda found: "" if read_time(found) else found[0], text))
+    return bool(NUMBER.search(rest) or AMOUNT.search(rest))
+
+
+def amount(number: str, stated: str, currency: str | None) -> str:
+    """An amount's normal form: "50" in the slot's own currency, and "50 eur" in another."""
+    return number if currency in (None, stated) else f"{number} {stated}"
+
+
+def currency_of(values: Iterable[Value | None]) -> str | None:
+    """The code of the first currency that any of these values names."""
+    amounts = (AMOUNT.fullmatch(fold(value)) for value in values if isinstance(value, str))
+    return next((read_amount(found)[1] for found in amounts if found), None)
+
+
+def normalise(kind: Kind, value: Value, now: datetime, currency: str | None = None) -> str:
+    """The form that every spelling of one value shares. `currency` is the slot's own, if any."""
     folded = fold(value)
     if kind not in ORDERED:
         return folded
-    ends = [end and read(kind, end, now) for end in map(str.strip, folded.split(RANGE, 1))]
+    parts = map(str.strip, folded.split(RANGE, 1))
+    ends = [end and read(kind, end, now, currency) for end in parts]
     return folded if None in ends else RANGE.join(map(str, ends))
 
 
