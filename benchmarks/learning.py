@@ -11,7 +11,7 @@ from harness import Figure, corpus, one_core, seconds
 import walla
 from walla.analysis.models.scores import score_batches
 from walla.demo import FLIGHTS
-from walla.dialogue.gather import gather
+from walla.store.samples import gather
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering
 from walla.users.training import fit_model

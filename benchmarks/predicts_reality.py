@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 import walla
-from walla.dialogue.gather import gather
+from walla.store.samples import gather
 
 
 def main(corpora):

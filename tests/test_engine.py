@@ -16,7 +16,7 @@ from form_bots import SLOTS, FormBot, config
 
 import walla
 from walla import Act, WallaError
-from walla.dialogue.writing import claim
+from walla.store.writing import claim
 
 TOML = '[bot]\npython = "form_bots:FormBot"\n' + "".join(
     f"[slots.{slot}]\nvalues = {values}\n" for slot, values in SLOTS.items()

@@ -6,7 +6,7 @@ from walla import Act
 from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain
-from walla.dialogue.store import Manifest, Store, write_part
+from walla.store.store import Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
 
 

@@ -88,10 +88,10 @@ def test_deep_yaml():
 
 
 def test_a_model_that_unpacks_too_far(monkeypatch):
-    saved.save(Path("m.walla"), "user model", {}, {"weights": np.zeros(1000)})
+    model_files.save(Path("m.walla"), "user model", {}, {"weights": np.zeros(1000)})
     monkeypatch.setattr(saved, "MAX_BYTES", 8000)
     with pytest.raises(WallaError, match="unpacks to over"):
-        saved.load(Path("m.walla"), "user model", dict)
+        model_files.load(Path("m.walla"), "user model", dict)
 
 
 class Trap:
@@ -131,9 +131,9 @@ def test_a_run_s_configuration_is_not_run(run):
 
 
 def test_a_pickle_in_a_model_is_not_run():
-    saved.save(Path("m.walla"), "user model", {}, {})
+    model_files.save(Path("m.walla"), "user model", {}, {})
     with zipfile.ZipFile("m.walla", "a") as archive, archive.open("weights.npy", "w") as file:
         np.save(file, np.array([Trap()]), allow_pickle=True)
     with pytest.raises(WallaError, match="damaged"):
-        saved.load(Path("m.walla"), "user model", dict)
+        model_files.load(Path("m.walla"), "user model", dict)
     assert not Path("sprung").exists()

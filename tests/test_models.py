@@ -18,7 +18,7 @@ from walla.analysis.models.scores import score_batches
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain, Slot, only_task
-from walla.dialogue.gather import Sample
+from walla.store.samples import Sample
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering

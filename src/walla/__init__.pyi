@@ -11,7 +11,7 @@ from .config.project import load_project as load_project
 from .demo.paper_1997 import reproduce_1997 as reproduce_1997
 from .dialogue.acts import Act as Act
 from .dialogue.goals import Goal as Goal
-from .dialogue.store import Store as Store
+from .store.store import Store as Store
 from .dialogue.transcript import Dialogue as Dialogue
 from .dialogue.transcript import Utterance as Utterance
 from .errors import WallaError as WallaError

@@ -9,7 +9,7 @@ from servers import CITIES, bugs, config, hold, outcomes, serving
 
 import walla
 from walla import WallaError
-from walla.dialogue.tools import succeeded
+from walla.state.commits import succeeded
 
 TOOLS = [{"type": "function", "function": {"name": "book", "parameters": {"type": "object"}}}]
 TASKS = {"tasks": {"trip": {"slots": ["city"], "tool": "book", "arguments": {"to.id": "city"}}}}

@@ -13,7 +13,7 @@ from text_bots import dialogues
 from walla import Act, WallaError
 from walla.bots import protocols
 from walla.config.bot import PROTOCOLS
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 
 
 def stored_reply(data, **keys):

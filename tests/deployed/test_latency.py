@@ -4,7 +4,7 @@ import pytest
 from walla.analysis.latency import latency
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain
-from walla.dialogue.store import Manifest, Store, write_part
+from walla.store.store import Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
 
 

@@ -12,7 +12,7 @@ from walla import Act, Goal, Store, WallaError
 from walla.dialogue.acts import OUTCOMES, Roles
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Slot, Task
-from walla.dialogue.store import Manifest, write_part
+from walla.store.store import Manifest, write_part
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.corpus import import_corpus
 from walla.importers.exporting import export

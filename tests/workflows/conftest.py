@@ -4,7 +4,7 @@ import pytest
 
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Slot, only_task
-from walla.dialogue.store import Manifest, Store, write_part
+from walla.store.store import Manifest, Store, write_part
 
 
 @pytest.fixture

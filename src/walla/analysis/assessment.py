@@ -14,7 +14,7 @@ from walla.analysis.summary import Summary, summarize
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
-from walla.dialogue.store import Store
+from walla.store.store import Store
 
 MEASURE = "quality.walla"  # A run's own copy of the measure that `[gates]` names.
 _REMEDIES = {

@@ -9,7 +9,7 @@ import numpy as np
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.batch import Batch
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 
 MOST_STOPS = 18
 REST = "anything else"

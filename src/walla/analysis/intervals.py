@@ -2,7 +2,7 @@
 
 import math
 
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 
 Z = 1.959964
 

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from walla.dialogue.store import Store
+from walla.store.store import Store
 
 # Counting in bins 0.5% wide keeps memory bounded however many turns there are.
 _SHORTEST, _STEP, _BINS = 1e-6, np.log(1.005), 5000

@@ -9,7 +9,7 @@ import numpy as np
 from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.summary import by_population
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 
 FIRST_DIALOGUES, FIRST_TURNS = 50_000, 600_000

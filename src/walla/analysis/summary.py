@@ -13,8 +13,8 @@ import pyarrow as pa
 from walla.analysis.intervals import wilson
 from walla.dialogue.acts import OUTCOMES, UNJUDGED
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store, StorePath
-from walla.kernels import Bools, Floats, Ints
+from walla.store.store import Store, StorePath
+from walla.arrays import Bools, Floats, Ints
 from walla.state.walk import final_state
 
 EVERYONE = "all"  # Stands for the population of dialogues that have none.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 
 
 def totals(values: Ints | Bools, start: Ints) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.turns import Turns
 from walla.language.alignment import count_errors, keywords, words
 from walla.language.listener import Listener

@@ -8,7 +8,7 @@ from walla.bots.line import TURN_BITS, Failure, Stopped, Watch
 from walla.bots.switchboard import Switchboard
 from walla.bots.wire import Misconfigured, Unavailable
 from walla.dialogue.log import GOING, Log
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 _FAILURES_AT_FIRST_CONTACT = 3
 _FAILURES_TO_SPARE = 4  # Besides those under way, which one blip can end together.

@@ -15,9 +15,9 @@ from walla.bots.switchboard import Switchboard
 from walla.config.project import Project
 from walla.config.secrets import Secrets
 from walla.dialogue.log import GOING, Log
-from walla.dialogue.tools import Commit, commit_of
+from walla.state.commits import Commit, commit_of
 from walla.errors import WallaError, suggest
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 HOOKS = ("set_up", "result", "tear_down")
 # Hooks are named as calls in turns that no dialogue reaches.

@@ -7,7 +7,7 @@ import numpy as np
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Entities
-from walla.dialogue.privacy import COMMON, person
+from walla.store.privacy import COMMON, person
 
 
 def infer_entities(batch: Batch) -> Entities | None:

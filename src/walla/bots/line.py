@@ -8,7 +8,7 @@ from walla.dialogue.acts import Outcome
 from walla.dialogue.batch import Batch
 from walla.dialogue.log import Log
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 IDLE = -1
 CALL, BEAT, FINISHED, SPENT, HALT = range(5)

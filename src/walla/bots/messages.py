@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from walla.bots.events import Stream
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 from walla.language.reply import Button, Reply
 
 TEXT_KEYS = (

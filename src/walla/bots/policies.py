@@ -8,7 +8,7 @@ from walla.bots.policy_line import Bots
 from walla.bots.reinforced import Reinforced
 from walla.bots.supervised import Supervised
 from walla.config.project import Project
-from walla.dialogue import saved
+from walla.store import model_files
 from walla.dialogue.acts import Roles
 from walla.dialogue.codebook import Codebook
 from walla.state.catalog import Catalog
@@ -20,7 +20,7 @@ Header = Supervised | Reinforced
 @dataclass(frozen=True)
 class Policy:
     header: Header
-    arrays: saved.Arrays
+    arrays: model_files.Arrays
 
     @property
     def roles(self) -> Roles:
@@ -30,9 +30,9 @@ class Policy:
         return self.header.bots(self.arrays, project, book, catalog)
 
     def save(self, path: Path) -> None:
-        saved.save(path, KIND, self.header, self.arrays)
+        model_files.save(path, KIND, self.header, self.arrays)
 
 
 def load_policy(path: Path) -> Policy:
     kinds: Any = Header
-    return Policy(*saved.load(path, KIND, kinds))
+    return Policy(*model_files.load(path, KIND, kinds))

@@ -8,7 +8,7 @@ import numpy as np
 from walla.bots.line import Replies, Watch
 from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 
 class Bots(Protocol):

@@ -17,7 +17,7 @@ from walla.bots.room import FEW, Room
 from walla.bots.switchboard import Switchboard
 from walla.dialogue.log import Log
 from walla.dialogue.packed import pack
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 
 class PythonLine(Switchboard):

@@ -12,10 +12,10 @@ from walla.bots.situations import Situations, feature_names
 from walla.config.project import Project
 from walla.dialogue.acts import Roles
 from walla.dialogue.codebook import Codebook
-from walla.dialogue.saved import Arrays
+from walla.store.model_files import Arrays
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.network import Network
 from walla.state.catalog import Catalog
 from walla.state.tracker import Tracker

@@ -17,7 +17,7 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, is_specific, role_of, slot_of
 from walla.dialogue.domain import Entities
-from walla.dialogue.saved import Arrays
+from walla.store.model_files import Arrays
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
 from walla.kernels import Bools, Floats, Ints, Records, kernel, shared

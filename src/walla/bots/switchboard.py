@@ -15,7 +15,7 @@ from walla.bots.line import BEAT, CALL, IDLE, Failure, Replies, Stopped, Watch
 from walla.dialogue.acts import Outcome
 from walla.dialogue.codebook import Memo
 from walla.dialogue.log import Log
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from walla.bots.line import Stopped
 from walla.bots.wire import Wire
 from walla.config.project import Project
 from walla.config.secrets import SECRET_NAME
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 from walla.errors import suggest
 
 Given: TypeAlias = Mapping[str, Any]  # What a connector offers in this turn, such as "text".

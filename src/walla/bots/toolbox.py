@@ -9,7 +9,7 @@ import msgspec
 from walla.bots.conversation import Conversation
 from walla.bots.functions import load_function
 from walla.config.project import Project
-from walla.dialogue.texts import read_text
+from walla.tables.text_files import read_text
 from walla.errors import WallaError, suggest
 
 DEFAULT_REPLY = {"ok": True}

@@ -7,7 +7,7 @@ import numpy as np
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.log import Log
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.language.context import Context, Reading
 
 MOST_LOST = 25  # Replies in a dialogue that Walla is unsure of, before it stops trying.

@@ -24,7 +24,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import role_of, slot_of, value_of
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.state.vocabulary import plain
 
 Mishearing: TypeAlias = tuple[int, int]  # The code said, and what it became.

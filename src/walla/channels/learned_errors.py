@@ -15,7 +15,7 @@ import numpy as np
 from walla.chance import branch, label, normal, uniform, weighted
 from walla.channels.act_errors import admit
 from walla.dialogue import codes as c
-from walla.dialogue import saved
+from walla.store import model_files
 from walla.dialogue.acts import Act
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.codes import NO_VALUE, role_of, slot_of, value_of
@@ -50,7 +50,7 @@ class LearnedErrors:
     """In another domain, what names a slot or value that it lacks is left out."""
 
     def __init__(self, path: Path, book: Codebook, renamed: Mapping[str, str]) -> None:
-        model, _ = saved.load(path, KIND, ChannelModel)
+        model, _ = model_files.load(path, KIND, ChannelModel)
 
         def encode(act: Act) -> int | None:
             if act in (LOST, SWAPPED, TURN):

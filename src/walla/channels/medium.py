@@ -16,7 +16,7 @@ from walla.dialogue.log import Log
 from walla.dialogue.packed import Unpacker, unpack
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 MAX_ACTS, MAX_BYTES = 1000, 16 << 20  # In one reply.
 

@@ -18,7 +18,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.language.buttons import Buttons
 from walla.language.certain import merged
 from walla.language.context import Context, Reading
@@ -50,7 +50,7 @@ class TextMedium:
         self.indirect = {n: population(project, n).indirect for n in config.population_names}
         self.model = None
         if config.language.corpus:
-            from walla.dialogue.store import Store
+            from walla.store.store import Store
             from walla.language.borrowed import common_utterances
 
             corpus = Store(project.path(config.language.corpus))

@@ -15,9 +15,9 @@ import numpy as np
 from walla.chance import label, streams
 from walla.dialogue.kinds import fold
 from walla.dialogue.log import Log
-from walla.dialogue.texts import read_text
+from walla.tables.text_files import read_text
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.language.alignment import WORD, aligned, distance, words
 from walla.language.tokens import REMEMBERED
 

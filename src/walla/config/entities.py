@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from walla.config.source import Source
-from walla.dialogue.cells import read_column
+from walla.tables.cells import read_column
 from walla.dialogue.domain import Entities, Section, Slot
 from walla.dialogue.kinds import ORDERED
-from walla.dialogue.tables import TableReader, refuse_misspelt
-from walla.dialogue.texts import opened
+from walla.tables.reader import TableReader, refuse_misspelt
+from walla.tables.text_files import opened
 from walla.errors import WallaError, suggest
 
 

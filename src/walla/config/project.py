@@ -23,9 +23,9 @@ from walla.config.source import Keys, Source
 from walla.config.speech import check_speech, is_spoken
 from walla.config.users import BUILT_IN
 from walla.dialogue.domain import Domain, Slot, only_task
-from walla.dialogue.store import Manifest
-from walla.dialogue.tables import heading
-from walla.dialogue.texts import read_text
+from walla.store.store import Manifest
+from walla.tables.reader import heading
+from walla.tables.text_files import read_text
 from walla.errors import WallaError, suggest
 
 MAX_CONFIG_BYTES = 16 << 20

@@ -8,7 +8,7 @@ from typing import Any
 
 from walla import Act
 from walla.dialogue.kinds import fold
-from walla.dialogue.tables import heading, read_table
+from walla.tables.reader import heading, read_table
 
 FEW = 3  # With no more matches than this, it offers one without asking further.
 MOST_NO_MATCHES = 4  # For one search, before it stops repeating itself and hangs up.

@@ -6,7 +6,7 @@ from functools import cache
 
 from walla import Act
 from walla.demo.restaurants import RestaurantBot, Table
-from walla.dialogue.tables import heading
+from walla.tables.reader import heading
 
 KEYWORDS = {"bye": "bye", "goodbye": "bye", "start over": "restart", "else": "alternatives"}
 

@@ -15,7 +15,7 @@ from walla.dialogue.codebook import Codebook
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.dialogue.turns import Turns, offsets
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
 DIALOGUE_COLUMNS = pa.schema({

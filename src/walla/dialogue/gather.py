@@ -12,9 +12,9 @@ from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch, read_notes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.kinds import fold
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.errors import WallaError, suggest
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 
 MOST_DIALOGUES = 50_000  # Past this, a sample is taken, so that memory stays bounded.
 

@@ -10,7 +10,7 @@ from typing import IO, TypeAlias, TypeVar
 
 import msgspec
 
-from walla.dialogue.texts import MAX_BYTES, MAX_RECORD, too_large
+from walla.tables.text_files import MAX_BYTES, MAX_RECORD, too_large
 from walla.errors import WallaError
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from walla.dialogue.batch import DIALOGUE_COLUMNS, TURN_COLUMNS, Batch, table, w
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.goals import Goal
 from walla.dialogue.turns import Turns, offsets
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 
 GOING = -1  # In place of an outcome.
 

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from walla.dialogue.writing import replacing
+from walla.store.writing import replacing
 from walla.errors import WallaError, in_the_way, too_new
 
 FORMAT = 1

@@ -20,10 +20,10 @@ from walla.dialogue.acts import Roles
 from walla.dialogue.batch import DIALOGUE_COLUMNS, TURN_COLUMNS, Batch
 from walla.dialogue.codebook import Codebook, Source
 from walla.dialogue.domain import Domain
-from walla.dialogue.texts import opened
+from walla.tables.text_files import opened
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
-from walla.dialogue.writing import claim, empty, replacing
+from walla.store.writing import claim, empty, replacing
 from walla.errors import WallaError, in_the_way, too_new
 
 FORMAT = 1

@@ -9,9 +9,9 @@ from itertools import chain, compress, islice
 from pathlib import Path
 from typing import IO, Any
 
-from walla.dialogue.json_records import decode, is_json, json_records
+from walla.tables.json_records import decode, is_json, json_records
 from walla.dialogue.kinds import fold
-from walla.dialogue.texts import HEAD, MAX_RECORD, lines, opened
+from walla.tables.text_files import HEAD, MAX_RECORD, lines, opened
 from walla.errors import WallaError
 
 MAX_COLUMNS = 20_000  # A spreadsheet has 16,384, and may save them all.

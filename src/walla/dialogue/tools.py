@@ -9,7 +9,7 @@ import msgspec
 
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.domain import Domain
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 
 _FAILED = re.compile(
     r"(?i)\W*(\w*(error|exception)|traceback|fail(ed|ure)?|invalid|denied|declined|rejected"

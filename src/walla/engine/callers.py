@@ -9,7 +9,7 @@ from walla.dialogue.log import Log
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns, offsets
 from walla.engine.stage import Stage
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.state.catalog import UNUSED
 from walla.state.minds import Minds
 from walla.state.outcomes import judge

@@ -12,7 +12,7 @@ from walla.bots.python import PythonLine
 from walla.channels.medium import ActMedium
 from walla.dialogue.acts import Act
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import write_part
+from walla.store.store import write_part
 from walla.dialogue.transcript import Dialogue
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Scripted, Simulated

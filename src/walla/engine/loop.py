@@ -11,7 +11,7 @@ from walla.dialogue.log import GOING, Log
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Callers
 from walla.engine.referee import Referee
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 from walla.state.outcomes import UNREACHABLE
 
 

@@ -12,10 +12,10 @@ from walla.bots.line import Stopped
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.codes import NO_VALUE, is_specific
 from walla.dialogue.log import Log
-from walla.dialogue.tools import Commit
+from walla.state.commits import Commit
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Callers
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state.catalog import fits
 from walla.state.outcomes import BOT_ERROR, SUCCESS, UNVERIFIED, WRONG_RESULT, judge
 

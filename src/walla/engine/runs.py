@@ -13,8 +13,8 @@ from walla.config.project import differences
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import MANIFEST, Manifest, Store
-from walla.dialogue.writing import claim, empty
+from walla.store.store import MANIFEST, Manifest, Store
+from walla.store.writing import claim, empty
 from walla.engine.jobs import Part, ready
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor

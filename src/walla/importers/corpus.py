@@ -16,7 +16,7 @@ from walla.config.project import Configuration, load_project
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
-from walla.dialogue.store import MANIFEST, Manifest, Store, write_part
+from walla.store.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.inferred_domain import InferredDomain

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from walla.config.bot import host_of, is_local
-from walla.dialogue.store import MANIFEST, Store
+from walla.store.store import MANIFEST, Store
 from walla.errors import in_the_way, relative
 from walla.importers.corpus import import_corpus
 from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools

@@ -12,9 +12,9 @@ from typing import IO, Literal
 import msgspec
 
 from walla.dialogue.acts import Act
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.dialogue.transcript import Dialogue
-from walla.dialogue.writing import replacing
+from walla.store.writing import replacing
 from walla.errors import WallaError, in_the_way
 from walla.importers.formats.jsonl import About
 

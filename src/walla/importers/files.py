@@ -15,7 +15,7 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from walla.dialogue.texts import HEAD, MAX_BYTES, too_large
+from walla.tables.text_files import HEAD, MAX_BYTES, too_large
 from walla.errors import WallaError
 
 MAX_EXPANSION = 200  # Logs compress 5 to 50 times.

@@ -17,11 +17,11 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.codes import role_of, slot_of, value_of
 from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.kinds import Kind
-from walla.dialogue.privacy import COMMON, looks_personal, person
+from walla.store.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.names import words
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 
 MAX_VALUES = 500  # For each slot, the commonest.
 _MAX_COUNTED = 500_000

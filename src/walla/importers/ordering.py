@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache, partial
 
 from walla.dialogue import kinds
-from walla.dialogue.cells import respell_date
+from walla.tables.cells import respell_date
 
 _STAMP = re.compile(r"(.*?)[ t,]*(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?(?: utc| gmt)?")
 _DAY = 24 * 3600

@@ -9,7 +9,7 @@ import msgspec
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.domain import Task
 from walla.dialogue.kinds import fold
-from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
+from walla.importers.rasa_events import REQUESTED, Event, Moment, Turn, task_of
 from walla.dialogue.transcript import Utterance
 from walla.importers.names import words
 from walla.importers.reading import Reading

@@ -10,8 +10,8 @@ import msgspec
 from walla.config.schema import Config
 from walla.dialogue.acts import Roles, Value
 from walla.dialogue.domain import Domain, Slot, Task
-from walla.dialogue.gather import Goals
-from walla.dialogue.json_records import Malformed
+from walla.store.samples import Goals
+from walla.tables.json_records import Malformed
 from walla.errors import WallaError
 
 BROKEN = "broken records"

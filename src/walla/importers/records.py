@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import msgspec
 
-from walla.dialogue.json_records import Malformed, Record, is_json, json_records, json_values
+from walla.tables.json_records import Malformed, Record, is_json, json_records, json_values
 from walla.dialogue.kinds import without_point_zero
-from walla.dialogue.tables import Row, TableReader, heading
+from walla.tables.reader import Row, TableReader, heading
 from walla.errors import WallaError
 from walla.importers.files import File
 from walla.importers.reading import Reading

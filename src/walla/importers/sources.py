@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from operator import attrgetter
 from pathlib import Path
 
-from walla.dialogue.store import MANIFEST
+from walla.store.store import MANIFEST
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
 from walla.importers.files import ARCHIVES, WORKBOOKS, File, list_files

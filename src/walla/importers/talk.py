@@ -1,7 +1,7 @@
 """A dialogue put together from messages that nobody labelled."""
 
 from walla.dialogue.acts import Speaker
-from walla.dialogue.tables import heading
+from walla.tables.reader import heading
 from walla.dialogue.transcript import Utterance
 
 AUTOMATIC = "automatic"  # The note on an utterance whose acts Walla worked out.

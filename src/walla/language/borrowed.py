@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from walla.dialogue.acts import DONTCARE, Act, Roles
-from walla.dialogue.privacy import COMMON, looks_personal, person
+from walla.store.privacy import COMMON, looks_personal, person
 from walla.dialogue.transcript import Dialogue
 from walla.language.learned import MOST_DIALOGUES, by_role
 from walla.language.listener import Listener

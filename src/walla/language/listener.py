@@ -99,7 +99,7 @@ class Listener:
         except _BadPhrase as error:
             raise project.source.error(error.keys, error.problem) from error
         if config.corpus:
-            from walla.dialogue.store import Store
+            from walla.store.store import Store
             from walla.language.learned import learn_acts
 
             corpus = Store(project.path(config.corpus))

@@ -10,7 +10,7 @@ import msgspec
 from walla.config.source import Source
 from walla.dialogue.domain import Section
 from walla.dialogue.kinds import Kind
-from walla.dialogue.texts import read_text
+from walla.tables.text_files import read_text
 
 ENGLISH = Path(__file__).with_name("english.toml")
 READING = Path(__file__).with_name("reading.toml")

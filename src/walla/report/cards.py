@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from walla.analysis.diagnosis.findings import Finding
 from walla.dialogue.acts import UNJUDGED
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import quoted
 from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript

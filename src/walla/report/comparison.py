@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from walla.analysis.comparison.changes import Change
 from walla.analysis.comparison.regression import WORTH_CATCHING, Changes, Comparison
 from walla.analysis.summary import EVERYONE, Summary
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.report import blocks as b
 from walla.report.cards import finding_card, goal_text

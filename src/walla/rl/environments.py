@@ -17,7 +17,7 @@ from walla.dialogue.log import GOING
 from walla.dialogue.transcript import Utterance
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 from walla.report.blocks import Transcript
 from walla.rl.episodes import Episodes, stage_for
 from walla.rl.rewards import Reward

@@ -12,7 +12,7 @@ from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
 from walla.engine.stage import Stage
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.rl.rewards import Reward, Step, reward_function
 
 _NO_AUDIO = {"channel.recognizer": None, "channel.snr_db": None}

@@ -11,7 +11,7 @@ from walla.bots.reinforced import Chooser, Player
 from walla.dialogue.log import GOING
 from walla.dialogue.turns import Turns
 from walla.engine.stage import Stage
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.rl.episodes import Episodes
 from walla.rl.rewards import Reward
 from walla.state.outcomes import SUCCESS

@@ -13,7 +13,7 @@ from walla.bots.situations import OVERALL
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.stage import Stage
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.rl.evaluation import Trial
 
 MOST_RULES = 10

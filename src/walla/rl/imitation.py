@@ -9,7 +9,7 @@ from walla.bots.moves import masks as open_moves
 from walla.dialogue import codes as c
 from walla.dialogue.turns import Turns
 from walla.engine.stage import Stage
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.rl.evaluation import Trial
 
 DIALOGUES, TURNS = 2000, 20  # A dialogue that lasts longer is going round in circles.

@@ -11,7 +11,7 @@ from walla.bots.moves import Masks
 from walla.dialogue.log import GOING
 from walla.engine.stage import Stage
 from walla.errors import WallaError, how_to_install
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 from walla.network import Network
 from walla.rl.episodes import Episodes
 from walla.rl.imitation import Demonstrations

@@ -14,7 +14,7 @@ from walla.dialogue.acts import BOT_ROLES, OUTCOMES
 from walla.dialogue.log import GOING
 from walla.engine.callers import Callers
 from walla.errors import WallaError, suggest
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 from walla.state.outcomes import SUCCESS
 
 LEAST_PRIZE, PRIZE_PER_SLOT = 20, 5

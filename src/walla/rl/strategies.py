@@ -13,7 +13,7 @@ import numpy as np
 from walla.bots import moves as m
 from walla.bots.moves import Masks
 from walla.bots.situations import Situations
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 from walla.progress import progress
 from walla.state.catalog import OPTIONAL, REQUIRED, UNUSED
 

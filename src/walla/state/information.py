@@ -6,7 +6,7 @@ import numpy as np
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.dialogue.transcript import Utterance
 from walla.errors import WallaError
 from walla.language.alignment import keyword_error_rate, word_error_rate

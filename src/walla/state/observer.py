@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state.catalog import Catalog
 from walla.state.minds import Minds
 from walla.state.tracker import Tracker

@@ -7,7 +7,7 @@ import numpy as np
 
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state.tracker import Tracker
 
 

@@ -9,9 +9,9 @@ from walla.config.users import MOVES, Density, PopulationConfig
 from walla.dialogue import codes as c
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.batch import Batch
-from walla.dialogue.gather import Stores, gather
+from walla.store.samples import Stores, gather
 from walla.dialogue.turns import Turns
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 from walla.state import prompts as p
 from walla.state.minds import Minds
 from walla.state.observer import minds_of

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.cells import is_readable, read_column
+from walla.tables.cells import is_readable, read_column
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.goals import ENDINGS, Goal
 from walla.dialogue.kinds import ORDERED
-from walla.dialogue.tables import TableReader, heading, refuse_misspelt
-from walla.dialogue.texts import opened
+from walla.tables.reader import TableReader, heading, refuse_misspelt
+from walla.tables.text_files import opened
 from walla.errors import WallaError, suggest
 
 _BY_SLOT = ("values", "facts", "fallback")

@@ -11,7 +11,7 @@ from walla.chance import label, streams
 from walla.config.project import Project
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.turns import Turns
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state.catalog import Catalog
 from walla.users.drawn_goals import DrawnGoals
 from walla.users.given_goals import checked, read_goals

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from walla.dialogue import saved
-from walla.dialogue.gather import Sample
+from walla.store import model_files
+from walla.store.samples import Sample
 from walla.errors import WallaError, suggest
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Numbering, Vocabulary, distinct_actions
@@ -47,11 +47,11 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
 
 
 def save_model(model: Model, path: Path) -> None:
-    saved.save(path, KIND, model.card, model.arrays)
+    model_files.save(path, KIND, model.card, model.arrays)
 
 
 def load_model(path: str | Path) -> Model:
-    card, arrays = saved.load(Path(path), KIND, Card)
+    card, arrays = model_files.load(Path(path), KIND, Card)
     if card.name not in MODELS:
         remedy = "Add its class to walla.users.models.MODELS first, or upgrade Walla."
         raise WallaError(f"{path}: a {card.name!r} model, which is not known here. {remedy}")

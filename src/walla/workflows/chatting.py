@@ -17,13 +17,13 @@ from walla.config.project import Configuration, load_project
 from walla.dialogue.acts import DONTCARE, OUTCOMES, Act
 from walla.dialogue.goals import Goal
 from walla.dialogue.log import GOING, Log
-from walla.dialogue.store import MANIFEST, Manifest, Store, write_part
+from walla.store.store import MANIFEST, Manifest, Store, write_part
 from walla.dialogue.turns import Turns
 from walla.engine.callers import Simulated
 from walla.engine.loop import converse
 from walla.engine.stage import Stage
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Reply

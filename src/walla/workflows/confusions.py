@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from walla.channels.word_errors import Confusions
-from walla.dialogue.privacy import COMMON, looks_personal, person
-from walla.dialogue.store import Store, StorePath
-from walla.dialogue.tables import read_table
+from walla.store.privacy import COMMON, looks_personal, person
+from walla.store.store import Store, StorePath
+from walla.tables.reader import read_table
 from walla.errors import WallaError, in_the_way
 from walla.language.alignment import words
 

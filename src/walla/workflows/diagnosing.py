@@ -11,7 +11,7 @@ from walla.analysis.diagnosis import kept
 from walla.analysis.diagnosis.diagnose import findings_of
 from walla.analysis.diagnosis.replay import play_one, until
 from walla.config.project import Configuration, Project, load_project
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError

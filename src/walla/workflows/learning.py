@@ -14,9 +14,9 @@ from walla.bots.policies import Policy
 from walla.bots.supervised import fit_policy
 from walla.channels import learned_errors
 from walla.channels.error_fitting import fit_channel
-from walla.dialogue import saved
-from walla.dialogue.gather import MOST_DIALOGUES, Goals, Stores, gather
-from walla.dialogue.store import Store, StorePath
+from walla.store import model_files
+from walla.store.samples import MOST_DIALOGUES, Goals, Stores, gather
+from walla.store.store import Store, StorePath
 from walla.errors import WallaError, suggest
 from walla.report.files import File, check_free
 from walla.report.models import realism_blocks, score_blocks
@@ -58,14 +58,14 @@ def train(
         raise WallaError(f"Unknown model {model!r}. {suggest(model, known)}")
     if heard and model not in MODELS:
         raise WallaError(f"--heard is for user models. Leave it out to train a {model}.")
-    saved.check_free(out, force=force)
+    model_files.check_free(out, force=force)
     sample = gather(corpora, where, most=MOST_FOR_POLICY if model in POLICIES else MOST_DIALOGUES)
     dialogues, turns = len(sample.batch), int(sample.batch.lengths.sum())
     goals: Goals = "none"
     if model in POLICIES:
         Policy(*fit_policy(sample.batch, POLICIES[model])).save(out)
     elif model == "channel":
-        saved.save(out, learned_errors.KIND, fit_channel(sample.batch), {})
+        model_files.save(out, learned_errors.KIND, fit_channel(sample.batch), {})
     else:
         fitted = fit_model(sample, model, heard=heard)
         save_model(fitted, out)

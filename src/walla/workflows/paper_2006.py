@@ -15,11 +15,11 @@ from walla.config.project import load_project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.domain import Domain, Entities, Task
-from walla.dialogue.gather import Stores, gather
+from walla.store.samples import Stores, gather
 from walla.engine.jobs import simulate
 from walla.engine.stage import Stage
 from walla.errors import WallaError, suggest
-from walla.kernels import Floats
+from walla.arrays import Floats
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page

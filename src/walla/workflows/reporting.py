@@ -5,7 +5,7 @@ from pathlib import Path
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.regression import Comparison, compare_assessments
 from walla.analysis.diagnosis.diagnose import findings_of
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.report.assessment import assessment_html, assessment_markdown
 from walla.report.comparison import comparison_blocks, comparison_page
 from walla.report.files import File, check_free, write_report

@@ -10,7 +10,7 @@ from walla.analysis.words import word_errors
 from walla.config.channel import ChannelConfig
 from walla.config.project import Configuration, Project, load_project
 from walla.config.users import HABITS
-from walla.dialogue.store import MANIFEST, Store
+from walla.store.store import MANIFEST, Store
 from walla.engine.runs import free_folder, hold_run
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor

@@ -9,8 +9,8 @@ import numpy as np
 
 from walla.analysis.intervals import Z
 from walla.analysis.summary import read_results
-from walla.dialogue.store import Store
-from walla.kernels import Floats
+from walla.store.store import Store
+from walla.arrays import Floats
 
 SUCCESS, TURNS, SCORE = range(3)
 _AT_A_TIME = 1 << 16  # Users of each population.

@@ -13,7 +13,7 @@ from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tal
 from walla.analysis.diagnosis.findings import Finding
 from walla.config.project import differences
 from walla.dialogue.goals import Goal
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, quoted
 

@@ -15,8 +15,8 @@ from walla.analysis.rules.checker import Checker
 from walla.bots.line import Stopped
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.codes import DONE, role_of
-from walla.dialogue.store import Store
-from walla.dialogue.writing import replacing
+from walla.store.store import Store
+from walla.store.writing import replacing
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError

@@ -17,9 +17,9 @@ from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Fault
 from walla.analysis.rules.failures import read_failure
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state.outcomes import SUCCESS, UNVERIFIED
 
 MOST_APART = 2  # A rule that is broken in more ways than this has one cause behind them all.

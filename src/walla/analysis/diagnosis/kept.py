@@ -16,8 +16,8 @@ from walla.analysis.rules.catalogue import BUILT_IN
 from walla.analysis.rules.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.dialogue.goals import Goal
-from walla.dialogue.store import Store, StorePath
-from walla.dialogue.texts import read_text
+from walla.store.store import Store, StorePath
+from walla.tables.text_files import read_text
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor

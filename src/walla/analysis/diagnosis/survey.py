@@ -15,10 +15,10 @@ from walla.bots.line import Line, Watch
 from walla.dialogue.batch import Batch
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.domain import Domain
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.engine.stage import Stage
 from walla.engine.supervisor import Supervisor
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 from walla.progress import progress
 
 MOST_CAUSES = 100  # Of one kind. A rule whose words differ each time would fill the memory.

@@ -12,7 +12,7 @@ from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Floats
+from walla.arrays import Floats
 from walla.state.vocabulary import pair_of, plain
 
 LEAST_DIALOGUES = 20

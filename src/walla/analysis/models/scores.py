@@ -10,8 +10,8 @@ import numpy as np
 
 from walla.analysis.intervals import ratio
 from walla.dialogue.batch import Batch
-from walla.dialogue.gather import Sample
-from walla.kernels import Floats, Ints
+from walla.store.samples import Sample
+from walla.arrays import Floats, Ints
 from walla.state.observer import before_user_turns, minds_of
 from walla.state.vocabulary import Action, Numbering, distinct_actions
 from walla.users.models.base import Forecast, Model

@@ -12,11 +12,11 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from walla.analysis.intervals import wilson
 from walla.analysis.quality.measure import SIGNS, QualityMeasure, signs
 from walla.chance import label
-from walla.dialogue import saved
+from walla.store import model_files
 from walla.dialogue.batch import read_notes
-from walla.dialogue.gather import Stores, gather
+from walla.store.samples import Stores, gather
 from walla.errors import WallaError, suggest
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 
 FOLDS = 5
 FEWEST = 10  # Verdicts of each kind.
@@ -66,7 +66,7 @@ def fit_quality(
     Without `test`, accuracy is cross-validated, with no "caller" on both sides of a fold.
     """
     if out:
-        saved.check_free(Path(out), force=force)
+        model_files.check_free(Path(out), force=force)
     known = _examples(corpora, note)
     unseen = known if test is None else _examples(test, note)
 

@@ -12,12 +12,12 @@ import numpy as np
 from walla.analysis.summary import by_population
 from walla.analysis.totals import totals
 from walla.dialogue import codes as c
-from walla.dialogue import saved
+from walla.store import model_files
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store, StorePath
+from walla.store.store import Store, StorePath
 from walla.dialogue.turns import Turns
 from walla.errors import WallaError
-from walla.kernels import Bools, Floats, Ints
+from walla.arrays import Bools, Floats, Ints
 from walla.state.observer import minds_of
 from walla.state.outcomes import SUCCESS, UNVERIFIED, judge
 from walla.state.walk import walk
@@ -38,13 +38,13 @@ class QualityMeasure(msgspec.Struct):
         return np.asarray(0.5 + np.tanh(odds / 2) / 2)
 
     def save(self, path: Path) -> None:
-        saved.save(path, _KIND, self, {})
+        model_files.save(path, _KIND, self, {})
 
     @classmethod
     def load(cls, path: Path) -> "QualityMeasure":
         if not path.exists():
             raise WallaError(f"{path}: no such file. Make it with `walla quality fit`.")
-        measure, _ = saved.load(path, _KIND, cls)
+        measure, _ = model_files.load(path, _KIND, cls)
         if measure.weights.keys() != set(SIGNS):
             raise WallaError(f"{path}: fitted to other signs. Make it again: `walla quality fit`.")
         return measure

@@ -9,7 +9,7 @@ from walla.analysis.rules.custom import DialogueRule
 from walla.dialogue.batch import Batch
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
-from walla.kernels import Bools
+from walla.arrays import Bools
 
 
 def nothing_saved(dialogue: Dialogue) -> str | None:

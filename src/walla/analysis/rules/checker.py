@@ -20,9 +20,9 @@ from walla.analysis.totals import totals
 from walla.config.project import Project
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.errors import WallaError
-from walla.kernels import Ints
+from walla.arrays import Ints
 from walla.state import outcomes
 
 DIALOGUE_RULES = *refusals.RULES, *backend.RULES

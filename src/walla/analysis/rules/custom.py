@@ -7,7 +7,7 @@ from walla.analysis.diagnosis.findings import Severity
 from walla.config.project import Project
 from walla.dialogue.batch import Batch
 from walla.dialogue.transcript import Dialogue
-from walla.kernels import Bools
+from walla.arrays import Bools
 
 
 class DialogueRule(NamedTuple):

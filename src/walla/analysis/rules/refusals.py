@@ -11,7 +11,7 @@ from walla.dialogue.batch import Batch
 from walla.dialogue.goals import Goal
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
-from walla.kernels import Bools
+from walla.arrays import Bools
 from walla.state.outcomes import WRONG_RESULT
 
 

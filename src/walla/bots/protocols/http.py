@@ -15,7 +15,7 @@ from walla.bots.template import Given
 from walla.bots.wire import Misconfigured, Request, Wire
 from walla.config.project import Project
 from walla.dialogue.acts import Act
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 from walla.language.reply import Reply
 
 _ACT_KEYS = ("acts", *TEXT_KEYS)

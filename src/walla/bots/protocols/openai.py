@@ -15,8 +15,8 @@ from walla.bots.protocols.openai_chunks import joined
 from walla.bots.toolbox import Toolbox
 from walla.bots.wire import Misconfigured, Wire
 from walla.config.project import Project
-from walla.dialogue.texts import read_text
-from walla.dialogue.tools import Commit, commit, only_tools_commit, succeeded
+from walla.tables.text_files import read_text
+from walla.state.commits import Commit, commit, only_tools_commit, succeeded
 from walla.language.reply import Reply
 
 

@@ -15,7 +15,7 @@ from walla.bots.wire import Misconfigured, Request, Unavailable, Wire
 from walla.channels.doubts import reason
 from walla.config.project import Project
 from walla.dialogue.acts import USER_ROLES, Act
-from walla.dialogue.tools import Commit
+from walla.state.commits import Commit
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.reply import Reply

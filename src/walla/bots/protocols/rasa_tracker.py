@@ -8,8 +8,8 @@ import msgspec
 from walla.config.bot import BotConfig
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
-from walla.dialogue.rasa_events import REQUESTED, Event, Moment, Turn, task_of
-from walla.dialogue.tools import Commit, commit
+from walla.importers.rasa_events import REQUESTED, Event, Moment, Turn, task_of
+from walla.state.commits import Commit, commit
 
 
 class Loop(msgspec.Struct):

@@ -14,7 +14,7 @@ from walla.bots.messages import TEXT_KEYS, read_messages
 from walla.bots.wire import Misconfigured, Request, Wire
 from walla.channels.speech.reply import SpokenReply
 from walla.config.project import Project
-from walla.dialogue.paths import dig
+from walla.json_paths import dig
 
 _WAV = "audio/wav"
 

@@ -22,7 +22,7 @@ from walla.dialogue.batch import write_notes
 from walla.dialogue.codebook import Codebook
 from walla.dialogue.log import Log
 from walla.dialogue.turns import Turns
-from walla.kernels import Ints
+from walla.arrays import Ints
 
 MAX_REPLY_SECONDS = 300
 INAUDIBLE = "(inaudible)"  # Stands for a sound in which Walla found no words.

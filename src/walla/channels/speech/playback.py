@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from walla.channels.speech.models import require_extra
 from walla.config.project import Project
-from walla.dialogue.store import Store
+from walla.store.store import Store
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
 

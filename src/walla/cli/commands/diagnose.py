@@ -47,7 +47,7 @@ def replay(
     json: Json = False,
 ) -> None:
     """Show a dialogue, or play it against today's bot. Exits 1 if the fault shows."""
-    from walla.dialogue.store import Store
+    from walla.store.store import Store
     from walla.report.terminal import say
     from walla.report.terminal.dialogues import show_dialogue
 

@@ -42,7 +42,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Test a bot. Holds dialogues, finds its bugs, checks its gates and writes a report."""
-    from walla.dialogue.store import MANIFEST
+    from walla.store.store import MANIFEST
     from walla.engine.runs import free_folder
     from walla.workflows import running
 

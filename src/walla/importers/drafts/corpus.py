@@ -6,8 +6,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from walla.dialogue.acts import Act
-from walla.dialogue.privacy import COMMON, looks_personal, person
-from walla.dialogue.store import Store
+from walla.store.privacy import COMMON, looks_personal, person
+from walla.store.store import Store
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.formats import chats, rasa

@@ -8,7 +8,7 @@ from itertools import pairwise
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Slot, Task
 from walla.dialogue.kinds import Kind, fold
-from walla.dialogue.rasa_events import task_of
+from walla.importers.rasa_events import task_of
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from walla.dialogue.texts import lines, too_large
+from walla.tables.text_files import lines, too_large
 from walla.errors import WallaError
 from walla.importers.files import File
 

@@ -9,8 +9,8 @@ import msgspec
 
 from walla.dialogue.acts import Act, Outcome, Value
 from walla.dialogue.domain import Task
-from walla.dialogue.json_records import decode
-from walla.dialogue.tools import commit, succeeded
+from walla.tables.json_records import decode
+from walla.state.commits import commit, succeeded
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.importers.chat_messages import CONTENTS, ROLES, Call, Function, Message, read_message
 from walla.importers.files import File

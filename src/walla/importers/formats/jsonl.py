@@ -9,10 +9,10 @@ import msgspec
 
 from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
-from walla.dialogue.gather import Goals
-from walla.dialogue.json_records import decode
-from walla.dialogue.store import FORMAT
-from walla.dialogue.tables import misspelt
+from walla.store.samples import Goals
+from walla.tables.json_records import decode
+from walla.store.store import FORMAT
+from walla.tables.reader import misspelt
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import too_new
 from walla.importers.files import File

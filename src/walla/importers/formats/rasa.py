@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from walla.dialogue.json_records import decode
+from walla.tables.json_records import decode
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
 from walla.importers.files import File

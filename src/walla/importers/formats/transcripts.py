@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from walla.dialogue.acts import Speaker
-from walla.dialogue.cells import SPOILT
-from walla.dialogue.tables import heading
+from walla.tables.cells import SPOILT
+from walla.tables.reader import heading
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
 from walla.importers.ordering import in_order

@@ -5,9 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 from numpy.typing import NDArray
 
-from walla.dialogue.gather import Goals
-from walla.dialogue.saved import Arrays
-from walla.kernels import Floats, Ints
+from walla.store.samples import Goals
+from walla.store.model_files import Arrays
+from walla.arrays import Floats, Ints
 from walla.state.observer import Observer
 from walla.state.vocabulary import Vocabulary
 

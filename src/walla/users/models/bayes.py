@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla.dialogue import codes as c
-from walla.dialogue.saved import Arrays
-from walla.kernels import Floats, Ints
+from walla.store.model_files import Arrays
+from walla.arrays import Floats, Ints
 from walla.network import softmax
 from walla.state.observer import Observer
 from walla.state.prompts import PROMPTS

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from walla import network
-from walla.dialogue.saved import Arrays
-from walla.kernels import Floats
+from walla.store.model_files import Arrays
+from walla.arrays import Floats
 from walla.network import Network, Recipe
 from walla.state.features import Features, GoalFeatures
 from walla.state.observer import Observer

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from walla.dialogue.saved import Arrays
+from walla.store.model_files import Arrays
 from walla.dialogue.turns import offsets
 from walla.kernels import Floats, Ints, kernel
 from walla.lookup import ABSENT, Lookup, get

@@ -16,7 +16,7 @@ from walla.bots.reinforced import Chooser, best_move
 from walla.config.project import Configuration
 from walla.engine.stage import Stage
 from walla.errors import WallaError
-from walla.kernels import Floats
+from walla.arrays import Floats
 from walla.progress import progress
 from walla.report.files import File, check_free
 from walla.report.page import Page

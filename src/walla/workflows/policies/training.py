@@ -8,7 +8,7 @@ from walla.bots.policies import Policy
 from walla.bots.policy_line import Bots
 from walla.bots.reinforced import Player, Reinforced
 from walla.config.project import Configuration
-from walla.dialogue import saved
+from walla.store import model_files
 from walla.engine.stage import Stage
 from walla.errors import WallaError
 from walla.progress import progress
@@ -43,7 +43,7 @@ def train_policy(
     """
     out, began = Path(out), time.perf_counter()
     check_budget(steps, DIALOGUES, minutes)
-    saved.check_free(out, force=force)
+    model_files.check_free(out, force=force)
     check_free(html, force=force)
     stages = [stage_with(config, each) for each in users] or [stage_with(config)]
     testing = [stage_with(config, each) for each in test] or stages

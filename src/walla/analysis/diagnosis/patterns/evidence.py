@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from walla.kernels import Floats, Ints
+from walla.arrays import Floats, Ints
 
 ALPHA = 0.001
 LEAST_GAP = 0.2  # Between a pattern's failure rate and the rate expected without it.

@@ -7,7 +7,7 @@ import numpy as np
 
 from walla.analysis.diagnosis.patterns.evidence import ALPHA, Pattern, evidence
 from walla.dialogue.batch import Batch
-from walla.kernels import Bools
+from walla.arrays import Bools
 from walla.state import outcomes
 
 

@@ -15,7 +15,7 @@ from walla.analysis.diagnosis.patterns.evidence import (
 )
 from walla.dialogue import codes as c
 from walla.dialogue.batch import Batch
-from walla.kernels import Bools, Ints
+from walla.arrays import Bools, Ints
 
 MOST_TOGETHER = 3  # Goal values in one pattern.
 MOST_SLOTS = 10  # That are tried together.
