@@ -67,7 +67,7 @@ def spell(domain: Domain, slot: str, value: Value, form: str, prompt: ReplyParts
     if isinstance(value, tuple):
         return ", ".join(map(str, value))
     normal = domain.normalise(slot, value)
-    if form == "plain" or not kinds.span(domain.slots[slot].kind, normal) and not normal[0].isdigit():
+    if form == "plain" or (not kinds.span(domain.slots[slot].kind, normal) and not normal[0].isdigit()):
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     if kinds.RANGE in normal:  # Such a bot takes one value, so the user picks an end.
         normal = next(filter(None, normal.split(kinds.RANGE)))
