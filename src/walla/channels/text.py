@@ -147,7 +147,7 @@ class TextMedium:
         if taken and found.sure and taken.name in state.tracker.user.given:
             taken.taken = state.tracker.user.given[taken.name]
         agreed = {(act.name, act.slot) for act in found.acts}
-        if any((act.name, act.slot) not in agreed for act in self.listener._known_bot.take(text)[0] or ()):
+        if any((act.name, act.slot) not in agreed for act in self.listener.declared(text)):
             return worded
         return found
 

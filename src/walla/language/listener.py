@@ -149,6 +149,10 @@ class Listener:
                 spans.append(Span(start, end, slots[0], values[slots[0]], 1 / len(slots)))
         return spans
 
+    def declared(self, text: str) -> tuple[Act, ...]:
+        """The acts that the team's own phrases give to parts of a bot's text."""
+        return (self._parsed.get(text) or self._recall(text)).known
+
     def question(self, wording: str) -> str | None:
         """The type of the last question in a bot's text, as `sentence_types` names it."""
         return (self._parsed.get(wording) or self._recall(wording)).question
