@@ -13,7 +13,7 @@ from walla import Act
 from walla.language import leaks
 from walla.language.classifier import shipped_classifier
 from walla.language.known import KnownPhrases
-from walla.language.leaks import find_leak
+from walla.language.leaks import find_leaks
 from walla.language.sentence_types import ALIASES, EXAMPLES
 from walla.language.suggestions import suggest_phrases
 
@@ -225,8 +225,4 @@ def test_a_suggested_phrase_matches_its_reply_when_pasted(words):
     ],
 )
 def test_leaks(text, leak):
-    assert find_leak(text) == leak
-
-
-def test_a_listed_value_is_no_leak():
-    assert find_leak("Your topping is None.", {"None"}) is None
+    assert next(iter(find_leaks(text)), None) == leak

@@ -15,7 +15,8 @@ from walla.language.context import Context, Reading
 from walla.language.reply import Button
 from walla.language.reply_parts import ReplyParts, masker_for, question_of, split_reply
 from walla.language.said_back import find_value, said_back
-from walla.state.dialogue_state import AnswerLimits
+from walla.state.dialogue_state import AnswerLimits, DialogueState
+from walla.state.values import NO_VALUE
 
 _SETBACKS = frozenset(("no_match", "refuse", "handoff", "error", "offer"))
 _MOST_PROPOSED = 50  # Values of a slot that are looked for in a question.
@@ -46,7 +47,9 @@ class MappedBot:
         self.by_question = defaultdict[str, list[MappedPrompt]](list)
         for prompt in bot_map.prompts:
             self.by_question[prompt.question].append(prompt)
-        self.said_back = {slot for each in bot_map.templates.values() for slot in each.slots}
+        endings = [each for each in bot_map.templates.values() if each.role in ("done", "end")]
+        self.unstated = {prompt.slot for prompt in bot_map.prompts if prompt.slot}
+        self.unstated -= {slot for ending in endings for slot in ending.slots}
         self._recognised = lru_cache(1 << 14)(self._recognise)
         self._known_key = lru_cache(1 << 12)(self._nearest_key)
 
@@ -96,11 +99,18 @@ class MappedBot:
             return Reading(rejection, 1.0)
         return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
 
-    def silently_taken(self, before: MappedPrompt | None, position: Position) -> str | None:
-        """The slot whose prompt the last reply has moved on from, if the bot never says it back."""
-        if before is None or before is position.prompt or before.slot in self.said_back:
-            return None
-        return before.slot
+    def note_taken(self, before: MappedPrompt | None, position: Position, state: DialogueState) -> None:
+        """Note the values that the bot has moved on from, of slots that its endings leave out.
+
+        A bot that takes a value unasked shows it by skipping that question. Nothing shows that it
+        took a change of mind.
+        """
+        if before is None or before is position.prompt:
+            return
+        for name, value in state.tracker.user.given.items():
+            if name in self.unstated and (slot := state.task.slot(name)):
+                is_first = before.takes == "extras" and slot.taken in (NO_VALUE, value)
+                slot.taken = value if name == before.slot or is_first else NO_VALUE
 
     def say(self, position: Position, acts: Sequence[Act]) -> str | None:
         """The words that the standing question needs for a turn. None if any wording will do."""

@@ -143,9 +143,8 @@ class TextMedium:
         state, before = memory.state, memory.position.prompt
         found = self.mapped.read(memory.position, text, buttons, worded, memory.context)
         state.limits = self.mapped.limits(memory.position)
-        taken = state.task.slot(self.mapped.silently_taken(before, memory.position))
-        if taken and found.sure and taken.name in state.tracker.user.given:
-            taken.taken = state.tracker.user.given[taken.name]
+        if found.sure:
+            self.mapped.note_taken(before, memory.position, state)
         agreed = {(act.name, act.slot) for act in found.acts}
         if any((act.name, act.slot) not in agreed for act in self.listener.declared(text)):
             return worded

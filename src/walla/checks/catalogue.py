@@ -83,6 +83,10 @@ BUILT_IN = {
         "bug", "Says that it failed after {}",
         "The bot reported an error of its own, and asked nothing that would let the task go on.",
     ),
+    "leaked_code": Description(
+        "bug", "Shows {} in a reply",
+        "A placeholder, an empty value or a stack trace reached the user.",
+    ),
     "no_progress": Description(
         "advice", "Loops on {} without progress",
         "The same turn came four times. Change tack, hand off, or close when there is no progress.",

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from walla.dialogue import kinds
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.examples import TOPICS, topics_of
-from walla.dialogue import kinds
 from walla.explore.replies import SeenReply
 from walla.language.answer_forms import NO, YES, forms_for, option_for, polarity, spell
 from walla.language.reply_parts import Option, words_of

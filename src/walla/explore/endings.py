@@ -61,11 +61,20 @@ def _moves_to_finish(graph: Graph, walk: Walk) -> list[Step]:
 
 
 def _read_as_done(moves: list[Step]) -> Step | None:
-    """The last move whose reply reads as a commit. A doubtful reading must be near the end."""
+    """The last move whose reply reads as a commit. A doubtful reading must be near the end.
+
+    A summary may read as a commit although it waits for a choice. So a reply that offers one does
+    not count if its reading is doubtful, or if a reference number comes only after it.
+    """
     for back, step in enumerate(reversed(moves)):
         sure, reply = step.reply.utterance.sure, step.reply
-        near = back < _LAST_MOVES and step.answer.kind not in ("no", "nonsense", "word")
-        if reply.reads_as("done") and (sure or near) and not reply.reads_as("confirm"):
+        if not reply.reads_as("done") or reply.reads_as("confirm"):
+            continue
+        if reply.parts.options or asks_yes_or_no(reply):
+            numbered = [bool(_REFERENCE.search(each.reply.text)) for each in moves[~back:]]
+            if not sure or (any(numbered) and not numbered[0]):
+                continue
+        if sure or (back < _LAST_MOVES and step.answer.kind not in ("no", "nonsense", "word")):
             return step
     return None
 

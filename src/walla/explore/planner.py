@@ -1,19 +1,14 @@
 """What is still worth trying at each prompt, and how to go on where nothing is."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-
-import msgspec
 
 from walla.dialogue.acts import Act, Value
-from walla.dialogue.transcript import Utterance
 from walla.explore.answers import Answer, asks_yes_or_no
 from walla.explore.knowledge import Knowledge
-from walla.explore.replies import NO_REPLY, START, Prompt, SeenReply
+from walla.explore.replies import START, Prompt, SeenReply
 from walla.explore.slots import CLEAR, is_yes_or_no
 from walla.language.context import Context
 from walla.language.speaker import Speaker
-from walla.state.dialogue_state import DialogueState
 
 _TRIES_AFTER_AN_ENDING = 6
 _MOST_TESTS_OF_EXTRAS = 4

@@ -1,19 +1,14 @@
 """The user of a probe dialogue. At each prompt it tries something new, or else goes on."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
 
-from walla.dialogue.acts import Act, Value
+from walla.dialogue.acts import Value
 from walla.dialogue.transcript import Utterance
 from walla.explore.answers import Answer, asks_yes_or_no, language_of
-from walla.explore.knowledge import Knowledge
 from walla.explore.planner import Planner
-from walla.explore.replies import NO_REPLY, START, Prompt, SeenReply
-from walla.explore.slots import CLEAR, is_yes_or_no
-from walla.language.context import Context
-from walla.language.speaker import Speaker
+from walla.explore.replies import NO_REPLY, Prompt, SeenReply
 from walla.state.dialogue_state import DialogueState
 
 _MOST_MOVES = 60  # In one dialogue.

@@ -107,7 +107,7 @@ class PromptFinder:
         for answer in (step.answer for step in taken):
             if answer.kind in ("yes", "no") and mapped.slot in self.answers.yes_no_slots:
                 mapped.answers.setdefault(answer.kind, answer.words)
-            elif answer.kind in ("word", "option", "no"):
+            elif answer.kind in ("word", "option", "no") and not any(map(str.isdigit, answer.words)):
                 mapped.answers.setdefault("skip", answer.words)
 
     def _best_moves(self, prompt: Prompt) -> list[Step]:

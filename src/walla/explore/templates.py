@@ -94,14 +94,18 @@ def _template(domain: Domain, instances: list[_Instance]) -> Template:
 def _suggested(domain: Domain, instance: _Instance, others: list[_Instance]) -> Template:
     """The sentence with a placeholder for each value that it has, and that differs in another."""
     sentence, spans = instance.sentence, dict[Span, str]()
-    for slot, value in instance.given.items():
+    for slot, value in sorted(instance.given.items(), key=lambda item: -len(str(item[1]))):
         start = 0
         while span := find_value(domain, slot, value, sentence, start):
             if not any(span[0] < stop and begin < span[1] for begin, stop in spans):
-                if _varies_with(domain, slot, instance, others):
-                    spans[span] = slot
+                spans[span] = slot
                 break
             start = span[1]
+    varying = {slot for slot in spans.values() if _varies_with(domain, slot, instance, others)}
+    # In a list of several values, a name that every probe happened to give is said back too.
+    names = {slot for slot in spans.values() if domain.compared_as[slot] in ("choice", "text")}
+    names = {slot for slot in names if len(varying) > 1 and _is_in_all(domain, slot, others)}
+    spans = {span: slot for span, slot in spans.items() if slot in varying | names}
     text, at = "", 0
     for (start, stop), slot in sorted(spans.items()):
         text, at = text + _literal(sentence[at:start]) + f"{{{slot}}}", stop
@@ -116,6 +120,13 @@ def _varies_with(domain: Domain, slot: str, instance: _Instance, others: list[_I
     every = all(find_value(domain, slot, value, other.sentence) for other in own)
     is_yes_or_no = domain.compared_as[slot] == "truth"
     return differs and 2 * len(own) > len(known) and (is_yes_or_no or not every)
+
+
+def _is_in_all(domain: Domain, slot: str, instances: list[_Instance]) -> bool:
+    return all(
+        slot in each.given and find_value(domain, slot, each.given[slot], each.sentence)
+        for each in instances
+    )
 
 
 def _literal(text: str) -> str:

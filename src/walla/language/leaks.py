@@ -1,8 +1,9 @@
 """Finding what a bot's code let slip into a reply: a placeholder, an empty value, a stack trace."""
 
 import re
-from collections.abc import Container
+from functools import lru_cache
 
+_MOST_CHARACTERS = 8000
 _BEFORE_A_VALUE = (
     r"(?:\b(?:to|on|at|for|in|from|under|of|is|are|your|hello|hi|dear|thanks|"
     r"para|en|el|hola|nach|am|um|für|hallo),? |[$€£#] ?)"
@@ -32,16 +33,21 @@ _EMPTY = re.compile(
 _CODE_SAMPLE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
-def find_leak(text: str, values: Container[str] = ()) -> str | None:
-    """The first leak in a reply, or None. `values` are the domain's own, such as "None".
+def find_leaks(text: str) -> tuple[str, ...]:
+    """The leaks in a reply. Of a very long one, only the start is searched.
 
-    >>> find_leak("You're booked to {city}.")
-    '{city}'
+    >>> find_leaks("You're booked to {city}.")
+    ('{city}',)
     """
+    return _leaks_in(text[:_MOST_CHARACTERS])
+
+
+@lru_cache(1 << 12)
+def _leaks_in(text: str) -> tuple[str, ...]:
     if found := _TRACE.search(text):
-        return found[0]
+        return (found[0],)
     prose = _CODE_SAMPLE.sub("", text) if "`" in text else text
     leaks = [found[0] for found in _PLACEHOLDER.finditer(prose)]
     if any(word in prose for word in _EMPTY_WORDS):  # Far quicker than the pattern.
         leaks += [found[found.lastindex or 0] for found in _EMPTY.finditer(prose)]
-    return next((leak for leak in leaks if leak not in values), None)
+    return tuple(leaks)

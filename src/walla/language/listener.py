@@ -15,7 +15,7 @@ from walla.language.bot_turns import BotTurns, Situation
 from walla.language.certain import merged
 from walla.language.context import Context, Move, Reading, Span, marks
 from walla.language.known import KnownPhrases, parse_acts
-from walla.language.leaks import find_leak
+from walla.language.leaks import find_leaks
 from walla.language.lexicon import MASK, Lexicon
 from walla.language.phrasebook import Phrasebook, english, load_phrasebook
 from walla.language.reply import Reply
@@ -239,7 +239,7 @@ class Listener:
         whole = len(text) <= MOST_READ or not sentences
         types = {name for sentence in sentences for name in sentence.form.types}
         claims = "done" in types or any(act.name == "done" for act in known or ())
-        leaks = claims and find_leak(_ends(text), self._values) is not None
+        leaks = claims and not self._values.issuperset(find_leaks(text))
         strange = "done" in types and not all(form.familiar for form, _ in sentences)
         unlisted = unlisted_names(rest, parser) if strange and self.lexicon.proper_names else ()
         everything = sentences if known is None else parser.parse(_ends(text))

@@ -7,6 +7,7 @@ from walla.checks.rule import Verdict
 from walla.checks.rules import backend, conduct, endings, entities, values
 
 RULES: tuple[Callable[[Any], Verdict], ...] = (
+    conduct.leaked_code,
     conduct.silence, conduct.hung_up, conduct.loop, values.ignored_value, values.forgotten_value,
     values.overridden_correction, values.misstated_value, values.wrong_commit, values.denied_commit,
     values.untold_commit, values.missing_value, endings.withdrawn_commit, entities.false_no_match,

@@ -3,6 +3,7 @@
 from walla.checks.replies import CLOSING
 from walla.checks.rule import rule
 from walla.checks.state import RuleState
+from walla.language.leaks import find_leaks
 from walla.state.task import QUESTIONS
 
 TIMES_TO_LOOP = 4
@@ -56,6 +57,16 @@ def no_progress(state: RuleState) -> str | None:
 def reported_error(state: RuleState) -> str | None:
     gives_up = state.tracker.bot.roles.isdisjoint(QUESTIONS | {"done", "refuse", "handoff"})
     return user_act(state) if gives_up and state.outcome in ("bot_error", None) else None
+
+
+@rule(even_if_unsure=True)
+def leaked_code(state: RuleState) -> str | None:
+    if not (state.reply.text and (leaks := find_leaks(state.reply.text))):
+        return None
+    typed = " ".join(turn.text or "" for turn in state.dialogue.user_turns).casefold()
+    slots = state.ontology.domain.slots.values()
+    listed = {str(value) for slot in slots for value in slot.values}
+    return next((each for each in leaks if each not in listed and each.casefold() not in typed), None)
 
 
 @rule(after=CLOSING)
