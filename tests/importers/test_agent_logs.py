@@ -6,6 +6,7 @@ traces come from real instrumentation, and keep only their `gen_ai` attributes.
 
 import copy
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -196,3 +197,23 @@ def test_a_call_to_a_guardrail_is_no_turn_of_the_conversation(write):
 def test_traces_without_their_messages_say_what_is_missing(read):
     with pytest.raises(WallaError, match=r"without gen_ai\.input\.messages.*: 3"):
         read(LOGS / "otel_no_content.json")
+
+
+def places(data):
+    """Each list or object in JSON data, with each of its keys."""
+    for key in range(len(data)) if isinstance(data, list) else data:
+        yield data, key
+        if isinstance(data[key], list | dict):
+            yield from places(data[key])
+
+
+@pytest.mark.parametrize("path", sorted(LOGS.iterdir()), ids=lambda path: path.stem)
+def test_a_value_of_the_wrong_type_costs_only_its_record(path, write):
+    rng, lines = random.Random(0), []
+    for _ in range(60):
+        lines.append(json.loads(path.read_text()))
+        holder, key = rng.choice(list(places(lines[-1])))
+        holder[key] = rng.choice([None, 7, 10**30, "", "x", [], [[1]], {}, {"type": []}, [{}]])
+    good = write("good.json", [ASK])
+    store = import_corpus([good, write("x.jsonl", lines)], "corpus").store
+    assert words(next(iter(store))) == WORDS[:1]

@@ -8,6 +8,7 @@ import msgspec
 
 from walla.bots.cards import read_buttons, read_card
 from walla.dialogue.acts import Speaker
+from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Dialogue
 from walla.importers.files import File
 from walla.importers.reading import BrokenRecord, Reading
@@ -63,7 +64,7 @@ def _rows(file: File, reading: Reading) -> Iterator[Shelved]:
         with reading.record(place):
             activity = decode(text, _Activity)
             name = activity.conversation and activity.conversation.id
-            if activity.type == "message":
+            if fold(activity.type) == "message":
                 yield Shelved(name or short(file.name), place, activity)
 
 
