@@ -31,7 +31,7 @@ _MESSAGE_KEYS = (*TEXT_KEYS, *BUTTON_KEYS, *CARD_KEYS)
 
 
 class Endpoint(Connector):
-    levels = ("text", "acts")
+    levels: tuple[str, ...] = ("text", "acts")
 
     def __init__(self, project: Project, http: HttpClient) -> None:
         self.given = ("acts",) if http.config.level == "acts" else ("text", "history")

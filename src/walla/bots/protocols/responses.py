@@ -24,7 +24,8 @@ class Responses(Chat):
 
     def __init__(self, project: Project, http: HttpClient) -> None:
         super().__init__(project, http)
-        hosted = next(iter(dig(self.config.request, "tools")), [])  # Such as MCP servers.
+        # The tools that the server runs itself, such as MCP servers.
+        hosted = [tool for tools in dig(self.config.request, "tools") for tool in tools]
         self.may_retry &= not hosted
         if own := self.toolbox.definitions:  # Unlike in chat, strict is otherwise the default.
             flat = [{"type": "function", "strict": False} | tool["function"] for tool in own]

@@ -85,20 +85,22 @@ def _parts(chunks: list[Json]) -> list[Json]:
 
 
 def _tool_part(chunk: Json) -> Json:
-    name = chunk["toolName"]
-    kind = {"type": "dynamic-tool"} if chunk.get("dynamic") else {"type": f"tool-{name}"}
-    kept = {key: chunk[key] for key in ("toolCallId", "input", "providerExecuted") if key in chunk}
+    part: Json = {"type": f"tool-{chunk['toolName']}"}
+    if chunk.get("dynamic"):
+        part = {"type": "dynamic-tool", "toolName": chunk["toolName"]}
+    part |= {key: chunk[key] for key in ("toolCallId", "input", "providerExecuted") if key in chunk}
     if "providerMetadata" in chunk:  # Some providers sign their calls.
-        kept["callProviderMetadata"] = chunk["providerMetadata"]
-    return kind | {"toolName": name} | kept
+        part["callProviderMetadata"] = chunk["providerMetadata"]
+    return part
 
 
 def _call(part: Json) -> ToolCall:
+    name = part.get("toolName") or part["type"].removeprefix("tool-")
     if part["state"] == "input-available":
-        raise waits_for_client(f"run or approve the tool {part['toolName']}")
+        raise waits_for_client(f"run or approve the tool {name}")
     failed = part["state"] == "output-error"
     result = part.get("errorText" if failed else "output")
-    return tool_call(part["toolName"], part.get("input"), result, failed=failed)
+    return tool_call(name, part.get("input"), result, failed=failed)
 
 
 CONNECTOR = Vercel
