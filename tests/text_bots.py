@@ -9,12 +9,14 @@ import re
 import tomllib
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import walla
-from walla.bots.client import Watch
-from walla.bots.connect import connect
+from walla.bots.client import WorkerStatus
 from walla.engine.context import RunContext
-from walla.engine.jobs import simulate
+from walla.engine.loop import BotConnection, hold
+from walla.engine.users import CrowdUsers
+from walla.store.journal import Journal
 
 VOICES = tomllib.loads(Path(__file__).with_name("voices.toml").read_text(encoding="utf-8"))
 BUGS = ("ignores_value", "wrong_commit", "keeps_first", "loops", "hangs_up", "crashes", "mute")
@@ -43,10 +45,11 @@ def config(voice, asked=True, **sections):
 def dialogues(tables, bot, n, batch=None):
     """Held in this process, and not stored."""
     context, size = RunContext(walla.load_project(tables, bot=bot)), batch or n
-    line = connect(context.project, context.book)
-    parts = (range(start, start + size) for start in range(0, n, size))
-    with closing(line):
-        return [dialogue for part in parts for dialogue in simulate(context, line, Watch(), 0, part)]
+    with TemporaryDirectory() as folder, closing(BotConnection(context, WorkerStatus())) as held:
+        journal = Journal(Path(folder) / "journal")
+        for start in range(0, n, size):
+            hold(held, CrowdUsers(context, 0), range(start, start + size), journal)
+    return [journal.finished[number] for number in sorted(journal.finished)]
 
 
 def spots(pattern, text):
