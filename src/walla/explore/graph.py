@@ -8,7 +8,7 @@ import msgspec
 
 from walla.dialogue.transcript import Dialogue
 from walla.explore.answers import Answer, asks_yes_or_no
-from walla.explore.replies import NO_REPLY, START, Prompt, ReplyNamer, SeenReply
+from walla.explore.replies import NO_REPLY, SILENT, START, Prompt, ReplyNamer, SeenReply
 
 END: Prompt = ("", "end")  # Where a step leads that ends a task.
 
@@ -81,7 +81,8 @@ class Graph:
                 passed.append(prompt)
                 if step.ends or step.answer.kind == "extras":
                     break
-                self.examples.setdefault(step.reply.prompt, step.reply)
+                if step.reply.prompt != SILENT:
+                    self.examples.setdefault(step.reply.prompt, step.reply)
         self.has_ending = any(step.ends for steps in self.steps.values() for step in steps)
         self._reach: dict[tuple[Prompt, Prompt], set[Prompt]] = {}
 
@@ -131,6 +132,9 @@ class Graph:
                 answer, seen = msgspec.convert(said.notes["probe"], Answer), self.namer.see(reply)
                 steps.append(Step(asked, answer, seen, moved=seen.prompt != asked.prompt))
                 asked = seen
+        if turns and turns[-1].speaker == "user":  # The bot crashed or hung. Once is enough.
+            answer = msgspec.convert(turns[-1].notes["probe"], Answer)
+            steps.append(Step(asked, answer, NO_REPLY._replace(prompt=SILENT), moved=False))
         return Walk(probe, opening, steps)
 
     def _find_rejections(self, *, of_nonsense: bool) -> set[Prompt]:

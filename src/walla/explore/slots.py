@@ -50,7 +50,18 @@ def assign_slots(graph: Graph, answers: Answers, prompts: Sequence[Prompt]) -> d
             only = not graph.takes_nonsense(prompt) and slot not in answers.yes_no_slots
             if evidence[prompt, slot] >= CLEAR or (apart and only):
                 assigned[prompt] = slot
-    return assigned
+    return {p: slot for p, slot in assigned.items() if not _is_asked_again(graph, assigned, p)}
+
+
+def _is_asked_again(graph: Graph, assigned: dict[Prompt, str], prompt: Prompt) -> bool:
+    """Whether another question for the same slot always follows.
+
+    A bot may ask who is speaking, and later whom the booking is for. Only the second is the slot.
+    """
+    ended = [[s.asked.prompt for s in w.moves] for w in graph.walks if w.steps and w.steps[-1].ends]
+    later = [set(passed[passed.index(prompt) :]) for passed in ended if prompt in passed]
+    others = {other for other, slot in assigned.items() if slot == assigned[prompt]} - {prompt}
+    return len(later) > 1 and bool(others.intersection(*later))
 
 
 def _slots_taken(graph: Graph, answers: Answers, prompt: Prompt) -> list[str]:

@@ -59,10 +59,16 @@ def before_user_turns(
         observer.follow_bot(prompt)
         received = parse_heard(ontology, utterance)
         turn = received if heard else ontology.parse("user", utterance.acts)
-        yield observer.observe(), turn
+        if not is_unlabelled(utterance):
+            yield observer.observe(), turn
         observer.follow_user(turn, received)
         state.follow(utterance.received if heard else utterance)
         prompt = NO_TURN
+
+
+def is_unlabelled(turn: Utterance) -> bool:
+    """Whether a logged turn has words in which no act was found. It is no example of silence."""
+    return not turn.acts and "automatic" in turn.notes and bool(turn.text and turn.text.strip())
 
 
 def parse_heard(ontology: Ontology, turn: Utterance) -> ParsedTurn:

@@ -9,6 +9,7 @@ import numpy as np
 from walla.arrays import Bools, Floats, Ints
 from walla.config.users import MOVES, Density, PopulationConfig
 from walla.state.dialogue_state import DialogueState
+from walla.state.observer import is_unlabelled
 from walla.state.ontology import Ontology
 from walla.state.task import MISTAKES, TaskState
 from walla.state.turns import ParsedTurn
@@ -48,6 +49,8 @@ def estimate(corpora: Stores, *, where: dict[str, str] | None = None) -> Estimat
     for place, dialogue in enumerate(sample.dialogues):
         state = DialogueState(ontology, dialogue)
         for utterance in state.replay():
+            if is_unlabelled(utterance):
+                continue
             if utterance.speaker == "user" and utterance.task < len(state.tasks):
                 acts = plain(ontology.parse("user", utterance.acts))
                 counts.add(place, state.task, ontology.parse("user", acts))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError, suggest
-from walla.state.observer import before_user_turns, parse_heard
+from walla.state.observer import before_user_turns, is_unlabelled, parse_heard
 from walla.state.ontology import Ontology
 from walla.state.turns import ParsedTurn
 from walla.state.vocabulary import Numbering, Vocabulary
@@ -33,6 +33,7 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
         parse_heard(ontology, turn) if heard else ontology.parse("user", turn.acts)
         for dialogue in dialogues
         for turn in dialogue.user_turns
+        if not is_unlabelled(turn)
     ]
     vocabulary = Vocabulary.of(ontology, bot_turns, user_turns)
     if not vocabulary.user:
