@@ -117,6 +117,8 @@ class MappedBot:
         prompt, position.answered = position.prompt, None
         if len(acts) == 2 and Act("affirm") in acts and any(act.name == "select" for act in acts):
             acts = [Act("affirm")]  # To the one thing that the bot proposes.
+        if len(acts) == 1 and acts[0].name == "task" and not (prompt and prompt.kind == "open"):
+            prompt = next((each for each in self.map.prompts if each.kind == "open"), prompt)
         if prompt is None or len(acts) != 1:
             return None
         [act] = acts

@@ -30,7 +30,7 @@ def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[
     `unread_too`, once there is nothing left to try beyond it.
     """
     finished = [(walk, moves) for walk in graph.walks if (moves := _moves_to_finish(graph, walk))]
-    endings = [step for walk, moves in finished if (step := _read_as_done(moves))]
+    endings = _trusted([(moves, step) for _, moves in finished if (step := _read_as_done(moves))])
     kind: Ending = "done"
     if not endings and unread_too:
         saved = [moves for walk, moves in finished if walk.dialogue.notes.get("saved")]
@@ -77,6 +77,21 @@ def _read_as_done(moves: list[Step]) -> Step | None:
         if sure or (back < _LAST_MOVES and step.answer.kind not in ("no", "nonsense", "word")):
             return step
     return None
+
+
+def _trusted(endings: list[tuple[list[Step], Step]]) -> list[Step]:
+    """A walk with a no or with nonsense may have left the task, and its last reply be misread.
+
+    So its ending needs a sentence in common with that of a plain walk, or a reference number.
+    """
+    odd = ("no", "nonsense", "example")
+    plain = [end for moves, end in endings if all(step.answer.kind not in odd for step in moves)]
+    known = {key for end in plain for key in end.reply.keys}
+    return [
+        end
+        for _, end in endings
+        if not plain or not known.isdisjoint(end.reply.keys) or _REFERENCE.search(end.reply.text)
+    ]
 
 
 def _likeliest_ending(moves: list[Step]) -> Step | None:

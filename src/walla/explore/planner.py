@@ -84,6 +84,8 @@ class Planner:
             moves = graph.moves(prompt)
             to_nonsense = {step.target for step in moves if step.answer.kind == "nonsense"}
             heeded = {step.answer.kind for step in moves if step.target not in to_nonsense}
+            if len({step.target for step in moves if step.answer.kind in ("yes", "no")}) > 1:
+                heeded = {"yes", "no"}
             for says in ("yes", "no"):
                 tests += answers.yes_or_no(says, reply)[: 1 if says in heeded else 3]
         if mapped.kind == "which_part":
