@@ -31,6 +31,7 @@ from .workflows.calibrating import calibrate as calibrate
 from .workflows.chatting import chat as chat
 from .workflows.confusions import fit_confusions as fit_confusions
 from .workflows.diagnosing import diagnose as diagnose
+from .workflows.exploring import explore_bot as explore_bot
 from .workflows.learning import cross_validate as cross_validate
 from .workflows.learning import realism as realism
 from .workflows.learning import score as score

@@ -48,6 +48,7 @@ class MappedBot:
         for prompt in bot_map.prompts:
             self.by_question[prompt.question].append(prompt)
         endings = [each for each in bot_map.templates.values() if each.role in ("done", "end")]
+        self.has_ending = bool(endings)
         self.unstated = {prompt.slot for prompt in bot_map.prompts if prompt.slot}
         self.unstated -= {slot for ending in endings for slot in ending.slots}
         self._recognised = lru_cache(1 << 14)(self._recognise)
@@ -82,6 +83,9 @@ class MappedBot:
                 return self._ending(reply, worded, context.told)
             return worded
 
+        if "done" in names and self.has_ending and None not in reply.roles:
+            # The probes met all these sentences, and no task ended with them.
+            worded = Reading(tuple(act for act in worded.acts if act.name != "done"), 0.0)
         stays = prompt is before or (prompt is not None and prompt.kind == "rejection")
         if stays and prompt is not before and _moves_on(worded, before):
             stays, prompt = False, None

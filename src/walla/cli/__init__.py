@@ -16,7 +16,7 @@ from walla.cli.app import app
 from walla.errors import WallaError
 
 _ORDER = (
-    "demo", "init", "run", "diagnose", "replay", "report", "compare", "sweep", "chat", "import",
+    "demo", "explore", "init", "run", "diagnose", "replay", "report", "compare", "sweep", "chat", "import",
     "export", "train", "score", "cross_validate", "realism", "estimate", "state", "confusions",
 )  # fmt: skip
 

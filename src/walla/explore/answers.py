@@ -10,6 +10,7 @@ import msgspec
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import Act, Value
+from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.examples import TOPICS, topics_of
 from walla.explore.replies import SeenReply
 from walla.language.answer_forms import NO, YES, forms_for, option_for, polarity, spell
@@ -24,6 +25,7 @@ AnswerKind: TypeAlias = Literal[
 
 NONSENSE = ("Blorvat Quenzik", "Vashtil Drombek")  # A prompt for a name takes these.
 MOST_OPTIONS = 8  # That are each tried at one prompt.
+_FORMS_OF_EXAMPLES = 6
 _VALUES_COMPARED = 40  # Of a slot's values, with a prompt's words and options.
 
 _OPENERS = {
@@ -110,6 +112,8 @@ class Answers:
             for slot in self.slots
             if all(polarity(value) is not None for value in ontology.values(slot))
         }
+        topics = {name: Slot(values=list(t.values), kind=t.kind) for name, t in TOPICS.items()}
+        self._topics = Domain(slots=topics, now=self.domain.now)
         self._affinities: dict[tuple[str, str], float] = {}
 
     def allowed(self, answers: Iterable[Answer | None]) -> list[Answer]:
@@ -142,8 +146,9 @@ class Answers:
         score += 3 * named / max(len(own), 1)
         topics = topics_of(slot)[:1] or [self.domain.compared_as[slot]]
         score += 1.5 * (topics_of(reply.question)[:1] == topics)
-        declared = self.domain.slots[slot].asked
-        return score + 20 * any(kinds.fold(line) in kinds.fold(reply.text) for line in declared)
+        text, lines = kinds.fold(reply.text), self.domain.slots[slot].asked
+        declared = (re.split(r"\{[^{}]*\}", line) for line in lines)
+        return score + 20 * any(all(kinds.fold(part) in text for part in line) for line in declared)
 
     def value(
         self, slot: str, form: str, reply: SeenReply, unlike: Iterable[Value] = ()
@@ -225,9 +230,11 @@ class Answers:
         """Made-up answers, for a question that no slot covers. `fitting` keeps to its topics."""
         named = topics_of(reply.question)
         for name in named if fitting else [name for name in TOPICS if name not in named]:
-            topic = TOPICS[name]
-            text = str(self.rng.choice(topic.values or kinds.examples(topic.kind, self.domain.now)))
-            yield from self.allowed([Answer("example", name, text, value=text)])
+            value = self.rng.choice(self._topics.values(name))
+            forms = forms_for(self._topics, name, reply.parts)[: _FORMS_OF_EXAMPLES if fitting else 1]
+            for form in forms if TOPICS[name].kind in ("date", "time") else ["plain"]:
+                if text := spell(self._topics, name, value, form, reply.parts):
+                    yield from self.allowed([Answer("example", name, text, form, text)])
 
     def nonsense(self) -> Answer:
         return Answer("nonsense", "", self.rng.choice(NONSENSE))

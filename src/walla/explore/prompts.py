@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+from walla.dialogue.kinds import fold
 from walla.explore.answers import Answer, Answers
 from walla.explore.graph import END, Graph, Step
 from walla.explore.replies import START, Prompt
 from walla.explore.slots import assign_slots, is_yes_or_no
-from walla.language.bot_map import MappedPrompt, Takes
+from walla.language.bot_map import ENDING, MappedPrompt, Takes
 
 _TESTS = ("nonsense", "sentence", "extras", "help")  # Answers that no user would be told to give.
 _MOST_SUGGESTIONS = 6
@@ -21,7 +22,7 @@ class PromptFinder:
         rest = [p for p in live if p not in self.confirmations and p not in self.corrections]
         self.slots = assign_slots(graph, answers, rest)
         self.prompts = {prompt: self._describe(prompt) for prompt in graph.examples}
-        places = {prompt: place for place, prompt in enumerate(self.prompts)} | {END: -1}
+        places = {prompt: place for place, prompt in enumerate(self.prompts)} | {END: ENDING}
         for prompt, mapped in self.prompts.items():
             for step in graph.moves(prompt):
                 if step.answer.kind not in _TESTS and step.target in places:
@@ -67,7 +68,8 @@ class PromptFinder:
             onward = [step for step in moves if step.answer.kind == "yes"]
         back = [s for s in moves if all(s.answer.meaning != o.answer.meaning for o in onward)]
         reads_so = reply.reads_as("confirm") and reply.utterance.sure
-        if not back and reads_so and any(act.value for act in reply.utterance.acts):
+        reads_so = reads_so and any(act.value for act in reply.utterance.acts)
+        if not back and (reads_so or self._is_summary(prompt)):
             # A bot that commits on a no is at fault, so the words must count here.
             back = [step for step in moves if step.answer.kind == "no"]
             onward = [step for step in moves if step.answer.kind == "yes"]
@@ -76,6 +78,16 @@ class PromptFinder:
         if not (onward and back):
             return None
         return {"yes": onward[0].answer.words, "no": back[0].answer.words}
+
+    def _is_summary(self, prompt: Prompt) -> bool:
+        """Whether it repeats several of the user's answers, and a yes to it ends the task."""
+        for walk in self.graph.walks:
+            if walk.steps and (last := walk.steps[-1]).ends and last.asked.prompt == prompt:
+                given = {fold(step.answer.words) for step in walk.moves if step.answer.kind != "yes"}
+                repeated = sum(len(words) > 2 and words in fold(last.asked.text) for words in given)
+                if last.answer.kind == "yes" and repeated > 1:
+                    return True
+        return False
 
     def _follows_only_a_no(self, prompt: Prompt) -> bool:
         """Whether it is reached only by turning a confirmation down, and leads back from there."""

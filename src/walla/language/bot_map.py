@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 MAP_FORMAT = 1
+ENDING = -1  # In place of a prompt, where an answer ends a task.
 
 PromptKind: TypeAlias = Literal[
     "open",  # Waits for the user to name a task.
@@ -36,7 +37,7 @@ class MappedPrompt(msgspec.Struct, omit_defaults=True):
     # What to say for "yes", "no", "skip", "task NAME" and "part SLOT": words, or an option's title.
     answers: dict[str, str] = {}
     suggestions: list[str] = []  # For an "other" prompt: answers that lead on.
-    leads_to: dict[str, int] = {}  # By an answer: the next prompt's place, or -1 for an ending.
+    leads_to: dict[str, int] = {}  # By an answer: the next prompt's place, or `ENDING`.
 
 
 class Template(msgspec.Struct, omit_defaults=True):

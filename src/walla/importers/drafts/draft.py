@@ -20,15 +20,18 @@ class Draft:
     phrases: dict[str, str] = field(default_factory=dict)  # The bot's, with their acts.
     advice: list[str] = field(default_factory=list)  # What only the team can settle.
     files: dict[str, str] = field(default_factory=dict)  # To be written beside it.
+    command: str = "init"  # That made it.
+    explore: dict[str, Any] = field(default_factory=dict)
 
     def text(self) -> str:
-        lines = [f"# Drafted by `walla init` from {self.origin}. Try it with `walla run -n 1`."]
+        lines = [f"# Drafted by `walla {self.command}` from {self.origin}. Try it with `walla run -n 1`."]
         lines += [f"# {_string(advice)[1:-1]}" for advice in self.advice]
         tables = {
             "bot": self.bot,
             **{f"slots.{_key(name)}": slot for name, slot in self.slots.items()},
             **{f"tasks.{_key(name)}": task for name, task in self.tasks.items()},
             **({"language.bot": self.phrases} if self.phrases else {}),
+            **({"explore": self.explore} if self.explore else {}),
         }
         for name, table in tables.items():
             lines += ["", f"[{name}]", *(_entry(*e) for e in msgspec.to_builtins(table).items())]

@@ -1,0 +1,169 @@
+"""Tasks, slots and values for a bot that was mapped without any."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+
+from walla.dialogue import kinds
+from walla.dialogue.domain import Slot, Task
+from walla.dialogue.examples import TOPICS, topics_of
+from walla.language.answer_forms import polarity
+from walla.language.bot_map import ENDING, BotMap, MappedPrompt
+from walla.language.reply_parts import words_of
+
+_MOST_NAME_WORDS = 3
+_FILLERS = frozenset((
+    "about", "also", "and", "any", "are", "can", "choose", "could", "does", "enter", "first", "for",
+    "from", "going", "great", "have", "how", "like", "many", "much", "need", "now", "one", "our",
+    "pick", "please", "prefer", "required", "select", "shall", "should", "tell", "thanks", "that",
+    "the", "this", "type", "want", "what", "when", "where", "which", "will", "with", "would", "you",
+    "your", "make", "book", "con", "cual", "del", "desea", "elija", "favor", "indique", "las", "los",
+    "para", "por", "que", "quiere", "quieres", "una", "bitte", "das", "den", "der", "die", "ein",
+    "eine", "einen", "fur", "ich", "ihr", "ihre", "ist", "mochte", "mochten", "sie", "und", "was",
+    "welche", "welchen", "welches", "wie",
+))  # fmt: skip
+
+
+def draft_domain(bot_map: BotMap, now: datetime) -> tuple[dict[str, Slot], dict[str, Task]]:
+    """Each question that lies on every way through a task is one of its slots.
+
+    Other questions are left out: in a run, users answer those with what the probes found to work.
+    """
+    prompts, names, slots = bot_map.prompts, dict[int, str](), dict[str, Slot]()
+    tasks = {}
+    for phrase, start in _task_starts(prompts).items():
+        places = [p for p in _unavoidable(prompts, start) if _asks_for_a_value(prompts, p)]
+        for place in places:
+            if place not in names:
+                names[place] = _unused(_slot_name(prompts[place]), slots)
+                slots[names[place]] = _slot(bot_map, place, now)
+        name = _unused(_name_from(phrase) or "main", tasks)
+        tasks[name] = Task(slots=[names[p] for p in places], said=[phrase] if phrase else [])
+    return slots, tasks
+
+
+def _task_starts(prompts: list[MappedPrompt]) -> dict[str, int]:
+    """By the words that ask for each task, the place of its first prompt."""
+    for place in _unavoidable(prompts, 0):
+        onward = {answer: to for answer, to in _onward(prompts, place).items() if to != ENDING}
+        if prompts[place].takes == "anything" or any(polarity(a) is not None for a in onward):
+            break
+        branches = defaultdict[frozenset[int], list[str]](list)
+        for answer, target in onward.items():
+            own = [p for p in _unavoidable(prompts, target) if _asks_for_a_value(prompts, p)]
+            branches[frozenset(own)].append(answer)
+        tasks = [own for own in branches if own]
+        if len(tasks) > 1 and not frozenset.intersection(*tasks) >= min(tasks, key=len):
+            return {branches[own][0]: onward[branches[own][0]] for own in tasks}
+        if onward and (prompts[place].kind == "open" or len(tasks) == 1 < len(branches)):
+            answer = branches[tasks[0]][0] if tasks else next(iter(onward))
+            if len(_task_branches(prompts, onward[answer])) < 2:
+                return {answer: onward[answer]}
+        elif len(onward) > 1:
+            break
+    return {"": 0}
+
+
+def _task_branches(prompts: list[MappedPrompt], place: int) -> set[int]:
+    """Where the options of a menu lead. A greeting may come before the menu of tasks."""
+    return set(_onward(prompts, place).values()) if prompts[place].options else set()
+
+
+def _onward(prompts: list[MappedPrompt], place: int) -> dict[str, int]:
+    """The answers after which a task can end without this prompt being asked again."""
+    answers = prompts[place].leads_to
+    return {answer: to for answer, to in answers.items() if _can_end(prompts, to, {place, 0})}
+
+
+def _can_end(prompts: list[MappedPrompt], start: int, avoided: set[int]) -> bool:
+    """Where no ending is known, any prompt that nothing leads on from stands for one."""
+    has_ending = any(ENDING in prompt.leads_to.values() for prompt in prompts)
+    seen, waiting = set(avoided), [start]
+    while waiting:
+        if (place := waiting.pop()) == ENDING:
+            return True
+        if place not in seen:
+            seen.add(place)
+            waiting += prompts[place].leads_to.values()
+            if not has_ending and not prompts[place].leads_to:
+                return True
+    return False
+
+
+def _unavoidable(prompts: list[MappedPrompt], start: int) -> list[int]:
+    """The prompts on every way from `start` to an ending, in the order in which they come."""
+    reached = [start]
+    for place in reached:
+        reached += [
+            to for to in dict.fromkeys(prompts[place].leads_to.values())
+            if to != ENDING and to not in reached
+        ]  # fmt: skip
+    back = {0} - {start}
+    return [place for place in reached if not _can_end(prompts, start, back | {place})]
+
+
+def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
+    """A prompt with one way on, such as "Type NEXT", asks for none."""
+    prompt, answers = prompts[place], _onward(prompts, place)
+    if prompt.kind != "other" or not answers:
+        return False
+    typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
+    return len(answers) > 1 or prompt.takes == "anything" or (typed and bool(_topic(prompt)))
+
+
+def _slot(bot_map: BotMap, place: int, now: datetime) -> Slot:
+    prompt, answers = bot_map.prompts[place], list(_onward(bot_map.prompts, place))
+    asked, topic = [_with_placeholders(prompt.text, bot_map.typed)], TOPICS.get(_topic(prompt))
+    if shown := [option for option in prompt.options if option in answers]:
+        if all(polarity(option) is not None for option in shown):
+            return Slot(values=["yes", "no"], asked=asked)
+        return Slot(values=list(shown), asked=asked)
+    if prompt.takes == "anything":
+        topic = topic or TOPICS["description"]
+        return Slot(values=list(topic.values), kind=topic.kind, asked=asked)
+    if all(polarity(answer) is not None for answer in answers):
+        return Slot(values=["yes", "no"], asked=asked)
+    for each in filter(None, [topic, *TOPICS.values()]):
+        if any(answer in each.values for answer in answers):
+            return Slot(values=list(each.values), kind=each.kind, asked=asked)
+    kind = kinds.shared_kind(answers[:1], now)
+    if topic and topic.kind in ("date", "time") and any(map(str.isdigit, answers[0])):
+        kind = topic.kind
+    if kind in ("date", "time"):
+        return Slot(kind=kind, asked=asked)
+    return Slot(values=list(_shortest(answers)), asked=asked)
+
+
+def _shortest(answers: list[str]) -> list[str]:
+    """Of "large" and "a large", which a bot may both take, the first."""
+    words = {answer: set(words_of(answer)) for answer in answers}
+    return [a for a in answers if not any(other < words[a] for other in words.values())]
+
+
+def _with_placeholders(question: str, typed: list[str]) -> str:
+    """A question may repeat an earlier answer, which differs from user to user."""
+    names = [value.split()[0] for value in typed if value.istitle()]
+    values = sorted({*typed, *names}, key=len, reverse=True)
+    pattern = "|".join([*map(re.escape, values), r"\d[\d:/.-]{3,}\d"])
+    masked = re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", "{}", question)
+    return masked if len(words_of(masked)) > 1 else question
+
+
+def _topic(prompt: MappedPrompt) -> str:
+    return next(iter(topics_of(prompt.text)), "")
+
+
+def _slot_name(prompt: MappedPrompt) -> str:
+    yes_or_no = all(polarity(answer) is not None for answer in prompt.leads_to)
+    topic = "" if yes_or_no or prompt.options else _topic(prompt)
+    return topic or _name_from(re.sub(r"\(.*?\)|:.*", "", prompt.text)) or "answer"
+
+
+def _name_from(text: str) -> str:
+    words = [w for w in words_of(text) if len(w) > 2 and w.isalpha() and w not in _FILLERS]
+    return "_".join(words[-_MOST_NAME_WORDS:])
+
+
+def _unused(name: str, taken: dict[str, Slot] | dict[str, Task]) -> str:
+    candidates = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 3)))
+    return next(each for each in candidates if each not in taken and each != "task")
