@@ -81,6 +81,9 @@ def measure(scale, scratch):
         server = multiprocessing.Process(target=serve, args=(listener,))
         server.start()
     try:
+        for _ in range(2):  # The first requests wait for the server to start.
+            asyncio.run(generate(f"{address}/chat", 1, 0.1))
+        asyncio.run(served(address, 1))
         for manner, delay, lanes in CASES:
             url = f"{address}/chat?{manner}={delay}"
             asyncio.run(generate(url, lanes, SECONDS[scale] / 2))
