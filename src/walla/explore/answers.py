@@ -25,6 +25,7 @@ AnswerKind: TypeAlias = Literal[
 
 NONSENSE = ("Blorvat Quenzik", "Vashtil Drombek")  # A prompt for a name takes these.
 MOST_OPTIONS = 8  # That are each tried at one prompt.
+_MOST_PHRASES = 14
 _FORMS_OF_EXAMPLES = 6
 _VALUES_COMPARED = 40  # Of a slot's values, with a prompt's words and options.
 
@@ -41,6 +42,7 @@ _COMMON_WORDS = {
 }
 _QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
 _CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
+_PLAIN_WORD = re.compile(r"[^\W_][\w'’-]*")
 _YES_NO_QUESTION = re.compile(
     r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
     r"|want|need|möchten|möchtest|benötigen|brauchen|wünschen|soll|darf|ist|sind|stimmt|haben"
@@ -215,16 +217,18 @@ class Answers:
 
     def commands(self, reply: SeenReply) -> list[Answer]:
         """The words that a prompt quotes, as in 'Type "next" to go on'."""
-        text = " ".join(reply.parts.sentences[-2:])
-        return self._words(quoted or loud for quoted, loud in _QUOTED.findall(text))[:4]
+        text = " ".join(reply.parts.sentences[-3:])
+        return self._words(quoted or loud for quoted, loud in _QUOTED.findall(text))[:6]
 
     def phrases(self, reply: SeenReply) -> list[Answer]:
         """What a prompt seems to list, as in "Small or large?" or "Press 1 or 2"."""
-        text = ". ".join(reply.parts.sentences[-2:])
-        pieces = [piece.split() for piece in _CHOICE_BREAK.split(text)]
-        ends = [" ".join(words[-3:]) if len(words) < 4 else words[-1] for words in pieces if words]
-        longer = [" ".join(words[-3:]) for words in pieces if len(words) > 3]
-        return self._words([*re.findall(r"\b\d\b", text), *reversed(ends), *longer])[:10]
+        text = ". ".join(reply.parts.sentences[-3:])
+        pieces = [_PLAIN_WORD.findall(piece) for piece in reversed(_CHOICE_BREAK.split(text))]
+        short = [words for words in pieces if 0 < len(words) < 4]
+        lasts = [words[-1:] for words in pieces if len(words) > 1]
+        longer = [words[-size:] for size in (2, 3) for words in pieces if len(words) > 3]
+        texts = map(" ".join, [*short, *lasts, *longer])
+        return self._words([*re.findall(r"\b\d\b", text), *texts])[:_MOST_PHRASES]
 
     def examples(self, reply: SeenReply, *, fitting: bool) -> Iterator[Answer]:
         """Made-up answers, for a question that no slot covers. `fitting` keeps to its topics."""

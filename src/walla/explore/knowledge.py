@@ -24,7 +24,8 @@ class Knowledge:
         self.answers, domain = answers, answers.domain
         tried = (turn.notes["probe"] for probe in probes for turn in probe.user_turns)
         self.typed = sorted({*NONSENSE, *filter(None, map(_said_back_as, tried))})
-        self.graph = graph = Graph(ReplyNamer(masker_for(domain, self.typed), probes), probes)
+        namer = ReplyNamer(masker_for(domain, self.typed), probes, has_slots=bool(domain.slots))
+        self.graph = graph = Graph(namer, probes)
         books = any(task.ends == "done" for task in answers.ontology.tasks)
         self.endings = mark_endings(graph, listener, unread_too=books and final)
         answers.language = language_of(graph.examples.values())

@@ -51,6 +51,7 @@ class Planner:
             *list(filter(None, repeated))[:1],
             *(answer for slot in likely for answer in forms[slot][:3]),
             *answers.options(reply),
+            *([] if answers.slots else answers.examples(reply, fitting=True)),
             *(opening[:3] if is_open else []),
             *(answers.commands(reply) if "?" not in reply.question and not likely else []),
             *(answer for slot in fresh for answer in forms[slot][:1]),
@@ -98,7 +99,10 @@ class Planner:
                 tests += answers.openers()
             tests += list(answers.examples(reply, fitting=True))[:1]
             if not answers.slots and not graph.takes_nonsense(prompt):
-                tests += answers.phrases(reply)
+                # A bot often lists what it takes only once it has turned something down.
+                rejections = [step.reply for step in graph.steps[prompt] if not step.moved]
+                for each in [reply, *rejections[:1]] if not reply.parts.options else ():
+                    tests += answers.commands(each) + answers.phrases(each)
         if not (mapped.slot and answers.affinity(reply, mapped.slot) >= CLEAR):
             others = answers.slots[:3] if reply.reads_as("greet") else []
             for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:

@@ -148,7 +148,8 @@ class PromptFinder:
         reply = graph.examples[prompt]
         is_first = not any(earlier in self.slots for earlier in graph.earlier[prompt])
         branches = len({frozenset(self._slots_after(step)) for step in moves}) > 1
-        by_name = any(step.answer.kind == "task" for step in moves) and not graph.takes_nonsense(prompt)
+        asked_for = [*self.answers.tasks(), *(self.answers.openers() if is_first else ())]
+        by_name = any(step.answer in asked_for for step in moves) and not graph.takes_nonsense(prompt)
         greets = prompt == START or (reply.reads_as("greet") and not reply.requested)
         if not (greets or by_name or (is_first and branches and len(tasks) > 1)):
             return {}

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
+import msgspec
+
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.language.reply import Button
 from walla.language.reply_parts import Masker, ReplyParts, question_of, split_reply
@@ -55,8 +57,8 @@ def parts_of(reply: Utterance) -> ReplyParts:
 class ReplyNamer:
     """Decides which prompt a reply is, given all the probes so far."""
 
-    def __init__(self, masker: Masker, probes: Sequence[Dialogue]) -> None:
-        self.masker = masker
+    def __init__(self, masker: Masker, probes: Sequence[Dialogue], *, has_slots: bool) -> None:
+        self.masker, self.has_slots = masker, has_slots
         self.footers = _footers([[self._keys(turn) for turn in p.bot_turns] for p in probes])
         menus = defaultdict[str, list[set[str]]](list)
         for turn in (turn for probe in probes for turn in probe.bot_turns):
@@ -70,6 +72,9 @@ class ReplyNamer:
         }
 
     def see(self, reply: Utterance) -> SeenReply:
+        if not self.has_slots:  # With nothing to ask for, any question reads as a greeting.
+            acts = [act for act in reply.acts if act.name != "greet"]
+            reply = msgspec.structs.replace(reply, acts=acts)
         parts, keys = parts_of(reply), self._keys(reply)
         question, place = self._question(keys), question_of(keys, self.footers)
         menu = min(_titles(parts), default="") if question in self.shared_questions else ""

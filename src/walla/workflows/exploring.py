@@ -79,7 +79,8 @@ def explore_bot(
     if first.prompts:
         made.slots, made.tasks = draft_domain(first, project.domain.now)
     if not made.slots:
-        failed = next((f" It failed with: {probe.error}" for probe in probes if probe.error), "")
+        errors = (probe.error for probe in probes if probe.outcome in ("bot_error", "unreachable"))
+        failed = next((f" The bot failed with: {error}" for error in errors), "")
         raise WallaError(
             f"In {first.calls:,} calls, Walla found no question of the bot's that leads through a "
             f"task.{failed} Write down its slots in the file that `walla init` starts."
