@@ -27,7 +27,7 @@ TOPICS = {
     "postcode": Topic(r"zip\b|post ?code|postal|plz\b|postleit", "text", ("98101", "80202", "10115")),
     "address": Topic(
         r"address|street|direcci[oó]n|calle|domicilio|adresse|stra(ss|ß)e|anschrift",
-        "text", ("12 Mill Road", "480 Pine Street", "7 Harbour Lane"),
+        "text", ("12 Mill Road", "480 Pine Street", "Calle Mayor 7"),
     ),
     "first_name": Topic(r"(first|given) ?name|vorname", "text", ("Priya", "Tomas", "Lucia")),
     "last_name": Topic(

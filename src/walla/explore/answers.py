@@ -42,6 +42,7 @@ _COMMON_WORDS = {
 }
 _QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
 _CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
+_LIST = re.compile(r",[^,]{1,30},|\S (?:or|o|oder) \S|, [^,]{1,40} (?:and|y|und) |\w ?[/|] ?\w+ ?[/|]")
 _PLAIN_WORD = re.compile(r"[^\W_][\w'’-]*")
 _YES_NO_QUESTION = re.compile(
     r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
@@ -68,7 +69,7 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def label(self) -> tuple[str, ...]:
         """Equal for answers that need not both be tried."""
-        words = self.title or (self.text if self.kind in ("yes", "no", "task") else "")
+        words = self.title or (self.text if self.kind in ("yes", "no", "task", "example") else "")
         return *self.meaning, self.form, words
 
     @property
@@ -98,6 +99,10 @@ def asks_yes_or_no(reply: SeenReply) -> bool:
     question = reply.question
     alternatives = re.search(r"\w (?:or|o|oder) (?!no|nein)", question)
     return bool(_YES_NO_QUESTION.search(question)) and not alternatives
+
+
+def lists_choices(reply: SeenReply) -> bool:
+    return any(map(_LIST.search, reply.parts.sentences))
 
 
 class Answers:
@@ -234,9 +239,11 @@ class Answers:
         """Made-up answers, for a question that no slot covers. `fitting` keeps to its topics."""
         named = topics_of(reply.question)
         for name in named if fitting else [name for name in TOPICS if name not in named]:
-            value = self.rng.choice(self._topics.values(name))
-            forms = forms_for(self._topics, name, reply.parts)[: _FORMS_OF_EXAMPLES if fitting else 1]
-            for form in forms if TOPICS[name].kind in ("date", "time") else ["plain"]:
+            first, *others = self._topics.values(name)
+            forms = forms_for(self._topics, name, reply.parts)
+            forms = forms[:_FORMS_OF_EXAMPLES] if TOPICS[name].kind in ("date", "time") else ["plain"]
+            tries = [*((first, form) for form in forms), *((v, forms[0]) for v in others[-2:])]
+            for value, form in tries if fitting else tries[:1]:
                 if text := spell(self._topics, name, value, form, reply.parts):
                     yield from self.allowed([Answer("example", name, text, form, text)])
 

@@ -11,16 +11,16 @@ from walla.language.answer_forms import polarity
 from walla.language.bot_map import ENDING, BotMap, MappedPrompt
 from walla.language.reply_parts import words_of
 
-_MOST_NAME_WORDS = 3
+_MOST_NAME_WORDS = 2
 _FILLERS = frozenset((
-    "about", "also", "and", "any", "are", "can", "choose", "could", "does", "enter", "first", "for",
+    "about", "add", "also", "and", "any", "are", "can", "choose", "could", "does", "enter", "first", "for",
     "from", "going", "great", "have", "how", "like", "many", "much", "need", "now", "one", "our",
     "pick", "please", "prefer", "required", "select", "shall", "should", "tell", "thanks", "that",
     "the", "this", "type", "want", "what", "when", "where", "which", "will", "with", "would", "you",
     "your", "make", "book", "con", "cual", "del", "desea", "elija", "favor", "indique", "las", "los",
     "para", "por", "que", "quiere", "quieres", "una", "bitte", "das", "den", "der", "die", "ein",
     "eine", "einen", "fur", "ich", "ihr", "ihre", "ist", "mochte", "mochten", "sie", "und", "was",
-    "welche", "welchen", "welches", "wie",
+    "welche", "welchen", "welches", "wie", "viele", "benotigen", "cuantas", "cuantos", "kind",
 ))  # fmt: skip
 
 
@@ -31,42 +31,47 @@ def draft_domain(bot_map: BotMap, now: datetime) -> tuple[dict[str, Slot], dict[
     """
     prompts, names, slots = bot_map.prompts, dict[int, str](), dict[str, Slot]()
     tasks = {}
-    for phrase, start in _task_starts(prompts).items():
-        places = [p for p in _unavoidable(prompts, start) if _asks_for_a_value(prompts, p)]
+    for phrase, places in _tasks(prompts).items():
         for place in places:
             if place not in names:
                 names[place] = _unused(_slot_name(prompts[place]), slots)
                 slots[names[place]] = _slot(bot_map, place, now)
-        name = _unused(_name_from(phrase) or "main", tasks)
+        name = _unused("_".join(_content_words(phrase)[:_MOST_NAME_WORDS]) or "main", tasks)
         tasks[name] = Task(slots=[names[p] for p in places], said=[phrase] if phrase else [])
     return slots, tasks
 
 
-def _task_starts(prompts: list[MappedPrompt]) -> dict[str, int]:
-    """By the words that ask for each task, the place of its first prompt."""
+def _tasks(prompts: list[MappedPrompt]) -> dict[str, list[int]]:
+    """By the words that ask for each task, the prompts that ask for its values.
+
+    Tasks part at an open question or a first menu, where each branch asks for something that the
+    others do not.
+    """
+    shared, phrase = _value_prompts(prompts, 0), ""
     for place in _unavoidable(prompts, 0):
-        onward = {answer: to for answer, to in _onward(prompts, place).items() if to != ENDING}
-        if prompts[place].takes == "anything" or any(polarity(a) is not None for a in onward):
-            break
-        branches = defaultdict[frozenset[int], list[str]](list)
-        for answer, target in onward.items():
-            own = [p for p in _unavoidable(prompts, target) if _asks_for_a_value(prompts, p)]
-            branches[frozenset(own)].append(answer)
-        tasks = [own for own in branches if own]
-        if len(tasks) > 1 and not frozenset.intersection(*tasks) >= min(tasks, key=len):
-            return {branches[own][0]: onward[branches[own][0]] for own in tasks}
-        if onward and (prompts[place].kind == "open" or len(tasks) == 1 < len(branches)):
-            answer = branches[tasks[0]][0] if tasks else next(iter(onward))
-            if len(_task_branches(prompts, onward[answer])) < 2:
-                return {answer: onward[answer]}
-        elif len(onward) > 1:
-            break
-    return {"": 0}
+        is_open, before = prompts[place].kind == "open", [p for p in shared if p < place]
+        branches = defaultdict[tuple[int, ...], list[str]](list)
+        for answer, target in _onward(prompts, place).items():
+            if target != ENDING and polarity(answer) is None:
+                branches[tuple(_value_prompts(prompts, target))].append(answer)
+        tasks = {_best_phrase(answers): own for own, answers in branches.items() if own}
+        common = set(range(len(prompts))).intersection(*tasks.values())
+        apart = len(tasks) > 1 and all(set(own) > common for own in tasks.values())
+        if apart and (is_open or not before):
+            return {words: [*before, *own] for words, own in tasks.items()}
+        if tasks and (is_open or (not before and len(tasks) == 1 < len(branches))):
+            phrase, own = max(tasks.items(), key=lambda task: len(task[1]))
+            shared = [*before, *own]
+    return {phrase: shared}
 
 
-def _task_branches(prompts: list[MappedPrompt], place: int) -> set[int]:
-    """Where the options of a menu lead. A greeting may come before the menu of tasks."""
-    return set(_onward(prompts, place).values()) if prompts[place].options else set()
+def _best_phrase(answers: list[str]) -> str:
+    """The one that says most, since it also names the task."""
+    return max(answers, key=lambda answer: len(_content_words(answer)))
+
+
+def _value_prompts(prompts: list[MappedPrompt], start: int) -> list[int]:
+    return [place for place in _unavoidable(prompts, start) if _asks_for_a_value(prompts, place)]
 
 
 def _onward(prompts: list[MappedPrompt], place: int) -> dict[str, int]:
@@ -108,7 +113,7 @@ def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
     if prompt.kind != "other" or not answers:
         return False
     typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
-    return len(answers) > 1 or prompt.takes == "anything" or (typed and bool(_topic(prompt)))
+    return len(_shortest(list(answers))) > 1 or prompt.takes == "anything" or (typed and bool(_topic(prompt)))
 
 
 def _slot(bot_map: BotMap, place: int, now: datetime) -> Slot:
@@ -154,14 +159,15 @@ def _topic(prompt: MappedPrompt) -> str:
 
 
 def _slot_name(prompt: MappedPrompt) -> str:
-    yes_or_no = all(polarity(answer) is not None for answer in prompt.leads_to)
-    topic = "" if yes_or_no or prompt.options else _topic(prompt)
-    return topic or _name_from(re.sub(r"\(.*?\)|:.*", "", prompt.text)) or "answer"
+    words = _content_words(re.sub(r"\(.*?\)|:.*|^.*, ", "", prompt.text))
+    if all(polarity(answer) is not None for answer in prompt.leads_to):
+        return "_".join(words[:_MOST_NAME_WORDS]) or "answer"
+    topic = "" if prompt.options else _topic(prompt)
+    return next(filter(None, [*(words if topic == "number" else ()), topic, *words]), "answer")
 
 
-def _name_from(text: str) -> str:
-    words = [w for w in words_of(text) if len(w) > 2 and w.isalpha() and w not in _FILLERS]
-    return "_".join(words[-_MOST_NAME_WORDS:])
+def _content_words(text: str) -> list[str]:
+    return [w for w in words_of(text) if len(w) > 2 and w.isalpha() and w not in _FILLERS]
 
 
 def _unused(name: str, taken: dict[str, Slot] | dict[str, Task]) -> str:

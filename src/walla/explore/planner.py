@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from walla.dialogue.acts import Act, Value
-from walla.explore.answers import Answer, asks_yes_or_no
+from walla.explore.answers import Answer, asks_yes_or_no, lists_choices
 from walla.explore.knowledge import Knowledge
 from walla.explore.replies import START, Prompt, SeenReply
 from walla.explore.slots import CLEAR, is_yes_or_no
@@ -51,13 +51,14 @@ class Planner:
             *list(filter(None, repeated))[:1],
             *(answer for slot in likely for answer in forms[slot][:3]),
             *answers.options(reply),
-            *([] if answers.slots else answers.examples(reply, fitting=True)),
+            *([] if answers.slots else self._hinted(reply)),
             *(opening[:3] if is_open else []),
             *(answers.commands(reply) if "?" not in reply.question and not likely else []),
             *(answer for slot in fresh for answer in forms[slot][:1]),
             *yes[:1],
             *answers.examples(reply, fitting=True),
             *opening,
+            *self._hinted(reply),
             *answers.phrases(reply),
             *(answer for slot in (*likely, *fresh, *ranked) for answer in forms[slot]),
             *yes,
@@ -67,10 +68,20 @@ class Planner:
             *no[:1],
         ]
         found = _distinct(ordered)
-        if reply.reads_as("done", "bye", "refuse", "handoff") and not reply.requested:
+        closes = reply.reads_as("done", "bye", "refuse", "handoff") and not reply.requested
+        if closes and not lists_choices(reply):
             return found[:_TRIES_AFTER_AN_ENDING]
         # A value may have been turned down for itself, as a date on which the bot is closed is.
         return found + [a for slot in likely or fresh[:1] for a in answers.values(slot, reply, used)[:3]]
+
+    def _hinted(self, reply: SeenReply) -> Iterator[Answer]:
+        """What a prompt lists or names. Often only a rejection says what the bot would take."""
+        steps = self.graph.steps.get(reply.prompt, [])
+        rejections = {tuple(step.reply.keys): step.reply for step in steps if not step.moved}
+        for each in [reply, *list(rejections.values())[:2]]:
+            yield from self.answers.examples(each, fitting=True)
+            if lists_choices(each):
+                yield from self.answers.commands(each) + self.answers.phrases(each)
 
     def _tests(self, reply: SeenReply, given: dict[str, Value]) -> list[Answer]:
         """What shows which slot a prompt is for, what else it takes, and where its branches go."""
@@ -98,11 +109,9 @@ class Planner:
             if mapped.kind == "open" and all(answer.value is not None for answer in taken):
                 tests += answers.openers()
             tests += list(answers.examples(reply, fitting=True))[:1]
-            if not answers.slots and not graph.takes_nonsense(prompt):
-                # A bot often lists what it takes only once it has turned something down.
-                rejections = [step.reply for step in graph.steps[prompt] if not step.moved]
-                for each in [reply, *rejections[:1]] if not reply.parts.options else ():
-                    tests += answers.commands(each) + answers.phrases(each)
+            if not answers.slots:
+                hinted = [answer for answer in self._hinted(reply) if answer.kind == "word"]
+                tests += [] if reply.parts.options else hinted
         if not (mapped.slot and answers.affinity(reply, mapped.slot) >= CLEAR):
             others = answers.slots[:3] if reply.reads_as("greet") else []
             for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:
