@@ -68,12 +68,14 @@ class TextMedium:
         self.hearing = _word_errors(project)
         self.indirect = {n: population_named(project, n).indirect for n in config.population_names}
         self.model = None
+        self.borrowed = None
         if config.language.corpus:
-            from walla.language.borrowed import common_utterances
+            from walla.language.borrowed import BorrowedPhrases
             from walla.store.store import Store
 
             corpus = Store(project.path(config.language.corpus))
-            self.speaker.borrowed = common_utterances(corpus, corpus.manifest.roles, self.listener)
+            roles = corpus.manifest.roles
+            self.borrowed = BorrowedPhrases(corpus, roles, self.listener, self.speaker)
         if config.language.model:
             from walla.language.model import LanguageModel
 
@@ -81,7 +83,7 @@ class TextMedium:
 
     def begin(self, state: DialogueState, *, replay: bool) -> TextMemory:
         # Only Walla's own plain words can show a bug, so replays and some users keep to them.
-        varied = bool(self.speaker.borrowed or self.model) and state.key % _PLAIN_EVERY > 0
+        varied = bool(self.borrowed or self.model) and state.key % _PLAIN_EVERY > 0
         indirect = 0.0 if replay else self.indirect.get(state.dialogue.population or "", 0.0)
         rng = generator(state.key, "wording")
         self.commits.begin(state)
@@ -145,10 +147,10 @@ class TextMedium:
         state.limits = self.mapped.limits(memory.position)
         if found.sure:
             self.mapped.note_taken(before, memory.position, state)
-        agreed = {(act.name, act.slot) for act in found.acts}
-        if any((act.name, act.slot) not in agreed for act in self.listener.declared(text)):
-            return worded
-        return found
+        declared = {(act.name, act.slot) for act in self.listener.declared(text)}
+        if any(act.name == "done" for act in found.acts):  # The next task's question may follow.
+            declared = {(name, slot) for name, slot in declared if name not in ("request", "greet")}
+        return found if declared <= {(act.name, act.slot) for act in found.acts} else worded
 
     def _word(self, memory: TextMemory, turn: Utterance) -> bool:
         """Give a turn its text. False if it had one, or presses a button: nothing is spoken."""
@@ -164,9 +166,9 @@ class TextMedium:
         if speaks := turn.text is None:
             draw, indirect = memory.rng.getrandbits(63), memory.rng.random() < memory.indirect
             turn.text, turn.sure = self.speaker.say(acts, context, draw, indirect)
-            real = self.speaker.borrow(acts, draw) if memory.varied else None
-            if real and not self.listener.inverts(context.wording):
-                turn.text, turn.sure = real, False
+            if self.borrowed and memory.varied:
+                real = self.borrowed.reword(turn.text, acts, context, draw)
+                turn.text, turn.sure = real, turn.sure and real == turn.text
             turn.sure = turn.sure and not self._adds_to_free_text(acts, context)
         context.user_said(acts)
         return speaks

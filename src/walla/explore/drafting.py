@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import datetime
 
 from walla.dialogue import kinds
@@ -9,7 +10,7 @@ from walla.dialogue.domain import Slot, Task
 from walla.dialogue.examples import TOPICS, topics_of
 from walla.language.answer_forms import polarity
 from walla.language.bot_map import ENDING, BotMap, MappedPrompt
-from walla.language.reply_parts import words_of
+from walla.language.reply_parts import without_remark, words_of
 
 _MOST_NAME_WORDS = 2
 _FILLERS = frozenset((
@@ -113,6 +114,8 @@ def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
     if prompt.kind != "other" or not answers:
         return False
     typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
+    if _topic_of_answers(prompt, answers):
+        return True
     return len(_shortest(list(answers))) > 1 or prompt.takes == "anything" or (typed and bool(_topic(prompt)))
 
 
@@ -122,15 +125,18 @@ def _slot(bot_map: BotMap, place: int, now: datetime) -> Slot:
     if shown := [option for option in prompt.options if option in answers]:
         if all(polarity(option) is not None for option in shown):
             return Slot(values=["yes", "no"], asked=asked)
-        return Slot(values=list(shown), asked=asked)
+        if topic and topic.kind in ("date", "time") and any(map(str.isdigit, shown[0])):
+            return Slot(kind=topic.kind, asked=asked)  # What is free changes from day to day.
+        short = list(dict.fromkeys(map(without_remark, shown)))
+        return Slot(values=list(short if len(short) == len(shown) else shown), asked=asked)
     if prompt.takes == "anything":
         topic = topic or TOPICS["description"]
         return Slot(values=list(topic.values), kind=topic.kind, asked=asked)
     if all(polarity(answer) is not None for answer in answers):
         return Slot(values=["yes", "no"], asked=asked)
-    for each in filter(None, [topic, *TOPICS.values()]):
-        if any(answer in each.values for answer in answers):
-            return Slot(values=list(each.values), kind=each.kind, asked=asked)
+    if fitting := TOPICS.get(_topic_of_answers(prompt, answers)):
+        taken = [value for value in fitting.values if value in answers]
+        return Slot(values=list(taken), kind=fitting.kind, asked=asked)
     kind = kinds.shared_kind(answers[:1], now)
     if topic and topic.kind in ("date", "time") and any(map(str.isdigit, answers[0])):
         kind = topic.kind
@@ -158,11 +164,19 @@ def _topic(prompt: MappedPrompt) -> str:
     return next(iter(topics_of(prompt.text)), "")
 
 
+def _topic_of_answers(prompt: MappedPrompt, answers: Collection[str]) -> str:
+    """The topic whose made-up values the prompt took. One that its words name comes first."""
+    names = [*topics_of(prompt.text), *TOPICS] if not prompt.options else []
+    return next((name for name in names if any(v in answers for v in TOPICS[name].values)), "")
+
+
 def _slot_name(prompt: MappedPrompt) -> str:
-    words = _content_words(re.sub(r"\(.*?\)|:.*|^.*, ", "", prompt.text))
+    words = _content_words(re.sub(r"\(.*?\)|^.*: (?=.*\?)(?!.*,)|:.*|^[^:]*, ", "", prompt.text))
     if all(polarity(answer) is not None for answer in prompt.leads_to):
         return "_".join(words[:_MOST_NAME_WORDS]) or "answer"
-    topic = "" if prompt.options else _topic(prompt)
+    topic = _topic(prompt) if not prompt.options or _topic(prompt) in ("date", "time") else ""
+    if not topic and prompt.takes != "anything":
+        topic = _topic_of_answers(prompt, prompt.leads_to)
     return next(filter(None, [*(words if topic == "number" else ()), topic, *words]), "answer")
 
 

@@ -10,10 +10,11 @@ from typing import Literal, TypeAlias
 from walla.dialogue.acts import DONTCARE, Act
 from walla.explore.answers import asks_yes_or_no
 from walla.explore.graph import Graph, Step, Walk
+from walla.explore.replies import SeenReply
 from walla.language.context import Context
 from walla.language.listener import Listener
 from walla.language.said_back import find_value
-from walla.language.sentence_types import FAILURES
+from walla.language.sentence_types import FAILURES, OPEN_PROMPTS
 
 Ending: TypeAlias = Literal["done", "end"]
 
@@ -30,13 +31,18 @@ def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[
     `unread_too`, once there is nothing left to try beyond it.
     """
     finished = [(walk, moves) for walk in graph.walks if (moves := _moves_to_finish(graph, walk))]
-    endings = _trusted([(moves, step) for _, moves in finished if (step := _read_as_done(moves))])
+    read = [(moves, _read_as_done(listener, moves)) for _, moves in finished]
+    endings = _trusted([(moves, step) for moves, step in read if step])
     kind: Ending = "done"
-    if not endings and unread_too:
+    if endings:  # Another task may end in words that the reader is less sure of.
+        unread = [_likeliest_ending(listener, moves) for moves, step in read if not step]
+        numbered = [step for step in unread if step and _REFERENCE.search(step.reply.text)]
+        endings += [step for step in numbered if _sounds_well(graph, listener, step)]
+    elif unread_too:
         saved = [moves for walk, moves in finished if walk.dialogue.notes.get("saved")]
         plain = [moves for _, moves in finished if all(s.answer.kind != "no" for s in moves[-2:])]
         longest = max(saved or plain, key=len, default=[])
-        endings = [step for step in [_likeliest_ending(longest)] if step]
+        endings = [step for step in [_likeliest_ending(listener, longest)] if step]
         kind = "done" if saved or any(_sounds_well(graph, listener, step) for step in endings) else "end"
     markers = _markers(graph, listener, endings)
     for walk in graph.walks:
@@ -60,7 +66,7 @@ def _moves_to_finish(graph: Graph, walk: Walk) -> list[Step]:
     return moves if stuck or last.is_last_word else []
 
 
-def _read_as_done(moves: list[Step]) -> Step | None:
+def _read_as_done(listener: Listener, moves: list[Step]) -> Step | None:
     """The last move whose reply reads as a commit. A doubtful reading must be near the end.
 
     A summary may read as a commit although it waits for a choice. So a reply that offers one does
@@ -70,13 +76,20 @@ def _read_as_done(moves: list[Step]) -> Step | None:
         sure, reply = step.reply.utterance.sure, step.reply
         if not reply.reads_as("done") or reply.reads_as("confirm"):
             continue
-        if reply.parts.options or asks_yes_or_no(reply):
-            numbered = [bool(_REFERENCE.search(each.reply.text)) for each in moves[~back:]]
-            if not sure or (any(numbered) and not numbered[0]):
-                continue
-        if sure or (back < _LAST_MOVES and step.answer.kind not in ("no", "nonsense", "word")):
+        numbered = [bool(_REFERENCE.search(each.reply.text)) for each in moves[~back:]]
+        if _offers_choice(listener, reply) and not numbered[0] and (any(numbered) or not sure):
+            continue
+        just_asked = [each.asked.prompt for each in moves[1 : len(moves) - back][-2:]]
+        plain = step.answer.kind not in ("no", "nonsense", "word") and reply.prompt not in just_asked
+        if sure or (back < _LAST_MOVES and plain):
             return step
     return None
+
+
+def _offers_choice(listener: Listener, reply: SeenReply) -> bool:
+    """Other than the choice of another task."""
+    asks = bool(reply.parts.options) or asks_yes_or_no(reply)
+    return asks and _sentence_type(listener, reply.question) not in OPEN_PROMPTS
 
 
 def _trusted(endings: list[tuple[list[Step], Step]]) -> list[Step]:
@@ -94,7 +107,7 @@ def _trusted(endings: list[tuple[list[Step], Step]]) -> list[Step]:
     ]
 
 
-def _likeliest_ending(moves: list[Step]) -> Step | None:
+def _likeliest_ending(listener: Listener, moves: list[Step]) -> Step | None:
     """Of the last moves, that with the most to say that is new and is no question."""
     seen: set[str] = set(moves[0].asked.keys) if moves else set()
     best, most = None, 0
@@ -103,7 +116,7 @@ def _likeliest_ending(moves: list[Step]) -> Step | None:
         sentences = zip(reply.parts.sentences, reply.keys, strict=True)
         news = sum(len(text) for text, key in sentences if key not in seen and key[-1] != "?")
         seen.update(reply.keys)
-        asks_on = place < len(moves) - 1 and (asks_yes_or_no(reply) or reply.parts.options)
+        asks_on = place < len(moves) - 1 and _offers_choice(listener, reply)
         if place and place >= len(moves) - _LAST_MOVES and news and not (asks_on and not _last(moves, place)):
             # The latest is likeliest, unless it is only a few words, such as a farewell.
             if 3 * news >= most:
@@ -134,12 +147,15 @@ def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
 
 
 def _sentence_types(listener: Listener, ending: Step) -> list[str]:
-    """What the reader takes each sentence for, given that the user has said all that it had to."""
+    return [_sentence_type(listener, sentence) for sentence in ending.reply.parts.sentences]
+
+
+def _sentence_type(listener: Listener, sentence: str) -> str:
+    """What the reader takes it for, given that the user has said all that it had to."""
     context = Context()
     context.told = {slot: DONTCARE for slot in listener.domain.slots}
     context.user_said([Act("affirm")])
-    spans = (listener.spans(sentence, context) for sentence in ending.reply.parts.sentences)
-    return [found[0].label if found else "ack" for found in spans]
+    return next((span.label for span in listener.spans(sentence, context)), "ack")
 
 
 def _last(moves: list[Step], place: int) -> bool:

@@ -12,7 +12,7 @@ from walla.explore.slots import CLEAR
 from walla.explore.templates import find_templates, writes_day_first
 from walla.language.bot_map import MAP_FORMAT, BotMap, MappedPrompt
 from walla.language.listener import Listener
-from walla.language.reply_parts import masker_for
+from walla.language.reply_parts import masker_for, without_remark
 
 _REPLIES_TO_TELL = 24
 _MOST_NEW_SHARE = 0.85
@@ -80,4 +80,4 @@ def _said_back_as(answer: dict[str, str]) -> str | None:
     """The words of an answer that a bot may repeat as a value, unless the domain lists them."""
     if answer["kind"] in ("sentence", "extras", "example"):
         return answer["text"]
-    return answer.get("title") if answer["kind"] in ("option", "value") else None
+    return without_remark(answer.get("title", "")) if answer["kind"] in ("option", "value") else None

@@ -110,8 +110,12 @@ class Planner:
                 tests += answers.openers()
             tests += list(answers.examples(reply, fitting=True))[:1]
             if not answers.slots:
-                hinted = [answer for answer in self._hinted(reply) if answer.kind == "word"]
-                tests += [] if reply.parts.options else hinted
+                took = {(a.meaning, a.form) for a in taken if a.kind == "example"}
+                tests += [
+                    answer
+                    for answer in ([] if reply.parts.options else self._hinted(reply))
+                    if answer.kind == "word" or (answer.meaning, answer.form) in took
+                ]
         if not (mapped.slot and answers.affinity(reply, mapped.slot) >= CLEAR):
             others = answers.slots[:3] if reply.reads_as("greet") else []
             for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:

@@ -1,6 +1,10 @@
 """What each prompt is for, and how to answer it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, compress
+from operator import or_
 
 from walla.dialogue.kinds import fold
 from walla.explore.answers import Answer, Answers
@@ -24,10 +28,29 @@ class PromptFinder:
         self.prompts = {prompt: self._describe(prompt) for prompt in graph.examples}
         places = {prompt: place for place, prompt in enumerate(self.prompts)} | {END: ENDING}
         for prompt, mapped in self.prompts.items():
-            for step in graph.moves(prompt):
-                if step.answer.kind not in _TESTS and step.target in places:
-                    if step.answer.kind != "value" or step.answer.name == mapped.slot:
-                        mapped.leads_to.setdefault(_caption(step.answer), places[step.target])
+            for step, target in self._targets(prompt):
+                if target in places and (step.answer.kind != "value" or step.answer.name == mapped.slot):
+                    mapped.leads_to.setdefault(_caption(step.answer), places[target])
+
+    def _targets(self, prompt: Prompt) -> Iterator[tuple[Step, Prompt]]:
+        """Where each answer leads.
+
+        A bot may keep a value that was tried at the wrong prompt, and later skip the question for
+        it. So an answer that seems to skip ahead counts as doing so only in a walk without those.
+        """
+        moves = [step for step in self.graph.moves(prompt) if step.answer.kind not in _TESTS]
+        usual = Counter(step.target for step in moves).most_common(1)
+        for step in moves:
+            skips = step.target != END and step.target in self.graph.reach(usual[0][0], prompt)
+            yield step, usual[0][0] if skips and step in self._after_strays else step.target
+
+    @cached_property
+    def _after_strays(self) -> set[Step]:
+        found: set[Step] = set()
+        for walk in self.graph.walks:
+            strays = (not step.moved and step.answer.kind != "nonsense" for step in walk.steps)
+            found.update(compress(walk.steps, accumulate(strays, or_)))
+        return found
 
     def _describe(self, prompt: Prompt) -> MappedPrompt:
         graph, reply = self.graph, self.graph.examples[prompt]

@@ -68,6 +68,11 @@ def _without_menu(text: str) -> tuple[str, list[Option]]:
     return "\n".join(rest), options
 
 
+def without_remark(title: str) -> str:
+    """An option's title without what follows in brackets, such as a price."""
+    return re.sub(r"(?<=\S) *\([^()]*\)$", "", title)
+
+
 def words_of(text: str) -> list[str]:
     """Lower-case tokens without accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
