@@ -12,26 +12,40 @@ from form_bots import Crashes, FormBot, config
 
 import walla
 from walla import Act, WallaError
+from walla.demo import FAULTY, TABLES
+from walla.demo.tables import TableBot
 from walla.report.terminal.assessment import show_assessment
 from walla.workflows.reporting import assess, write_reports
 
 CRASH = 'if Act("inform", "city", "Lyon") in turn: raise KeyError("no Lyon")'
 
 
-def test_the_demo_finds_both_faults_and_passes(cli):
-    done = cli("demo", "-n", 500, "--json")
+def test_the_demo_finds_its_three_bugs_in_words(cli):
+    done = cli("demo", "--json")
     result = json.loads(done.stdout)
     assert done.returncode == 0
-    assert result["dialogues"] == sum(result["outcomes"].values()) == 2000
+    assert result["dialogues"] == sum(result["outcomes"].values()) == 1000
     assert {"dialogues", "success_rate", "mean_turns", "sd_turns", "mean_score"} <= set(
         result["populations"]["patient"]
     )
-    kinds = {finding["kind"]: finding for finding in result["findings"]}
-    assert (kinds["hung_up"]["severity"], kinds["no_progress"]["severity"]) == ("bug", "advice")
-    assert all(set(turn) >= {"speaker", "acts", "text"} for turn in kinds["hung_up"]["example"])
+    bugs = [finding for finding in result["findings"] if finding["severity"] == "bug"]
+    assert sorted(bug["kind"] for bug in bugs) == ["crash", "overridden_correction", "wrong_commit"]
+    assert all(turn["text"] for bug in bugs for turn in bug["example"])
     assert "word_error_rate" not in result
-    assert kinds["hung_up"]["title"] in Path(result["report"]).read_text(encoding="utf-8")
-    [kept] = walla.diagnose(result["path"], keep="kept").kept
+    assert bugs[0]["title"] in Path(result["report"]).read_text(encoding="utf-8")
+
+
+def test_the_demo_bot_passes_without_its_bugs():
+    result = walla.run(TABLES, bot=TableBot, n=50, jobs=1)
+    assert (result.exit_code, result.findings) == (0, [])
+    assert result.summary.success_rate > 0.97
+
+
+def test_both_faults_of_the_1997_bot_are_found():
+    result = walla.run(FAULTY, n=500, jobs=1)
+    severities = {finding.kind: finding.severity for finding in result.findings}
+    assert (severities["hung_up"], severities["no_progress"]) == ("bug", "advice")
+    [kept] = walla.diagnose(result, keep="kept").kept
     assert walla.replay(kept).shows
 
 

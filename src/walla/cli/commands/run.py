@@ -65,20 +65,20 @@ def run(
 
 @app.command()
 def demo(
-    n: Dialogues = 10_000,
+    n: Dialogues = 250,
     seed: Seed = 0,
     out: Out = None,
     jobs: Jobs = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Find the faults planted in a built-in flight bot. Needs no files."""
-    from walla.demo import FAULTY
+    """Find the bugs planted in a built-in restaurant bot. Needs no files."""
+    from walla.demo import TABLES
     from walla.workflows import running
 
-    _show_run(running.run(FAULTY, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
+    _show_run(running.run(TABLES, n=n, seed=seed, out=out, jobs=jobs, force=force), json)
     if not json:
-        print("\nThis bot's two faults are planted. To test your own, start with: walla init")
+        print("\nThis bot has three planted bugs. To test your own, start with: walla explore")
 
 
 def _show_run(result: "Run", json: bool) -> None:
