@@ -1,10 +1,40 @@
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from walla.dialogue.domain import Domain, Slot, only_task
 from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while Playwright runs, its thread can start no event loop."""
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on PATH")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if the page's script does, or if it fetches anything."""
+    context, problems = browser.new_context(), []
+
+    def open_page(path, width=1200):
+        page, address = context.new_page(), Path(path).resolve().as_uri()
+        page.set_viewport_size({"width": width, "height": 700})
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda to: to.url.startswith(address) or problems.append(to.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    context.close()
+    assert problems == []
 
 
 @pytest.fixture

@@ -179,3 +179,16 @@ def test_runs_of_other_versions_of_the_users_are_not_paired(run):
     result = compare(before, after)
     assert not result.paired
     assert f"versions 1 and {version} of Walla's users" in result.notes[0]
+
+
+def test_a_bug_that_grew_shows_both_counts_its_card_and_the_error(project):
+    def run(name, cities):
+        project(fault=f"if any(act.value in {cities} for act in turn): raise KeyError('no city')")
+        return walla.run(n=25, out=name, jobs=2)
+
+    before, after = run("before", ["Lyon"]), run("after", ["Lyon", "Oslo"])
+    walla.compare(before, after, markdown="pr.md")
+    text, was, now = Path("pr.md").read_text("utf-8"), before.bugs[0], after.bugs[0]
+    card, example = text.split("<b>grown bug</b>")[1].split("went differently")
+    assert f"from {was.dialogues} dialogues to {now.dialogues}" in card
+    assert "KeyError: 'no city'" in example

@@ -1,12 +1,5 @@
-import json
 import math
-import os
 import re
-import shutil
-import subprocess
-import threading
-from html import unescape
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,28 +25,6 @@ HOSTILE = (
     "'\"></script></style></details><script>top.broken=1</script>"
     "<img src=canary onerror=top.broken=1>{{7*7}} สวัสดี"
 )
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-# Opens the report as wide as a phone, uses its filters, and writes down what it sees.
-DRIVER = """<iframe src="report.html" width="360" height="700"></iframe><pre></pre><script>
-onload = () => {
-  const page = frames[0].document, all = (s) => [...page.querySelectorAll(s)];
-  const shown = () => all(".browser .card:not([hidden])").length;
-  const set = (selector, value) => {
-    const field = page.querySelector(selector);
-    field.value = value;
-    field.dispatchEvent(new Event("input", {bubbles: true}));
-    return shown();
-  };
-  for (const card of all("details")) card.open = true;
-  const seen = {
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    scripts: all("script").length, images: all("img").length, broken: window.broken ?? 0,
-    texts: all(".transcript p").map((p) => p.textContent), heard: all(".heard").length,
-    counts: [shown(), (page.querySelector("button").click(), shown()),
-      set("[name=outcome]", "gave_up"), set("input", "NEEDLE")],
-  };
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};</script>"""
 
 
 def hostile(corpus, count=20, text=HOSTILE, turns=1):
@@ -73,31 +44,16 @@ def hostile(corpus, count=20, text=HOSTILE, turns=1):
     return Assessment(store, [finding] * count)
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
-def test_hostile_text_stays_text_in_a_browser(corpus):
-    write_reports(hostile(corpus), "report.html")
-    Path("driver.html").write_text(DRIVER)
-    asked = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            asked.append(self.path)
-
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
-    flags += " --disable-background-networking --disable-component-update --user-data-dir=profile"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        words = [BROWSER, *flags.split(), f"http://127.0.0.1:{server.server_port}/driver.html"]
-        try:
-            dom = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=120).stdout
-        finally:
-            server.shutdown()
-    seen = json.loads(unescape(re.search("<pre>(.*?)</pre>", dom)[1]))
-    assert set(seen.pop("texts")) == {HOSTILE, "needle", "W" * 300}
-    assert seen.pop("counts") == [15, 20, 5, 1]  # At first, with more, filtered, and searched.
-    assert seen == {"overflow": 0, "scripts": 1, "images": 0, "broken": 0, "heard": 20}
-    assert set(asked) - {"/favicon.ico"} == {"/driver.html", "/report.html"}
+def test_hostile_text_stays_text_in_a_browser(corpus, visit):
+    page = visit(write_reports(hostile(corpus)), width=360)
+    page.evaluate("document.querySelectorAll('details').forEach((card) => (card.open = true))")
+    texts = page.locator(".transcript p").all_text_contents()
+    assert set(texts) == {HOSTILE, "needle", "W" * 300}
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    assert page.evaluate("window.broken") is None
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(".card a").first.click()
+    assert page.locator("output").inner_text() == "1 of 20"
 
 
 def test_reports_stay_small_whatever_the_bot_says(corpus):

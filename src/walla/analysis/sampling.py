@@ -5,15 +5,13 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from walla.analysis.columns import by_label, by_population
-from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.columns import any_turn, by_label, by_population
 from walla.dialogue.acts import OUTCOMES
 from walla.dialogue.transcript import Dialogue
 from walla.store.batch import Batch
 from walla.store.store import Store
 
 FIRST_DIALOGUES, FIRST_TURNS = 50_000, 600_000
-_OF_EACH_FINDING = 3
 
 
 def first_dialogues(store: Store) -> Batch:
@@ -40,17 +38,22 @@ def fetch_dialogues(store: Store, sample: Batch, numbers: Collection[int]) -> di
 
 
 def pick_dialogues(
-    store: Store, sample: Batch, findings: Sequence[Finding], most: int
+    store: Store, sample: Batch, wanted: Sequence[Sequence[int]], most: int
 ) -> dict[int, Dialogue]:
-    """By number, taking turns among the findings and each population's outcomes."""
+    """By number. It takes one at a time from each of several lists, until it has `most`.
+
+    The lists are those `wanted`, the dialogues with a reply that Walla was unsure of, and those of
+    each population with each outcome.
+    """
     outcomes = by_label(sample.dialogues["outcome"])
     populations = by_population(sample.dialogues)
-    queues = [finding.numbers[:_OF_EACH_FINDING] for finding in findings]
-    queues += [
-        sample.numbers[outcomes[outcome] & populations[name]][:most].tolist()
+    groups = [any_turn(sample, sample.flags("bot_unsure"))]
+    groups += [
+        outcomes[outcome] & populations[name]
         for outcome in (*reversed(OUTCOMES), None)  # Failures first.
         if outcome in outcomes
         for name in sorted(populations)
     ]
+    queues = [*wanted, *(sample.numbers[group][:most].tolist() for group in groups)]
     mixed = (number for number in chain(*zip_longest(*queues)) if number is not None)
     return fetch_dialogues(store, sample, list(dict.fromkeys(mixed))[:most])

@@ -92,8 +92,8 @@ def _values_named(acts: tuple[Act, ...]) -> list[Scalar]:
     return [value for value in chain(*items) if value is not None and value != DONTCARE]
 
 
-def not_understood(store: Store, most: int = 20) -> list[Phrase]:
-    """The bot's commonest phrases that Walla was unsure of."""
+def not_understood(store: Store) -> list[Phrase]:
+    """The bot's phrases that Walla was unsure of, the commonest first."""
     if _level(store) == "acts":
         return []
     counts, readings, listener = Counter[str](), dict[str, str](), None
@@ -106,7 +106,7 @@ def not_understood(store: Store, most: int = 20) -> list[Phrase]:
         if len(counts) > MOST_KEPT:
             counts = Counter(dict(counts.most_common(MOST_KEPT // 2)))
             readings = {phrase: readings[phrase] for phrase in counts}
-    commonest = sorted(counts, key=lambda phrase: (-counts[phrase], phrase))[:most]
+    commonest = sorted(counts, key=lambda phrase: (-counts[phrase], phrase))
     return [Phrase(phrase, counts[phrase], readings[phrase]) for phrase in commonest]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from walla.report import blocks as b
-from walla.report.charts import Histogram
+from walla.report.charts import Histogram, on_one_scale
 from walla.report.page import Page
 
 BEFORE, AFTER = "both faults", "both fixed"
@@ -90,11 +90,11 @@ def tables(result: Reproduction) -> Iterator[b.Block]:
 def _figure_3(result: Reproduction) -> Iterator[b.Block]:
     yield b.Heading("Figure 3")
     for name in TABLE_2:
-        size = len(result.stages[BEFORE][name].lengths)
-        yield b.Columns([
-            Histogram(f"{name}, {stage}", {stage: result.stages[stage][name].lengths}, size=size)
+        histograms = [
+            Histogram(f"{name}, {stage}", {stage: result.stages[stage][name].lengths})
             for stage in (BEFORE, AFTER)
-        ])  # fmt: skip
+        ]
+        yield b.Columns(on_one_scale(histograms))
 
 
 def _row(measured: Measured) -> tuple[float, float, float]:

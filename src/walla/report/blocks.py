@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from urllib.parse import urlencode
 
-from walla.dialogue.transcript import Utterance
-from walla.language.alignment import word_error_rate
-from walla.report.wording import clipped, listed
+from walla.dialogue.transcript import Dialogue, Utterance
+from walla.report.turns import Bubble, bubbles, doubt, one_line
+from walla.report.wording import called, clipped
 
 Tone: TypeAlias = Literal["plain", "good", "warn", "bad"]
-Bubble: TypeAlias = tuple[str, str, str]  # A label, words and acts. Any may be empty.
 
-_HEAD, _TAIL = 30, 10  # Of a long transcript, the utterances that are shown.
+_HEAD, _TAIL = 30, 10  # Of a long transcript, the utterances that are not folded away.
+_MOST_FOLDED = 2000  # Utterances. A page leaves out any more.
+_ROOM = 200_000  # Characters, shared by a transcript's utterances on a page. Each gets 500 or more.
 
 
 class Block:
@@ -26,11 +28,24 @@ class Heading(Block):
 
 
 @dataclass
+class Link:
+    """Leads to the page's `Browser`, with these filters chosen. Only a page shows it."""
+
+    text: str
+    filters: Mapping[str, str]
+
+    @property
+    def address(self) -> str:
+        return f"#Dialogues?{urlencode(self.filters, errors='replace')}"
+
+
+@dataclass
 class Note(Block):
     """A paragraph. With a tone, it stands out."""
 
     text: str
     tone: Tone = "plain"
+    link: Link | None = None
 
 
 @dataclass
@@ -70,69 +85,75 @@ class Table(Block):
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     left: int = 1
+    footnote: str = ""
+
+
+class Row(NamedTuple):
+    """One utterance on a page."""
+
+    speaker: str
+    bubbles: list[Bubble]
+    calls: list[str]
+    options: list[str]
+    doubt: str
+    faults: Sequence[str]
+    marked: bool
+    audio: bytes | None
 
 
 @dataclass
 class Transcript(Block):
-    """Said beside heard. `audio`, as MP3, and `marked` go by place among the turns."""
+    """Said beside heard. `audio`, as MP3, `marked` and `faults` go by place among the turns."""
 
     turns: Sequence[Utterance]
     title: str = ""
     audio: Mapping[int, bytes] = field(default_factory=dict)
     marked: int | None = None
+    faults: Mapping[int, Sequence[str]] = field(default_factory=dict)  # What is wrong in a turn.
+    simulated: bool = False  # The user is one of Walla's.
 
-    def _shown(self) -> Iterator[tuple[int, Utterance | str]]:
-        """Each utterance with its place. A remark stands for the middle of a long dialogue."""
-        start = max(_HEAD, (self.marked or 0) + _TAIL)
-        gap = range(start, len(self.turns) - _TAIL)
-        for place, turn in enumerate(self.turns):
-            if place not in gap or len(gap) < _TAIL:
-                yield place, turn
-            elif place == start:
-                yield place, f"… {len(gap):,} more …"
+    @classmethod
+    def of(cls, dialogue: Dialogue, **fields: Any) -> Self:
+        return cls(dialogue.turns, simulated=bool(dialogue.population), **fields)
 
-    @staticmethod
-    def mishearing(turn: Utterance) -> str:
-        """The label of what was heard, or "" if that differs by no act and no word."""
-        if turn.heard_text is not None:
-            said, heard = clipped(turn.text or ""), clipped(turn.heard_text)
-            if said != heard and (rate := word_error_rate(said, heard)):
-                return f"heard, with {rate:.0%} word errors"
-        return "" if turn.heard is None else "heard"
+    @property
+    def middle(self) -> range:
+        """The places that a long transcript folds away. They come after every marked turn."""
+        start = max(_HEAD, max([self.marked or 0, *self.faults]) + _TAIL)
+        middle = range(start, len(self.turns) - _TAIL)
+        return middle if len(middle) >= _TAIL else range(len(self.turns), len(self.turns))
 
-    def rows(self) -> Iterator[tuple[int, str, list[Bubble]]]:
-        """For a page: each utterance's place, speaker and bubbles. A remark has no bubbles."""
-        for place, turn in self._shown():
-            if isinstance(turn, str):
-                yield place, turn, []
-            elif heard := self.mishearing(turn):
-                yield place, turn.speaker, [_bubble(turn, "said"), _bubble(turn.received, heard)]
-            else:
-                yield place, turn.speaker, [_bubble(turn)]
+    def sections(self) -> tuple[list[Row], list[Row], list[Row]]:
+        """For a page: the rows before the middle, in it, and after it."""
+        middle, row = self.middle, self._row
+        head, tail = range(middle.start), range(middle.stop, len(self.turns))
+        return list(map(row, head)), list(map(row, middle[:_MOST_FOLDED])), list(map(row, tail))
+
+    def _row(self, place: int) -> Row:
+        turn, most = self.turns[place], max(500, _ROOM // len(self.turns))
+        versions = [
+            Bubble(label, clipped(text, most), clipped(acts, most))
+            for label, text, acts in bubbles(turn, simulated=self.simulated)
+        ]
+        return Row(
+            turn.speaker, versions, [called(call, most) for call in turn.tool_calls],
+            [clipped(option) for option in turn.options], doubt(turn, simulated=self.simulated),
+            self.faults.get(place, ()), place == self.marked or place in self.faults,
+            self.audio.get(place),
+        )  # fmt: skip
 
     def labelled(self) -> Iterator[tuple[str, str]]:
-        """For plain text: each utterance's speaker and gist."""
-        for place, turn in self._shown():
-            if isinstance(turn, str):
-                yield "", turn
-                continue
-            said, heard = _gist(turn), _gist(turn.received)
-            label = f"{'>' if place == self.marked else ' '} {turn.speaker}:"
-            yield label, said if said == heard else f"{said}  (heard: {heard})"
+        """For plain text: each utterance's speaker and line. A remark stands for the middle."""
+        middle = self.middle
+        for place, turn in enumerate(self.turns):
+            if place not in middle:
+                label = f"{'>' if place == self.marked else ' '} {turn.speaker}:"
+                yield label, one_line(turn, simulated=self.simulated)
+            elif place == middle.start:
+                yield "", f"… {len(middle):,} more …"
 
     def lines(self) -> Iterator[str]:
-        return (f"{label:<7} {gist}" for label, gist in self.labelled())
-
-
-def _bubble(turn: Utterance, label: str = "") -> Bubble:
-    text = clipped(turn.text or "")
-    if turn.acts:
-        return label, text, clipped(listed(turn.acts)) + ("" if turn.sure else " (unsure)")
-    return label, text, ("" if text else listed([])) if turn.sure else "not understood"
-
-
-def _gist(turn: Utterance) -> str:
-    return " ".join(clipped(turn.text or listed(turn.acts)).splitlines())
+        return (f"{label:<7} {line}" for label, line in self.labelled())
 
 
 @dataclass

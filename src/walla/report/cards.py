@@ -1,31 +1,54 @@
-"""Findings and dialogues as cards."""
+"""Findings as cards, and the wording of goals and outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from walla.analysis.diagnosis.findings import Finding
-from walla.dialogue.acts import UNJUDGED
+from walla.analysis.flow import FINISHED, NO_GOODBYE
+from walla.dialogue.acts import UNJUDGED, Value
+from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue
 from walla.errors import quoted
-from walla.report.blocks import Block, Card, Code, Note, Tone, Transcript
-from walla.report.wording import clipped, counted, listed
-from walla.store.goal_acts import acts_of
+from walla.report.blocks import Block, Card, Code, Link, Note, Tone, Transcript
+from walla.report.wording import clipped, counted, one_phrase
 from walla.store.store import Store
 
 _LONGEST_DETAIL = 4000
+_UNSURE = (
+    "Walla was unsure of a reply in this example, so the fault may be in its reading and not in "
+    "the bot. Check the marked reply, and say what it means under [language.bot]."
+)
 
 
 def outcome_tone(outcome: str | None) -> Tone:
-    tones: dict[str | None, Tone] = {"success": "good", None: "plain"}
-    return "warn" if outcome in UNJUDGED else tones.get(outcome, "bad")
+    tones: dict[str | None, Tone] = {"success": "good", None: "plain", FINISHED: "plain"}
+    return "warn" if outcome in (*UNJUDGED, NO_GOODBYE) else tones.get(outcome, "bad")
 
 
-def finding_card(finding: Finding, store: Store, *, badge: str = "", open: bool = True) -> Card:
+def finding_label(finding: Finding) -> str:
+    """What the filter for findings calls it."""
+    return one_phrase(finding.title, 200)
+
+
+def finding_card(
+    finding: Finding, store: Store, *, badge: str = "", open: bool = True, on_page: int = 0
+) -> Card:
+    """`on_page` is how many of its dialogues the page's browser holds."""
     blocks: list[Block] = []
-    if detail := clipped(finding.detail.strip(), _LONGEST_DETAIL):
-        blocks.append(Code(detail) if "\n " in detail else Note(detail))
+    detail = clipped(finding.detail.strip(), _LONGEST_DETAIL)
+    is_traceback = "\n " in detail
+    if detail and not is_traceback:
+        blocks.append(Note(detail))
     if finding.flaky:
         blocks.append(Note("Flaky: the bot answered differently on replay.", "warn"))
-    blocks.append(_example(finding))
+    if _rests_on_unsure_reply(finding):
+        blocks.append(Note(_UNSURE, "warn"))
+    blocks.append(_example(finding, store))
+    if is_traceback:
+        blocks.append(Code(detail))
+    if on_page:
+        some = "its" if on_page >= finding.dialogues else f"{on_page:,} of its"
+        text = f"Read {some} {counted(finding.dialogues, 'dialogue')}"
+        blocks.append(Note("", link=Link(text, {"finding": finding_label(finding)})))
     if command := _command(finding, store):
         blocks.append(Code(command))
     tone: Tone = "bad" if finding.severity == "bug" else "warn"
@@ -34,13 +57,23 @@ def finding_card(finding: Finding, store: Store, *, badge: str = "", open: bool 
 
 
 def finding_text(finding: Finding, store: Store) -> str:
-    parts = [f"{clipped(finding.title)}: {_hurt(finding, store)}", *_example(finding).lines()]
+    parts = [
+        f"{clipped(finding.title)}: {_hurt(finding, store)}",
+        *_example(finding, store).lines(),
+    ]
     parts += [clipped(finding.detail, _LONGEST_DETAIL), _command(finding, store)]
     return "\n".join(filter(None, parts))
 
 
-def _example(finding: Finding) -> Transcript:
-    return Transcript([turn.utterance() for turn in finding.example])
+def _rests_on_unsure_reply(finding: Finding) -> bool:
+    """Only advice can: a bug, such as a crash, is certain whatever the replies meant."""
+    unsure = any(turn.speaker == "bot" and not turn.sure for turn in finding.example)
+    return unsure and finding.severity == "advice"
+
+
+def _example(finding: Finding, store: Store) -> Transcript:
+    turns = [turn.as_spoken() for turn in finding.example]
+    return Transcript(turns, simulated=store.manifest.kind == "run")
 
 
 def _hurt(finding: Finding, store: Store) -> str:
@@ -54,32 +87,24 @@ def _command(finding: Finding, store: Store) -> str:
 
 
 def goal_text(dialogue: Dialogue) -> str:
-    return clipped(listed(acts_of(dialogue.goal))) if dialogue.goal else ""
+    goals = dialogue.goal.sequence if dialogue.goal else []
+    return clipped(". Then: ".join(map(_one_goal, goals)), 2000)
 
 
-def dialogue_card(
-    number: int, dialogue: Dialogue, findings: Sequence[Finding], audio: Mapping[int, bytes]
-) -> Card:
-    users = dialogue.user_turns
-    misheard = any(map(Transcript.mishearing, users))
-    blocks: list[Block] = [Note(f"Goal: {goal_text(dialogue)}")] if dialogue.goal else []
-    if dialogue.task_outcomes:
-        blocks.append(Note(f"Tasks: {', then '.join(dialogue.task_outcomes)}"))
-    blocks.append(Transcript(dialogue.turns, audio=audio))
-    if dialogue.error:
-        blocks.append(Code(dialogue.error[-_LONGEST_DETAIL:]))
-    tags: dict[str, list[str]] = {
-        "outcome": [dialogue.outcome] if dialogue.outcome else [],
-        "population": [clipped(dialogue.population, 60)] if dialogue.population else [],
-        "finding": [clipped(f.title, 80) for f in findings if number in f.numbers],
-        "hearing": ["misheard" if misheard else "heard as said"],
-        "audio": ["with audio"] if audio else [],
-    }
-    values = dialogue.goal.values.values() if dialogue.goal else ()
-    opening = next((turn.text for turn in users if turn.text), "")
-    title = clipped(", ".join(map(str, values)) or opening or dialogue.id, 120)
-    remark = " · ".join(
-        [f"#{number}", *tags["population"], counted(len(users), "turn"), *tags["audio"]]
-    )
-    tone = outcome_tone(dialogue.outcome)
-    return Card(title, blocks, dialogue.outcome or "", tone, remark, open=False, tags=tags)
+def _one_goal(goal: Goal) -> str:
+    def pairs(values: Mapping[str, Value]) -> str:
+        return ", ".join(f"{slot} = {value}" for slot, value in values.items())
+
+    parts = [
+        goal.task, pairs(goal.values), goal.facts and f"knows {pairs(goal.facts)}",
+        goal.fallback and f"would settle for {pairs(goal.fallback)}",
+        goal.requests and f"asks for {', '.join(goal.requests)}",
+        goal.alternatives and "turns down the first offer",
+        goal.expect and f"expects the ending {goal.expect}",
+    ]  # fmt: skip
+    return "; ".join(str(part) for part in parts if part)
+
+
+def error_text(dialogue: Dialogue) -> str:
+    """The end of a long traceback says most."""
+    return (dialogue.error or "").strip()[-_LONGEST_DETAIL:]

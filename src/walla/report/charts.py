@@ -6,10 +6,10 @@ size. `form` is a format specification for the values, such as ".1%".
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from walla.analysis.flow import Flow, Stop
+from walla.analysis.flow import Flow, Stop, is_failure
 from walla.report.blocks import Block, Tone
 
 _MOST_BINS = 60
@@ -117,7 +117,8 @@ class Histogram(Block):
     title: str
     counts: Mapping[str, Sequence[int]]
     x_label: str = "Turns"
-    size: int = 0  # Draw at least so many values, to give several histograms one scale.
+    size: int = 0  # Draw at least so many values,
+    height: float = 0.0  # and up to at least this share.
 
     @cached_property
     def width(self) -> int:
@@ -139,11 +140,21 @@ class Histogram(Block):
 
     @cached_property
     def y(self) -> Axis:
-        return Axis([0, *(share for each in self.shares.values() for share in each)], "%")
+        return Axis(
+            [0, self.height, *(share for each in self.shares.values() for share in each)], "%"
+        )
 
     @cached_property
     def _size(self) -> int:
         return max(6, self.size, *map(len, self.counts.values()))
+
+
+def on_one_scale(histograms: Sequence[Histogram]) -> list[Histogram]:
+    """The same histograms with the same axes, to be compared side by side."""
+    size = max((len(counts) for each in histograms for counts in each.counts.values()), default=0)
+    sized = [replace(each, size=size) for each in histograms]
+    height = max((each.y.high for each in sized), default=0.0)
+    return [replace(each, height=height) for each in sized]
 
 
 @dataclass
@@ -168,7 +179,7 @@ class FlowMap(Block):
     """A row for each stop, joined by arcs: onward on the left, and back on the right."""
 
     flow: Flow
-    ROW = 52  # Pixels, as in the style sheet.
+    ROW = 52  # The height of a stop in the arcs' drawing, which stretches to fit the rows.
 
     def arcs(self) -> Iterator[tuple[str, float, bool, str]]:
         """Each common move's path, width, whether it goes onward, and its description."""
@@ -186,7 +197,9 @@ class FlowMap(Block):
 
     def shares(self, stop: Stop) -> tuple[float, float, float]:
         """Of all dialogues: those that reach a stop, end well there, and fail there."""
-        well = stop.endings["success"]
-        failed = stop.endings.total() - well - stop.endings["unknown"]
         total = self.flow.dialogues
-        return stop.dialogues / total, well / total, failed / total
+        return stop.dialogues / total, stop.endings["success"] / total, stop.failures / total
+
+    @staticmethod
+    def tone(ending: str) -> Tone:
+        return "good" if ending == "success" else "bad" if is_failure(ending) else "plain"

@@ -9,14 +9,15 @@ from walla.analysis.comparison.regression import WORTH_CATCHING, Changes, Compar
 from walla.analysis.summary import Summary
 from walla.dialogue.transcript import Dialogue
 from walla.report import blocks as b
-from walla.report.cards import finding_card, goal_text
-from walla.report.charts import Bar, Bars, Histogram
+from walla.report.cards import error_text, finding_card, goal_text
+from walla.report.charts import Bar, Bars, Histogram, on_one_scale
 from walla.report.page import Page
+from walla.report.summary import SCORE_EXPLAINED
 from walla.report.wording import between, clipped
 from walla.store.store import Store
 
 _TONES: dict[str, b.Tone] = {"worse": "bad", "better": "good", "grew": "bad", "shrank": "good"}
-_MOST_FINDINGS = 10  # Of the new, and of the fixed.
+_MOST_FINDINGS = 10  # Of the new, of the grown, and of the fixed.
 
 
 def comparison_blocks(comparison: Comparison) -> list[b.Block]:
@@ -38,7 +39,7 @@ def comparison_page(comparison: Comparison, before: Summary, after: Summary) -> 
     ]
     blocks = [*_figures(comparison), *[Bars("Change in success", bars, "+.1%")] * bool(bars)]
     blocks += [*_findings(comparison), *_example(comparison)]
-    blocks += [b.Heading("Lengths"), b.Columns(lengths)] * bool(lengths)
+    blocks += [b.Heading("Lengths"), b.Columns(on_one_scale(lengths))] * bool(lengths)
     return Page("Before and after", f"{comparison.before} against {comparison.after}", blocks)
 
 
@@ -81,15 +82,19 @@ def _figures(comparison: Comparison) -> Iterator[b.Block]:
         yield b.Note(f"Paired: the same {comparison.overall.dialogues[0]:,} users met both bots.")
     header, rows = ["Before", "After", "Change", "95% interval"], _rows(comparison)
     yield b.Table(
-        ["Success", *header, "Verdict"],
+        ["Success", "Verdict", *header],
         [
-            [name, *cells(it.success, ".1%"), b.Cell(it.verdict, _TONES.get(it.verdict, "plain"))]
+            [name, b.Cell(it.verdict, _TONES.get(it.verdict, "plain")), *cells(it.success, ".1%")]
             for name, it in rows
         ],
+        left=2,
     )
     yield b.Columns([
         b.Table(["Turns", *header], [[name, *cells(it.turns, ".2f")] for name, it in rows]),
-        b.Table(["Score", *header], [[name, *cells(it.score, ".1f")] for name, it in rows]),
+        b.Table(
+            ["Score", *header], [[name, *cells(it.score, ".1f")] for name, it in rows],
+            footnote=SCORE_EXPLAINED,
+        ),
     ])  # fmt: skip
 
 
@@ -101,7 +106,8 @@ def _findings(comparison: Comparison) -> Iterator[b.Block]:
             ["In both", "Severity", "Dialogues before", "After", "Trend"],
             [
                 [
-                    clipped(it.kind, 60), it.severity, f"{it.before:,}", f"{it.after:,}",
+                    f"{clipped(it.title, 120)} [{clipped(it.kind, 60)}]", it.severity,
+                    f"{it.before:,}", f"{it.after:,}",
                     b.Cell(it.trend, _TONES.get(it.trend, "plain")),
                 ]
                 for it in comparison.remaining_findings
@@ -110,12 +116,23 @@ def _findings(comparison: Comparison) -> Iterator[b.Block]:
     for finding in comparison.new_findings[:_MOST_FINDINGS]:
         badge, is_bug = f"new {finding.severity}", finding.severity == "bug"
         yield finding_card(finding, Store(comparison.after), badge=badge, open=is_bug)
+    changes = {change.kind: change for change in comparison.remaining_findings}
+    for finding in comparison.grown_findings[:_MOST_FINDINGS]:
+        change, is_bug = changes[finding.kind], finding.severity == "bug"
+        badge = f"grown {finding.severity}"
+        card = finding_card(finding, Store(comparison.after), badge=badge, open=is_bug)
+        card.remark += f" · this kind grew from {change.before:,} dialogues to {change.after:,}"
+        yield card
     for finding in comparison.fixed_findings[:_MOST_FINDINGS]:
         badge = f"fixed {finding.severity}" if comparison.paired else "not seen again"
         card = finding_card(finding, Store(comparison.before), badge=badge, open=False)
         card.tone = "good"
         yield card
-    for what, findings in (("new", comparison.new_findings), ("fixed", comparison.fixed_findings)):
+    for what, findings in (
+        ("new", comparison.new_findings),
+        ("grown", comparison.grown_findings),
+        ("fixed", comparison.fixed_findings),
+    ):
         if len(findings) > _MOST_FINDINGS:
             yield b.Note(f"--json lists {len(findings) - _MOST_FINDINGS:,} more {what} findings.")
 
@@ -129,8 +146,12 @@ def _example(comparison: Comparison) -> Iterator[b.Block]:
 
     def side(when: str, dialogue: Dialogue) -> b.Transcript:
         title = f"{when}: {dialogue.outcome} (dialogue {dialogue.id})"
-        return b.Transcript(dialogue.turns, title, marked=parting)
+        return b.Transcript.of(dialogue, title=title, marked=parting)
 
     yield b.Heading("A dialogue that went differently")
     yield b.Note(f"Population: {after.population}. Goal: {goal_text(after)}")
     yield b.Columns([side("Before", before), side("After", after)])
+    for when, dialogue in (("Before", before), ("After", after)):
+        if dialogue.error:
+            yield b.Note(f"{when}, it ended with this error:")
+            yield b.Code(error_text(dialogue))

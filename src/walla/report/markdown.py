@@ -39,7 +39,8 @@ def _draw(block: b.Block) -> str:
         case b.Table():
             rule = [":--" if k < block.left else "--:" for k in range(len(block.header))]
             rows = [map(_text, block.header), rule, *(map(_cell, row) for row in block.rows)]
-            return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            return f"{table}\n\n{_text(block.footnote)}".strip()
         case b.Transcript():
             return f"{_text(block.title)}\n{_fenced(chr(10).join(block.lines()))}".strip()
         case b.Columns():

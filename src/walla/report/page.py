@@ -17,7 +17,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 
 from walla.report.blocks import Block, Heading
 from walla.report.files import MARK, write_report
-from walla.report.wording import clipped, visible
+from walla.report.wording import clipped, one_phrase, visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -63,6 +63,10 @@ def _template() -> Template:
     with suppress(RuntimeError, OSError):
         environment.bytecode_cache = FileSystemBytecodeCache()
     environment.filters.update(
-        base64=_base64, clipped=clipped, figure=format, kind=lambda block: type(block).__name__
+        base64=_base64,
+        clipped=clipped,
+        phrase=one_phrase,
+        figure=format,
+        kind=lambda block: type(block).__name__,
     )
     return environment.get_template("page.html")

@@ -4,6 +4,13 @@ from walla.analysis.summary import Figures, Summary
 from walla.dialogue.acts import OUTCOMES
 from walla.report.blocks import Table
 from walla.report.wording import between
+from walla.state.tracker import SLOT_POINTS
+
+SCORE_IN_BRIEF = "points for slots filled, less the bot's actions"
+SCORE_EXPLAINED = (
+    f"Score is the mean task score: {SLOT_POINTS} points for each slot filled and {SLOT_POINTS} "
+    "more once it is confirmed, less 1 for each action of the bot's."
+)
 
 
 def population_table(summary: Summary) -> Table:
@@ -16,6 +23,7 @@ def population_table(summary: Summary) -> Table:
             ]
             for name, each in summary.populations.items()
         ],
+        footnote=f"SD is the standard deviation of turns. {SCORE_EXPLAINED}",
     )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from walla.analysis.summary import Figures
 from walla.report import blocks as b
 from walla.report.charts import Bar, Bars, Line, Lines
 from walla.report.page import Page
+from walla.report.summary import SCORE_EXPLAINED
 from walla.report.wording import between
 
 
@@ -26,7 +27,7 @@ def sweep_tables(sweep: Sweep) -> Iterator[b.Block]:
     for name, shares in _troubles(sweep).items():
         header.append(name)
         rows = [[*row, f"{share:.1%}"] for row, share in zip(rows, shares, strict=True)]
-    yield b.Table(header, rows)
+    yield b.Table(header, rows, footnote=SCORE_EXPLAINED)
     if len(names) > 1:
         rows = [
             [point.value, *(f"{point.summary.populations[k].success_rate:.1%}" for k in names)]

@@ -20,6 +20,12 @@ def clipped(text: str, most: int = 500) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
 
 
+def one_phrase(text: str, most: int) -> str:
+    """Text on one line, cut to fit a title or a menu."""
+    phrase = " ".join(text.split())
+    return visible(phrase if len(phrase) <= most else f"{phrase[:most].rstrip()}…")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -28,11 +34,11 @@ def listed(acts: Iterable[Act]) -> str:
     return ", ".join(map(str, acts)) or "(nothing)"
 
 
-def called(call: ToolCall) -> str:
-    """As in `book(city="Oslo") -> {"ok":true}`."""
+def called(call: ToolCall, most: int = 200) -> str:
+    """As in `book(city="Oslo") -> {"ok":true}`. Each value is cut to `most` characters."""
 
     def written(value: object) -> str:
-        return clipped(msgspec.json.encode(value, enc_hook=str).decode(), 200)
+        return clipped(msgspec.json.encode(value, enc_hook=str).decode(), most)
 
     arguments = ", ".join(f"{name}={written(value)}" for name, value in call.arguments.items())
     result = "" if call.result is None else f" -> {written(call.result)}"

@@ -51,3 +51,14 @@ def in_both(before: Assessment, after: Assessment) -> list[FindingChange]:
             chief = findings[0]
             changes.append(FindingChange(chief.kind, chief.severity, chief.title, was, now, trend))
     return changes
+
+
+def grown(before: Assessment, after: Assessment) -> list[Finding]:
+    """Of each kind that hurts a larger share of the dialogues, the findings that make it so."""
+    kinds = {change.kind for change in in_both(before, after) if change.trend == "grew"}
+    earlier = {each.key: each.dialogues / len(before.store) for each in before.findings}
+    return [
+        each
+        for each in after.findings
+        if each.kind in kinds and each.dialogues / len(after.store) > earlier.get(each.key, 0)
+    ]

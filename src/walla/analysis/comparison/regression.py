@@ -10,7 +10,7 @@ import numpy as np
 
 from walla.analysis.assessment import Assessment
 from walla.analysis.comparison.changes import SCORE, SUCCESS, TURNS, Change, Tally, tally
-from walla.analysis.comparison.findings import FindingChange, by_kind, in_both, only_in
+from walla.analysis.comparison.findings import FindingChange, by_kind, grown, in_both, only_in
 from walla.analysis.diagnosis.findings import Finding
 from walla.analysis.diagnosis.service import SERVES_FEW
 from walla.config.project import differences
@@ -52,6 +52,7 @@ class Comparison(msgspec.Struct, kw_only=True):
     new_findings: list[Finding]
     fixed_findings: list[Finding]
     remaining_findings: list[FindingChange]
+    grown_findings: list[Finding]  # The later store's, of the kinds whose trend is "grew".
     example: tuple[Dialogue, Dialogue] | None  # One user, before and after.
 
     @property
@@ -115,6 +116,7 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
         new_findings=only_in(after, before),
         fixed_findings=only_in(before, after),
         remaining_findings=in_both(before, after),
+        grown_findings=grown(before, after),
         example=_example(before.store, after.store, names, counted),
     )
 

@@ -44,9 +44,25 @@ class ExampleTurn(msgspec.Struct, omit_defaults=True):
     task: int = 0
     options: list[str] = []
     tool_calls: list[ToolCall] = []
+    sure: bool = True  # False where the acts may not be all that the words meant.
+    said: list[Act] | None = None  # This and `said_text` are set where the user was misheard.
+    said_text: str | None = None
 
     def utterance(self) -> Utterance:
-        return Utterance(**msgspec.structs.asdict(self))
+        """To play again: what the bot received."""
+        return Utterance(
+            self.speaker, self.acts, self.text, move=self.move, task=self.task,
+            options=self.options, tool_calls=self.tool_calls,
+        )  # fmt: skip
+
+    def as_spoken(self) -> Utterance:
+        """To show: what was said, beside what the bot received."""
+        turn = msgspec.structs.replace(self.utterance(), sure=self.sure)
+        if self.said is not None:
+            turn.acts, turn.heard = self.said, self.acts
+        if self.said_text is not None:
+            turn.text, turn.heard_text = self.said_text, self.text
+        return turn
 
 
 class Finding(msgspec.Struct, kw_only=True):
@@ -67,7 +83,9 @@ def example_of(turns: Iterable[Utterance]) -> list[ExampleTurn]:
     return [
         ExampleTurn(
             turn.speaker, turn.received.acts, turn.received.text, turn.move, turn.task,
-            turn.options, _as_stored(turn.tool_calls),
+            turn.options, _as_stored(turn.tool_calls), turn.sure,
+            said=None if turn.heard is None else turn.acts,
+            said_text=None if turn.heard_text is None else turn.text,
         )
         for turn in turns
     ]  # fmt: skip

@@ -23,6 +23,7 @@ MOST_APART = 2  # A rule that is broken in more ways than this has one cause beh
 LEAST_ADVISED = 0.005  # The share of a run below which built-in advice is left out.
 EXAMPLES = 4  # To try for each bug, in case the first does not replay.
 NO_MATCH = "unexplained_no_match"  # Advice that may well be a bug, so it is treated like one.
+PATTERN_KINDS = ("length_spike", "long_tail", "failing_values", "failing_acts")
 _CAUSED_BY_AN_ACT = (
     "silence", "hung_up", "loop", "false_no_match", "no_progress", "closed_early", "turned_away",
     "assumed_yes", "reported_error",
@@ -108,6 +109,10 @@ def _describe(faults: list[Fault], shown: Fault, dialogue: Dialogue) -> tuple[st
 
 def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
     """Advice on the failures that no bug explains. Drafts are told their users' common values."""
+    return (_advice_on(pattern, survey) for pattern in patterns(survey, found))
+
+
+def patterns(survey: Survey, found: list[Draft]) -> Iterator[Pattern]:
     sample = survey.sample
     if not len(sample):
         return
@@ -133,13 +138,12 @@ def statistics(survey: Survey, found: list[Draft]) -> Iterator[Finding]:
 
     counted = ~ends_as(sample, [None, *UNJUDGED]) & ~explained
     failed = counted & ~ends_as(sample, ["success"])
-    for pattern in (
+    yield from (
         *length_spike(sample, failed),
         *long_tail(sample),
         *failing_values(goals, failed, counted),
         *failing_acts(sample, ontology.roles, failed, counted),
-    ):
-        yield _advice_on(pattern, survey)
+    )
 
 
 def _advice_on(pattern: Pattern, survey: Survey) -> Finding:

@@ -33,12 +33,14 @@ class Tally:
 class Survey:
     """Counts the stored violations. Where there are none, or with `recheck`, it applies the rules.
 
-    `sample` is the store's first dialogues, on which statistics are done.
+    `sample` is the store's first dialogues, on which statistics are done. With `sample_only`,
+    only the parts that hold them are counted.
     """
 
     def __init__(
-        self, store: Store, sample: Batch, checker: Checker, *, recheck: bool = False
-    ) -> None:
+        self, store: Store, sample: Batch, checker: Checker, *, recheck: bool = False,
+        sample_only: bool = False,
+    ) -> None:  # fmt: skip
         self.store, self.checker, self.recheck = store, checker, recheck
         self.dialogues, self.turns = len(store), 0
         self.sample = sample
@@ -48,6 +50,8 @@ class Survey:
         done = 0
         with progress("Diagnosis", self.dialogues) as show:
             for part in store.parts():
+                if sample_only and done >= len(sample):
+                    break
                 self._add_part(part)
                 show(done := done + len(part))
 
@@ -86,18 +90,18 @@ class Survey:
         self.turns += sum(lengths)
         if self.recheck or table["violations"].null_count:
             violations = map(self.checker.check, self.store.read(part))
-            return map(_counted, violations, lengths)
+            return map(counted_faults, violations, lengths)
         places, texts = labels(table["violations"])
         try:
             distinct = [msgspec.json.decode(text or "[]", type=list[Violation]) for text in texts]
         except msgspec.DecodeError as error:
             raise damaged(self.store.path, error) from error
         keys = list(zip(places.tolist(), lengths, strict=True))
-        faults = {(place, length): _counted(distinct[place], length) for place, length in set(keys)}
+        faults = {(k, length): counted_faults(distinct[k], length) for k, length in set(keys)}
         return map(faults.__getitem__, keys)
 
 
-def _counted(violations: list[Violation], last_turn: int) -> dict[Fault, int]:
+def counted_faults(violations: list[Violation], last_turn: int) -> dict[Fault, int]:
     """Advice is left out of a dialogue that has a bug, since it would mostly repeat the bug."""
     return faults_of(
         [each for each in violations if each.severity == "bug"] or violations, last_turn

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from walla.analysis.assessment import Assessment
 from walla.errors import quoted
-from walla.report.assessment import gate_table, measures, verdict, word_blocks
+from walla.report.assessment import flow_of, gate_table, measures, verdict, word_blocks
 from walla.report.blocks import Block, Tiles
 from walla.report.charts import Histogram
+from walla.report.endings import failure_notes
 from walla.report.summary import outcome_table, population_table, task_tables
 from walla.report.terminal import say
 from walla.report.terminal.blocks import show_blocks
@@ -36,6 +37,8 @@ def _figures(assessment: Assessment) -> Iterator[Block]:
     yield population_table(summary)
     if summary.outcomes:
         yield outcome_table(summary)
+    if assessment.store.manifest.kind == "corpus":
+        yield from failure_notes(flow_of(assessment))
     yield from task_tables(summary)
     yield Histogram("Length in turns", {k: each.lengths for k, each in summary.populations.items()})
     if tiles := measures(assessment):
@@ -56,7 +59,7 @@ def show_findings(assessment: Assessment, *, brief: bool = True) -> None:
         heading = f"{label.capitalize()}: {finding.title} ({count}) [{finding.key}]"
         say("\n" * (place > 0) + heading.replace("\n", " "), "bold red" if bug else "bold yellow")
         if bug or not brief:
-            show_example(finding.example)
+            show_example(finding.example, simulated=store.manifest.kind == "run")
         for line in [*finding.detail.strip().splitlines(), *[_FLAKY] * finding.flaky]:
             say(f"  {line}", "dim")
         if finding.numbers:

@@ -32,6 +32,8 @@ def show_blocks(blocks: Iterable[b.Block]) -> None:
                     say(f"{name}: {figure}" + (f" ({remark})" if remark else ""))
             case b.Table():
                 show_table(block.header, block.rows, left=block.left)
+                if block.footnote:
+                    say(block.footnote, "dim")
             case b.Transcript():
                 say("\n".join([block.title, *block.lines()]).strip("\n"))
             case b.Columns():

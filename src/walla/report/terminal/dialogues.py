@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from walla.analysis.diagnosis.findings import ExampleTurn
-from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.report.cards import goal_text
 from walla.report.terminal import say
-from walla.report.wording import called, listed
-from walla.store.goal_acts import acts_of
+from walla.report.turns import bubbles, doubt
+from walla.report.wording import called
 
 _MOST_SHOWN = 24  # Lines of an example. The middle of a longer one is left out.
 _MARGIN = "\n" + " " * 9  # So that a line of the bot's cannot pass for one of Walla's.
@@ -17,42 +17,39 @@ def show_dialogue(dialogue: Dialogue) -> None:
     about = [f"Dialogue {dialogue.id}", dialogue.population, dialogue.outcome]
     say(", ".join(part for part in about if part), "bold")
     if dialogue.goal:
-        say(f"  goal: {listed(acts_of(dialogue.goal))}", "dim")
+        say(f"  goal: {goal_text(dialogue)}", "dim")
     if dialogue.task_outcomes:
         say(f"  tasks: {', then '.join(dialogue.task_outcomes)}", "dim")
     for turn in dialogue.turns:
-        # A simulated user's words phrase its acts as the channel left them.
-        rephrased = dialogue.population and turn.heard is not None and turn.heard_text is None
-        _show_turn(turn.speaker, turn.acts, None if rephrased else turn.text, sure=turn.sure)
-        if turn.heard is not None or turn.heard_text is not None:
-            _show_turn("heard", turn.received.acts, turn.received.text, "yellow")
-        _show_options_and_calls(turn)
+        _show_turn(turn, simulated=bool(dialogue.population))
     for line in (dialogue.error or "").splitlines():
         say(f"  {line}", "red")
 
 
-def show_example(turns: Sequence[ExampleTurn]) -> None:
+def show_example(turns: Sequence[ExampleTurn], *, simulated: bool = True) -> None:
     head, tail = _MOST_SHOWN // 2, len(turns) - _MOST_SHOWN // 2
     for place, turn in enumerate(turns):
         if not head <= place < tail:
-            _show_turn(turn.speaker, turn.acts, turn.text)
-            _show_options_and_calls(turn)
+            _show_turn(turn.as_spoken(), simulated=simulated)
         elif place == head:
             say(f"  ({tail - head} more)", "dim")
 
 
-def _show_turn(
-    label: str, acts: Sequence[Act], text: str | None, style: str = "", *, sure: bool = True
-) -> None:
-    meant = listed(acts) + ("" if sure else " (unsure)")
-    say(f"  {label + ':':<7}" + (text or meant).replace("\n", _MARGIN), style)
-    if text:
-        say(_MARGIN[1:] + meant.replace("\n", _MARGIN), "dim")
-
-
-def _show_options_and_calls(turn: Utterance | ExampleTurn) -> None:
-    lines = [f"tool: {called(call)}" for call in turn.tool_calls]
+def _show_turn(turn: Utterance, *, simulated: bool) -> None:
+    """Each version of the turn, with its acts under its words; then its tools and options."""
+    for label, text, acts in bubbles(turn, simulated=simulated):
+        name = label.partition(",")[0] or turn.speaker
+        lead = (text or acts).replace("\n", _MARGIN)
+        say(f"  {name + ':':<7}{lead}", "yellow" if label else "")
+        if text and acts:
+            _show_aside(acts)
+    if unsure := doubt(turn, simulated=simulated):
+        _show_aside(f"({unsure})", "yellow")
+    for call in turn.tool_calls:
+        _show_aside(f"tool: {called(call)}")
     if turn.options:
-        lines.append(f"options: {' | '.join(turn.options)}")
-    for line in lines:
-        say(_MARGIN[1:] + line.replace("\n", _MARGIN), "dim")
+        _show_aside(f"options: {' | '.join(turn.options)}")
+
+
+def _show_aside(text: str, style: str = "dim") -> None:
+    say(_MARGIN[1:] + text.replace("\n", _MARGIN), style)
