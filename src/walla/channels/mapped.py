@@ -63,7 +63,7 @@ class MappedBot:
         if prompt is None or prompt.kind == "unknown":
             return None
         free = prompt.kind == "open" or (prompt.kind != "other" and not position.rejections)
-        if prompt.takes == "extras" and free:
+        if prompt.takes == "extras" and free and not prompt.turns_down:
             return None
         parts = [name.removeprefix("part ") for name in prompt.answers if name.startswith("part ")]
         takes_asides = prompt.takes != "anything" and not position.rejections
@@ -99,6 +99,8 @@ class MappedBot:
             return worded
         if prompt is None or position.prompt is None or position.prompt.kind in ("unknown", "rejection"):
             return worded
+        if prompt.turns_down and (told := context.told.get(slot := str(prompt.slot))) is not None:
+            return Reading((Act("no_match", slot, told), Act("request", slot)), 1.0)
         if stays and position.rejections and (rejection := self._rejection(position, reply)):
             return Reading(rejection, 1.0)
         return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
@@ -128,7 +130,10 @@ class MappedBot:
         [act] = acts
         exact = prompt.takes in ("anything", "bare") or position.rejections or position.parts.options
         if prompt.kind == "other" and act.name == "inform":
-            return _choose(str(act.value), position.parts)
+            titles = [option.title for option in position.parts.options]
+            # The options may have changed since the probes, as free times do.
+            is_gone = act.value not in titles and act.value in prompt.leads_to and any(map(str.isdigit, str(act.value)))
+            return _choose(titles[0] if titles and is_gone else str(act.value), position.parts)
         if act.name in ("inform", "select") and act.slot == prompt.slot and act.value is not None:
             if exact or act.value == DONTCARE:
                 position.answered = act

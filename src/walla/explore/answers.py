@@ -43,6 +43,9 @@ _COMMON_WORDS = {
 _QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
 _CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
 _LIST = re.compile(r",[^,]{1,30},|\S (?:or|o|oder) \S|, [^,]{1,40} (?:and|y|und) |\w ?[/|] ?\w+ ?[/|]")
+_WH_QUESTION = re.compile(
+    r"(?i)\W*(?:what|which|when|where|who|how (?!about)|qué|cuál|cuándo|cuánt|dónde|wann|welche|wo)"
+)
 _PLAIN_WORD = re.compile(r"[^\W_][\w'’-]*")
 _YES_NO_QUESTION = re.compile(
     r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
@@ -99,6 +102,14 @@ def asks_yes_or_no(reply: SeenReply) -> bool:
     question = reply.question
     alternatives = re.search(r"\w (?:or|o|oder) (?!no|nein)", question)
     return bool(_YES_NO_QUESTION.search(question)) and not alternatives
+
+
+def may_ask_yes_or_no(reply: SeenReply) -> bool:
+    """Also where it reads as a confirmation, unless it shows other options or asks "which"."""
+    if asks_yes_or_no(reply):
+        return True
+    open_ended = reply.parts.options or _WH_QUESTION.match(reply.question)
+    return reply.reads_as("confirm") and not reply.requested and not open_ended
 
 
 def lists_choices(reply: SeenReply) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from itertools import permutations
 
 from walla.dialogue import kinds
 from walla.dialogue.domain import Slot, Task
@@ -45,8 +46,7 @@ def draft_domain(bot_map: BotMap, now: datetime) -> tuple[dict[str, Slot], dict[
 def _tasks(prompts: list[MappedPrompt]) -> dict[str, list[int]]:
     """By the words that ask for each task, the prompts that ask for its values.
 
-    Tasks part at an open question or a first menu, where each branch asks for something that the
-    others do not.
+    Tasks part at a prompt from which each branch asks for something that the others do not.
     """
     shared, phrase = _value_prompts(prompts, 0), ""
     for place in _unavoidable(prompts, 0):
@@ -56,14 +56,22 @@ def _tasks(prompts: list[MappedPrompt]) -> dict[str, list[int]]:
             if target != ENDING and polarity(answer) is None:
                 branches[tuple(_value_prompts(prompts, target))].append(answer)
         tasks = {_best_phrase(answers): own for own, answers in branches.items() if own}
-        common = set(range(len(prompts))).intersection(*tasks.values())
-        apart = len(tasks) > 1 and all(set(own) > common for own in tasks.values())
-        if apart and (is_open or not before):
+        ahead = {own: _questions_from(prompts, own[0]) for own in tasks.values()}
+        if len(tasks) > 1 and not any(set(a) <= ahead[b] for a, b in permutations(ahead, 2)):
             return {words: [*before, *own] for words, own in tasks.items()}
         if tasks and (is_open or (not before and len(tasks) == 1 < len(branches))):
             phrase, own = max(tasks.items(), key=lambda task: len(task[1]))
             shared = [*before, *own]
     return {phrase: shared}
+
+
+def _questions_from(prompts: list[MappedPrompt], start: int) -> set[int]:
+    """Those that may be asked from here on, before any confirmation."""
+    reached = [start]
+    for place in reached:
+        targets = set(prompts[place].leads_to.values()) - {ENDING, *reached}
+        reached += [target for target in targets if prompts[target].kind == "other"]
+    return set(reached)
 
 
 def _best_phrase(answers: list[str]) -> str:
@@ -90,7 +98,7 @@ def _can_end(prompts: list[MappedPrompt], start: int, avoided: set[int]) -> bool
             return True
         if place not in seen:
             seen.add(place)
-            waiting += prompts[place].leads_to.values()
+            waiting += [*prompts[place].leads_to.values(), *prompts[place].may_lead_to]
             if not has_ending and not prompts[place].leads_to:
                 return True
     return False

@@ -72,9 +72,16 @@ def _read_as_done(listener: Listener, moves: list[Step]) -> Step | None:
     A summary may read as a commit although it waits for a choice. So a reply that offers one does
     not count if its reading is doubtful, or if a reference number comes only after it.
     """
+    for step in moves:  # A walk may go on into a second task.
+        if _REFERENCE.search(step.reply.text) and not _offers_choice(listener, step.reply):
+            if step.reply.reads_as("done") or "done" in _sentence_types(listener, step):
+                return step
     for back, step in enumerate(reversed(moves)):
         sure, reply = step.reply.utterance.sure, step.reply
-        if not reply.reads_as("done") or reply.reads_as("confirm"):
+        # Where no slots are given, the user seems to have said nothing that could be committed.
+        alone = not listener.domain.slots and "done" in _sentence_types(listener, step)
+        sure = sure and reply.reads_as("done")
+        if not (alone or reply.reads_as("done")) or reply.reads_as("confirm"):
             continue
         numbered = [bool(_REFERENCE.search(each.reply.text)) for each in moves[~back:]]
         if _offers_choice(listener, reply) and not numbered[0] and (any(numbered) or not sure):
@@ -153,7 +160,7 @@ def _sentence_types(listener: Listener, ending: Step) -> list[str]:
 def _sentence_type(listener: Listener, sentence: str) -> str:
     """What the reader takes it for, given that the user has said all that it had to."""
     context = Context()
-    context.told = {slot: DONTCARE for slot in listener.domain.slots}
+    context.told = {slot: DONTCARE for slot in listener.domain.slots or [""]}
     context.user_said([Act("affirm")])
     return next((span.label for span in listener.spans(sentence, context)), "ack")
 

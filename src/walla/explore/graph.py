@@ -46,8 +46,10 @@ class Walk:
         A bot may well use one yes-or-no question for several values, so that is no going back.
         """
         seen = {self.opening.prompt}
+        first_menu = None if asks_yes_or_no(self.opening) else self.opening.parts.options or None
         for place, step in enumerate(self.steps):
-            if step.moved and step.reply.prompt in seen:
+            starts_again = step.reply.parts.options == first_menu and len(seen) > 2
+            if step.moved and (step.reply.prompt in seen or starts_again):
                 return self.steps[: place + 1], True
             if step.moved and not asks_yes_or_no(step.reply):
                 seen.add(step.reply.prompt)
@@ -141,13 +143,15 @@ class Graph:
         moves = defaultdict[Prompt, list[Step]](list)
         for step in _plain_moves(self.walks):
             moves[step.asked.prompt].append(step)
-        firsts = {walk.opening.prompt for walk in self.walks}
+        # What follows one of the bot's own options is a step of its task, and so is its opening.
+        chosen = (step for own in moves.values() for step in own if step.answer.kind == "option")
+        steps = {step.reply.prompt for step in chosen} | {w.opening.prompt for w in self.walks}
         going_back = {step for walk in self.walks for step in _to_earlier_prompts(walk)}
         return {
             step.reply.prompt
             for own in list(moves.values())
             for step in own
-            if (step.answer.kind == "nonsense") == of_nonsense and step.reply.prompt not in firsts
+            if (step.answer.kind == "nonsense") == of_nonsense and step.reply.prompt not in steps
             if step not in going_back and _is_rejection(step, own, moves[step.reply.prompt])
         }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from walla.dialogue.acts import Act, Value
-from walla.explore.answers import Answer, asks_yes_or_no, lists_choices
+from walla.explore.answers import Answer, asks_yes_or_no, lists_choices, may_ask_yes_or_no
 from walla.explore.knowledge import Knowledge
 from walla.explore.replies import START, Prompt, SeenReply
 from walla.explore.slots import CLEAR, is_yes_or_no
@@ -41,7 +41,7 @@ class Planner:
         fresh = [slot for slot in answers.slots if slot not in given and slot not in likely]
         forms = {slot: answers.values(slot, reply, used) for slot in answers.slots}
         yes, no = answers.yes_or_no("yes", reply), answers.yes_or_no("no", reply)
-        polar = asks_yes_or_no(reply) or (reply.reads_as("confirm") and not reply.requested)
+        polar = may_ask_yes_or_no(reply)
         opening = answers.tasks() + answers.openers()
         is_open = reply.prompt == START or (reply.reads_as("greet") and not reply.requested)
         # If this is a rejection, what worked at the prompt before will work here.

@@ -30,7 +30,9 @@ class PromptFinder:
         for prompt, mapped in self.prompts.items():
             for step, target in self._targets(prompt):
                 if target in places and (step.answer.kind != "value" or step.answer.name == mapped.slot):
-                    mapped.leads_to.setdefault(_caption(step.answer), places[target])
+                    place = places[target]
+                    if mapped.leads_to.setdefault(_caption(step.answer), place) != place:
+                        mapped.may_lead_to += [place] if place not in mapped.may_lead_to else []
 
     def _targets(self, prompt: Prompt) -> Iterator[tuple[Step, Prompt]]:
         """Where each answer leads.
@@ -115,8 +117,7 @@ class PromptFinder:
     def _follows_only_a_no(self, prompt: Prompt) -> bool:
         """Whether it is reached only by turning a confirmation down, and leads back from there."""
         graph = self.graph
-        arrivals = [s for steps in graph.steps.values() for s in steps if s.target == prompt]
-        arrivals = [step for step in arrivals if step.moved]
+        arrivals = self._arrivals(prompt)
         after_no = all(
             self.confirmations.get(step.asked.prompt, {}).get("yes") not in (None, step.answer.words)
             and step.answer.kind != "yes"
@@ -124,6 +125,10 @@ class PromptFinder:
         )
         is_first = any(walk.opening.prompt == prompt for walk in graph.walks)
         return bool(arrivals) and after_no and not is_first and prompt not in self.confirmations
+
+    def _arrivals(self, prompt: Prompt) -> list[Step]:
+        steps = (step for steps in self.graph.steps.values() for step in steps)
+        return [step for step in steps if step.moved and step.target == prompt]
 
     def _parts(self, prompt: Prompt) -> dict[str, str]:
         parts: dict[str, str] = {}
@@ -139,6 +144,9 @@ class PromptFinder:
         usual = Counter(step.target for step in own).most_common(1)
         forms = [step.answer.form for step in own if step.target == usual[0][0]]
         mapped.form = next(iter(forms), "plain")
+        arrivals = {step.answer.meaning for step in self._arrivals(prompt) if step.answer.kind not in ("sentence", "extras")}
+        asked_before = any(self.slots.get(step.asked.prompt) == mapped.slot for step in self._arrivals(prompt))
+        mapped.turns_down = asked_before and all(kind in ("value", "option") for kind, _ in arrivals)
         for answer in (step.answer for step in taken):
             if answer.kind in ("yes", "no") and mapped.slot in self.answers.yes_no_slots:
                 mapped.answers.setdefault(answer.kind, answer.words)

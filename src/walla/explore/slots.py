@@ -7,7 +7,7 @@ as a prompt for free text does, its words decide; and then the order in which th
 from collections.abc import Callable, Sequence
 
 from walla.dialogue.kinds import fold
-from walla.explore.answers import Answers, asks_yes_or_no
+from walla.explore.answers import Answers, may_ask_yes_or_no
 from walla.explore.graph import Graph
 from walla.explore.replies import START, Prompt
 from walla.language.answer_forms import option_for
@@ -81,7 +81,7 @@ def is_yes_or_no(graph: Graph, prompt: Prompt) -> bool:
     reply, kinds = graph.examples[prompt], {step.answer.kind for step in graph.moves(prompt)}
     if "yes" not in kinds or prompt == START:
         return False
-    if asks_yes_or_no(reply) or (reply.reads_as("confirm") and not reply.requested):
+    if may_ask_yes_or_no(reply):
         return True
     refused = {answer.kind for answer in graph.tried(prompt)} - kinds
     return "nonsense" in refused and "no" in kinds and "value" not in kinds

@@ -34,10 +34,12 @@ class MappedPrompt(msgspec.Struct, omit_defaults=True):
     slot: str | None = None
     form: str = "plain"  # How it takes the slot's values; see `answer_forms`.
     takes: Takes = "bare"
+    turns_down: bool = False  # It asks for another value, since the one given cannot be had.
     # What to say for "yes", "no", "skip", "task NAME" and "part SLOT": words, or an option's title.
     answers: dict[str, str] = {}
     suggestions: list[str] = []  # For an "other" prompt: answers that lead on.
     leads_to: dict[str, int] = {}  # By an answer: the next prompt's place, or `ENDING`.
+    may_lead_to: list[int] = []  # Other places that those answers led to, in other probes.
 
 
 class Template(msgspec.Struct, omit_defaults=True):

@@ -9,16 +9,37 @@ from walla.users.moves import AFFIRM, DENY, give
 from walla.users.user import SimulatedUser
 
 _ASIDES = ("help", "repeat", "silence")
+_MOST_OTHER_VALUES = 6
 _LEAVING = ("bye", "withdraw", "escalate")
 
 
 def within(limits: AnswerLimits, user: SimulatedUser, turn: Utterance) -> Utterance:
     """`turn` is what the user would say to a bot that understands everything."""
     names = {act.name for act in turn.acts}
+    if "withdraw" not in names and (other := _another_value(user)):
+        return Utterance("user", [other], move="relax")
     if not names.isdisjoint(_LEAVING) or (limits.takes_asides and names.issubset(_ASIDES)):
         return turn
     acts = _answer(limits, user, turn.acts)
     return turn if acts in ([], turn.acts) else Utterance("user", acts, move="answer_briefly")
+
+
+def _another_value(user: SimulatedUser) -> Act | None:
+    """For a user whose value is turned down, such as a day on which the bot is closed.
+
+    Without a table, Walla cannot know which values are to be had. So the user tries a few more than
+    the goal's one second choice, and the bot is not blamed for Walla's bad luck.
+    """
+    task, ontology = user.state.task, user.state.ontology
+    refused = [act for act in task.bot.acts if act.role == "no_match" and act.value]
+    slot = task.slot(refused[0].slot) if refused else None
+    if slot is None or slot.fallback or not slot.asked or slot.value != refused[0].value:
+        return None
+    if ontology.database or task.expect == "no_match" or task.no_matches > _MOST_OTHER_VALUES:
+        return None
+    said = {act.value for turn in user.state.dialogue.user_turns for act in turn.acts}
+    left = [value.spelled for value in ontology.values(slot.name) if value.spelled not in said]
+    return Act("inform", slot.name, user.rng.choice(left)) if left else None
 
 
 def _answer(limits: AnswerLimits, user: SimulatedUser, wanted: list[Act]) -> list[Act]:
