@@ -171,23 +171,29 @@ def fit(rows: Rows) -> classifier.LinearModel:
     return classifier.LinearModel(model.classes_.tolist(), names.tolist(), weights[kept])
 
 
-def calibrate(name: str, *trials: tuple[classifier.LinearModel, Rows]) -> float:
-    """The factor on the weights under which models find the labels of unseen rows likeliest."""
-    rows = [(model, features, label) for model, unseen in trials for features, label in unseen]
-    logits = np.log([list(model.probabilities(features).values()) for model, features, _ in rows])
-    truths = [model.classes.index(label) for model, _, label in rows]
+def calibrate(name: str, *trials: tuple[classifier.LinearModel, Rows, float]) -> float:
+    """The factor on the weights under which the labels of unseen rows are likeliest.
+
+    Each trial is a model, rows that it has not learned from, and the share that they count for.
+    """
+    logits, truths, shares = [], [], []
+    for model, rows, share in trials:
+        logits += [np.log(list(model.probabilities(features).values())) for features, _ in rows]
+        truths += [model.classes.index(label) for _, label in rows]
+        shares += [share / len(rows)] * len(rows)
+    logits, shares = np.array(logits), np.array(shares)
 
     def loss(factor: float) -> float:
-        return -log_softmax(factor * logits, axis=1)[np.arange(len(truths)), truths].mean()
+        return -log_softmax(factor * logits, axis=1)[np.arange(len(truths)), truths] @ shares
 
     factor = minimize_scalar(loss, bounds=(0.1, 30), method="bounded").x
     confidence = np.exp(log_softmax(factor * logits, axis=1).max(axis=1))
     right = logits.argmax(axis=1) == truths
-    print(f"{name}: {right.mean():.1%} right of {len(right):,} unseen; log loss {loss(factor):.3f}")
+    print(f"{name}: {right @ shares:.1%} right")
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1)):
-        if (band := (confidence > low) & (confidence <= high)).any():
-            said, was = confidence[band].mean(), right[band].mean()
-            print(f"  {band.sum():,} at a confidence of {said:.0%} were {was:.0%} right")
+        if (band := shares * (confidence > low) * (confidence <= high)).any():
+            said, was = (np.average(each, weights=band) for each in (confidence, right))
+            print(f"  {band.sum():.0%} had a confidence of {said:.0%}, and were {was:.0%} right")
     return float(factor)
 
 
@@ -203,14 +209,14 @@ def main() -> None:
     seen = [each for each in examples if each.template % 7]
     unseen = [each for each in examples if not each.template % 7]
     types, held_out = fit(type_rows(examples, vocabulary)), type_rows(read_held_out(), vocabulary)
-    calibrate("Types of held-out sentences", (types, held_out))
+    calibrate("Types of held-out sentences", (types, held_out, 1))
     # Those are in the templates' own style. Real bots also say things unlike any template, so
     # such sentences make up a fifth of what the probabilities are fitted to.
-    novel = type_rows(random.Random(0).sample(unseen, len(held_out) // 4), vocabulary)
+    novel = type_rows(unseen[::4], vocabulary)
     partial = fit(type_rows(seen[::2], vocabulary))
-    type_factor = calibrate("With unseen templates", (types, held_out), (partial, novel))
+    type_factor = calibrate("With unseen templates", (types, held_out, 0.8), (partial, novel, 0.2))
     partial = fit(aside_rows(seen, vocabulary))
-    aside_factor = calibrate("Asides", (partial, aside_rows(unseen, vocabulary)))
+    aside_factor = calibrate("Asides", (partial, aside_rows(unseen, vocabulary), 1))
     asides = fit(aside_rows(examples, vocabulary))
     for name, model, factor in (("type", types, type_factor), ("aside", asides, aside_factor)):
         step = abs(model.weights).max() / 63

@@ -39,6 +39,7 @@ _ABBREVIATING_STOP = re.compile(
 )
 _NUMBERING = re.compile(r"^ ?1\. |(?<![^\s(])\(?\d\) (?=\w)")
 _BULLET = re.compile(r"^ *(?:[*+•‣▪·]|\d\d?[.)]) +", re.MULTILINE)
+_TIGHT_STOP = re.compile(r"\.(?<=[a-z]{3}\.)(?=[A-Z][a-z])")  # "Booked.The price is"
 _EMOJI_STOP = re.compile("(?<=[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]) (?=[A-Z])")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 
@@ -56,7 +57,7 @@ def clean(text: str) -> str:
     """Text in lower case, without markup, and with single spaces."""
     if not text.isascii():
         text = _EMOJI_STOP.sub("\n", unicodedata.normalize("NFKC", text).replace("’", "'"))
-    text = text.casefold()
+    text = _TIGHT_STOP.sub(". ", text).casefold()
     if "<" in text or "](" in text:
         text = _MARKUP.sub(lambda found: "\n" if found[1] else " ", text)
     if "&" in text:

@@ -27,7 +27,7 @@ from walla.language.tokens import REMEMBERED
 _AT_THE_OPENING = {"greet": 3.0, "open": 3.0, "help": 3.0, "done": 0.1, "cancelled": 0.1}
 _AFTER_THE_LAST_YES = {"done": 4.0, "closing": 2.0, "error": 2.0, "no_match": 2.0, "greet": 0.3}
 _AFTER_A_QUESTION = {"inform": 4.0, "done": 0.3}
-_WITH_SLOTS_TO_FILL = {"done": 0.2, "closing": 0.3, "ack": 2.0}
+_WITH_SLOTS_TO_FILL = {"done": 0.2, "closing": 0.3, "error": 0.5, "ack": 2.0}
 
 _WORTH_TRYING = 0.03  # A type that is less probable than this is not tried.
 _MOST_WEIGHED = 24  # Sentences, half from each end of a reply, whose other types are tried.

@@ -28,7 +28,11 @@ def ending(turn: Turn) -> list[Act] | None:
 def commit(turn: Turn) -> list[Act]:
     """The `done` acts. The values of a side remark, such as "a small fee applies", are left out."""
     done = turn.acts("done", [one for one in turn.stated if _is_committed(turn, one)])
-    return (done or [Act("done")]) + [Act("bye")] * ("bye" in turn.types and not turn.questions)
+    done = done or [Act("done")]
+    # The user may have said yes and asked something in one turn.
+    answered = {one.slot for one in turn.stated} | {s for c in turn.clauses for s in c.form.named}
+    done += [Act("inform", slot) for slot in turn.move.requested if slot in answered]
+    return done + [Act("bye")] * ("bye" in turn.types and not turn.questions)
 
 
 def _is_committed(turn: Turn, one: Stated) -> bool:
