@@ -89,6 +89,8 @@ def test_endings(text, meaning):
         ("Would you like breakfast?", "request(breakfast)"),
         ("Shall I include breakfast?\nYes or No?", "request(breakfast)"),
         ("Do you need a cot?", "request ?"),
+        ("Guests:", "request(guests)"),
+        ("ENTER DAY:", "request(day)"),
         ("Pick a day:\n- Monday\n- Friday", "request(day)"),
         ("Here's what I have:\n| City | Turin |\nIs that right?", "confirm(city=Turin)"),
         ("Sorry, I can't accept that city. Which city?", "reprompt, request(city) ?"),
@@ -99,6 +101,11 @@ def test_endings(text, meaning):
 )
 def test_questions(text, meaning):
     assert read(text, "inform(city=Ghent)") == meaning
+
+
+def test_a_request_to_confirm_is_no_commit():
+    text = "Please confirm your reservation for 2 guests in Ghent."
+    assert read(text, GIVEN) == "confirm(guests=2), confirm(city=Ghent)"
 
 
 def test_a_cancellation_is_done_only_for_a_user_who_came_for_it():

@@ -14,6 +14,8 @@ from walla.language.stated import Stated
 
 # The types of heading whose list items are of the same type. Other headings introduce a recap.
 _LIST_HEADINGS = {"ask", "offer", "examples", "help", "open", "change", "inform"}
+_HEADINGS = {"item", "readback", "confirming", "examples", "help", "unknown"}
+_RECAP_ALIKE = {"examples", "bye", "greet", "help", "closing", "unknown"}
 _OUTSIDE_LISTS = {"done", "cancelled", "error", "check"}  # An item keeps these, unless it is asked.
 
 
@@ -126,6 +128,10 @@ class Turn:
         name, named = clause.type, self.slots_named(clause)
         if name == "cancelled" and cancelling:
             return "done"
+        if clause is self.clauses[-1] and clause.form.shape.endswith(":") and name in _HEADINGS:
+            return "ask"  # "Name:" is a prompt if nothing follows it.
+        if name in _RECAP_ALIKE and self.recaps(clause) and self.clauses[-1].type == "check":
+            return "readback"
         if name == "yes_or_no":  # After a question it only says how to answer.
             asked = any(other.type in QUESTIONS or other.type == "more" for other in before)
             known = any(act.name in ("request", "confirm", "offer") for act in self.known)

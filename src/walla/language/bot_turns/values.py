@@ -214,4 +214,7 @@ class _Roles:
         if "propose" in turn.types and "check" not in turn.types and not self.stated:
             turn.doubt()  # What it puts forward is no value that Walla knows.
             return [Act("offer")]
+        # With no value in it, a question that names a slot not yet given may be asking for that.
+        named = {slot for clause in self.checks for slot in turn.slots_named(clause)}
+        turn.doubt(not self.stated and named - turn.told)
         return [Act("greet" if turn.opening and not self.stated else "confirm")]
