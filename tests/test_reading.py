@@ -89,6 +89,7 @@ def test_endings(text, meaning):
         ("Would you like breakfast?", "request(breakfast)"),
         ("Shall I include breakfast?\nYes or No?", "request(breakfast)"),
         ("Do you need a cot?", "request ?"),
+        ("Could you be more specific about the day?", "request(day)"),
         ("Guests:", "request(guests)"),
         ("ENTER DAY:", "request(day)"),
         ("Pick a day:\n- Monday\n- Friday", "request(day)"),

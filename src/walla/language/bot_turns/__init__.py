@@ -150,7 +150,7 @@ def _going_on(turn: Turn) -> list[Act]:
 
 def _doubt_the_unread(turn: Turn, acts: list[Act]) -> None:
     """A sentence that gave no act matters if it may be the outcome, or if nothing is asked."""
-    prompts = any(act.name in _PROMPTS for act in acts) or turn.types & OPEN_PROMPTS
+    prompts = any(act.name in _PROMPTS for act in acts) or bool(turn.types & OPEN_PROMPTS)
     # Words before a goodbye could be a commit only once the user has given everything.
     prompts = prompts or turn.opening or ("bye" in turn.types and not turn.complete)
     answered = slots_in(acts, "inform") or any(act.name == "no_match" for act in acts)

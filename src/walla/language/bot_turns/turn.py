@@ -138,6 +138,8 @@ class Turn:
             return "ack" if asked or known else "check"
         if name == "check" and not clause.values and self.lexicon.switches.keys() & set(named):
             return "ask"  # "Shall I add insurance?"
+        if name == "reprompt" and named and clause.form.shape.endswith("?"):
+            return "ask"  # "Can you be more specific about the area?"
         if name in ("wants", "open") and named:
             # "Do you know the way to your destination?" names a slot, but does not ask again.
             self.doubt(self.told & set(named) - self.lexicon.switches.keys())
