@@ -27,7 +27,7 @@ from walla.language.tokens import REMEMBERED
 _AT_THE_OPENING = {"greet": 3.0, "open": 3.0, "help": 3.0, "done": 0.1, "cancelled": 0.1}
 _AFTER_THE_LAST_YES = {"done": 4.0, "closing": 2.0, "error": 2.0, "no_match": 2.0, "greet": 0.3}
 _AFTER_A_QUESTION = {"inform": 4.0, "done": 0.3}
-_WITH_SLOTS_TO_FILL = {"done": 0.2, "closing": 0.3, "ack": 2.0}
+_WITH_SLOTS_TO_FILL = {"done": 0.2, "closing": 0.3, "error": 0.5, "ack": 2.0}
 
 _WORTH_TRYING = 0.03  # A type that is less probable than this is not tried.
 _MOST_WEIGHED = 24  # Sentences, half from each end of a reply, whose other types are tried.
@@ -150,7 +150,7 @@ def _going_on(turn: Turn) -> list[Act]:
 
 def _doubt_the_unread(turn: Turn, acts: list[Act]) -> None:
     """A sentence that gave no act matters if it may be the outcome, or if nothing is asked."""
-    prompts = any(act.name in _PROMPTS for act in acts) or turn.types & OPEN_PROMPTS
+    prompts = any(act.name in _PROMPTS for act in acts) or bool(turn.types & OPEN_PROMPTS)
     # Words before a goodbye could be a commit only once the user has given everything.
     prompts = prompts or turn.opening or ("bye" in turn.types and not turn.complete)
     answered = slots_in(acts, "inform") or any(act.name == "no_match" for act in acts)
