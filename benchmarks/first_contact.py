@@ -49,7 +49,9 @@ def measure(config, n, out):
     run = walla.run(project, n=n, jobs=1, out=out, force=True)
     dialogues = list(run.store)
     served = [is_served(project, dialogue) for dialogue in dialogues]
-    patient = [ok for ok, each in zip(served, dialogues, strict=True) if each.population == "patient"]
+    patient = [
+        ok for ok, each in zip(served, dialogues, strict=True) if each.population == "patient"
+    ]
     agreed = sum(ok == (d.outcome == "success") for ok, d in zip(served, dialogues, strict=True))
     calls = run.store.manifest.about.get("map", {}).get("calls", 0)
     name = config.parent.name if config.stem == "walla" else config.stem

@@ -97,7 +97,11 @@ class MappedBot:
         usual = reply.roles <= {"usual"} and not self.domain.entities
         if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):
             return worded
-        if prompt is None or position.prompt is None or position.prompt.kind in ("unknown", "rejection"):
+        if (
+            prompt is None
+            or position.prompt is None
+            or position.prompt.kind in ("unknown", "rejection")
+        ):
             return worded
         if prompt.turns_down and (told := context.told.get(slot := str(prompt.slot))) is not None:
             return Reading((Act("no_match", slot, told), Act("request", slot)), 1.0)
@@ -105,7 +109,9 @@ class MappedBot:
             return Reading(rejection, 1.0)
         return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
 
-    def note_taken(self, before: MappedPrompt | None, position: Position, state: DialogueState) -> None:
+    def note_taken(
+        self, before: MappedPrompt | None, position: Position, state: DialogueState
+    ) -> None:
         """Note the values that the bot has moved on from, of slots that its endings leave out.
 
         A bot that takes a value unasked shows it by skipping that question. Nothing shows that it
@@ -128,11 +134,17 @@ class MappedBot:
         if prompt is None or len(acts) != 1:
             return None
         [act] = acts
-        exact = prompt.takes in ("anything", "bare") or position.rejections or position.parts.options
+        exact = (
+            prompt.takes in ("anything", "bare") or position.rejections or position.parts.options
+        )
         if prompt.kind == "other" and act.name == "inform":
             titles = [option.title for option in position.parts.options]
             # The options may have changed since the probes, as free times do.
-            is_gone = act.value not in titles and act.value in prompt.leads_to and any(map(str.isdigit, str(act.value)))
+            is_gone = (
+                act.value not in titles
+                and act.value in prompt.leads_to
+                and any(map(str.isdigit, str(act.value)))
+            )
             return _choose(titles[0] if titles and is_gone else str(act.value), position.parts)
         if act.name in ("inform", "select") and act.slot == prompt.slot and act.value is not None:
             if exact or act.value == DONTCARE:
@@ -147,7 +159,9 @@ class MappedBot:
         exact = exact or act.slot or (words and polarity(words) != (act.name == "affirm"))
         return _choose(words, position.parts) if words and exact else None
 
-    def _value(self, prompt: MappedPrompt, slot: str, value: Value, parts: ReplyParts) -> str | None:
+    def _value(
+        self, prompt: MappedPrompt, slot: str, value: Value, parts: ReplyParts
+    ) -> str | None:
         says = polarity(value) if "yes" in prompt.answers else None
         if value == DONTCARE or says is not None:
             words = prompt.answers.get("skip" if says is None else "yes" if says else "no")
@@ -189,7 +203,10 @@ class MappedBot:
         acts += [
             Act(name, act.slot, act.value)
             for act in worded.acts
-            if worded.sure and act.name in trusted and act.slot not in stated and act.value is not None
+            if worded.sure
+            and act.name in trusted
+            and act.slot not in stated
+            and act.value is not None
             if prompt.kind == "confirmation" or act.name == "implicit_confirm"
         ]
         if prompt.kind == "confirmation":
@@ -213,7 +230,9 @@ class MappedBot:
                 continue
             if own is None or not find_value(self.domain, slot, own, question):
                 for value in self.domain.slots[slot].values[:_MOST_PROPOSED]:
-                    if value not in told.values() and find_value(self.domain, slot, value, question):
+                    if value not in told.values() and find_value(
+                        self.domain, slot, value, question
+                    ):
                         return [Act("no_match"), Act("offer", slot, value)]
         return []
 
@@ -252,7 +271,8 @@ def _moves_on(worded: Reading, before: MappedPrompt | None) -> bool:
     if not worded.sure or before is None or any(act.name == "reprompt" for act in worded.acts):
         return False
     return any(
-        act.slot not in (None, before.slot) and act.name == "request"
+        act.slot not in (None, before.slot)
+        and act.name == "request"
         or (act.name == "confirm" and act.slot and before.kind != "confirmation")
         for act in worded.acts
     )

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from walla.bots.client import BotFailure
 from walla.chance import generator
 from walla.channels.mapped import MappedBot, Position
 from walla.channels.medium import ActMedium, malformed
@@ -22,13 +21,13 @@ from walla.language.certain import merged
 from walla.language.context import Context, Reading, slots_in
 from walla.language.listener import Listener
 from walla.language.reply import Button, Reply
+from walla.language.reply_parts import split_reply
 from walla.language.speaker import Speaker
 from walla.state.dialogue_state import DialogueState
 from walla.state.ontology import Ontology
 from walla.users.populations import population_named
 
 MAX_REPLY = 16 << 20  # Characters.
-MAX_UNREAD = 4 << 20  # Characters in one dialogue's replies that Walla was unsure of.
 
 _PLAIN_EVERY = 3  # Users.
 
@@ -46,7 +45,6 @@ class TextMemory:
     buttons: Sequence[Button] = ()  # In the bot's last reply.
     position: Position | None = None  # In the bot's map, if there is one.
     task: int = 0  # The one that `context` is about.
-    unread: int = 0
 
 
 Spoken: TypeAlias = list[tuple[TextMemory, Utterance]]
@@ -58,7 +56,7 @@ class TextMedium:
 
     def __init__(self, project: Project, ontology: Ontology) -> None:
         config, self.domain = project.config, ontology.domain
-        self.listener = Listener.of(project)
+        self.explore, self.listener = config.explore, Listener.of(project)
         self.speaker = Speaker(self.listener)
         self.chooser = Buttons(self.listener)
         self.acts = ActMedium(ontology)
@@ -101,6 +99,7 @@ class TextMedium:
         return self.speaker.rephrasings(acts)
 
     def encode(self, turns: Sequence[tuple[TextMemory, Utterance]]) -> list[Any]:
+        fresh = [(memory, turn) for memory, turn in turns if turn.text is None]
         spoken = [(memory, turn) for memory, turn in turns if self._word(memory, turn)]
         if self.model and (varied := [(memory, turn) for memory, turn in spoken if memory.varied]):
             asked = [
@@ -109,7 +108,7 @@ class TextMedium:
             ]
             for (_, turn), text in zip(varied, self.model.reword(asked), strict=True):
                 turn.text, turn.sure = text, turn.sure and text == turn.text
-        if self.hearing and (live := [each for each in spoken if not each[0].replay]):
+        if self.hearing and (live := [each for each in fresh if _may_be_misheard(*each)]):
             for (_, turn), heard in zip(live, self.hearing(live), strict=True):
                 turn.heard_text = None if heard == turn.text else heard
         return [turn.text if turn.heard_text is None else turn.heard_text for _, turn in turns]
@@ -131,10 +130,6 @@ class TextMedium:
             reading = self._with_certain_acts(reading, checked, turn, has_tool)
         turn.acts, turn.sure, memory.buttons = list(reading.acts), reading.sure, checked.buttons
         memory.context.bot_said(reading.acts, text)
-        if not reading.sure:
-            if memory.unread > MAX_UNREAD:  # So that one long reply is still judged.
-                raise BotFailure("not_understood", "")
-            memory.unread += len(text)
         return turn
 
     def _by_map(
@@ -170,8 +165,19 @@ class TextMedium:
                 real = self.borrowed.reword(turn.text, acts, context, draw)
                 turn.text, turn.sure = real, turn.sure and real == turn.text
             turn.sure = turn.sure and not self._adds_to_free_text(acts, context)
+        if self.explore.never and self._is_forbidden(memory, turn.text or ""):
+            allowed = (
+                text for text in self.rephrasings(acts) if not self._is_forbidden(memory, text)
+            )
+            turn.text, turn.sure = next(allowed, "..."), False
         context.user_said(acts)
         return speaks
+
+    def _is_forbidden(self, memory: TextMemory, text: str) -> bool:
+        """Whether a text has a phrase of `[explore] never`, or chooses an option that has one."""
+        options = split_reply(memory.context.wording, tuple(memory.buttons)).options
+        chosen = [option.title for option in options if option.sent == text]
+        return any(map(self.explore.forbids, [text, *chosen]))
 
     def _adds_to_free_text(self, turn: Sequence[Act], context: Context) -> bool:
         """Whether the turn answers a question for free text, and says something else too.
@@ -189,6 +195,9 @@ class TextMedium:
             reply = Reply.of(given)
             if len(reply.text) > MAX_REPLY:
                 raise TypeError(f"a reply has at most {MAX_REPLY:,} characters.")
+            for slot, value in reply.values.items():
+                if isinstance(value, list | tuple) and slot not in self.acts.list_slots:
+                    raise TypeError(f'{slot} has several values, but its kind is not "list".')
             held = self.acts.storable([Act("done", *item) for item in reply.values.items()])
             values = {act.slot: act.value for act in held}
             acts, calls = self.acts.storable(reply.acts), storable_calls(reply.tool_calls)
@@ -211,6 +220,11 @@ class TextMedium:
 
 
 _NOTHING_CERTAIN = Reply()
+
+
+def _may_be_misheard(memory: TextMemory, turn: Utterance) -> bool:
+    """Any words may be, those from the map too, but not a button's press."""
+    return not memory.replay and all(turn.text != (b.payload or b.title) for b in memory.buttons)
 
 
 def _word_errors(project: Project) -> Hearing | None:

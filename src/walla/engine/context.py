@@ -37,6 +37,11 @@ class RunContext:
             self.opens = self.opens if "opens" in project.data["bot"] else policy.opens
             roles = policy.roles
         self.ontology = Ontology(project.domain, roles)
+        for slot in project.domain.slots if config.explore.never else ():
+            values = self.ontology.values(slot)
+            self.ontology.allowed[slot] = [
+                v for v in values if not config.explore.forbids(v.spelled)
+            ]
         if config.bot.policy:
             self.policy = policy.client(project, self.ontology)
         self.crowd = Crowd(project, self.ontology)

@@ -1,13 +1,14 @@
 """The answers that a probe can try at a prompt, and which of them are likeliest to be taken."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from random import Random
 from typing import Literal, TypeAlias
 
 import msgspec
 
+from walla.config.explore import ExploreConfig
 from walla.dialogue import kinds
 from walla.dialogue.acts import Act, Value
 from walla.dialogue.domain import Domain, Slot
@@ -42,7 +43,9 @@ _COMMON_WORDS = {
 }
 _QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
 _CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
-_LIST = re.compile(r",[^,]{1,30},|\S (?:or|o|oder) \S|, [^,]{1,40} (?:and|y|und) |\w ?[/|] ?\w+ ?[/|]")
+_LIST = re.compile(
+    r",[^,]{1,30},|\S (?:or|o|oder) \S|, [^,]{1,40} (?:and|y|und) |\w ?[/|] ?\w+ ?[/|]"
+)
 _WH_QUESTION = re.compile(
     r"(?i)\W*(?:what|which|when|where|who|how (?!about)|qué|cuál|cuándo|cuánt|dónde|wann|welche|wo)"
 )
@@ -85,7 +88,9 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
             return [Act("inform", self.name, self.value)]
         if self.kind == "task":
             return [Act("task", None, self.name)]
-        return {"yes": [Act("affirm")], "no": [Act("deny")], "help": [Act("help")]}.get(self.kind, [])
+        return {"yes": [Act("affirm")], "no": [Act("deny")], "help": [Act("help")]}.get(
+            self.kind, []
+        )
 
 
 def language_of(replies: Iterable[SeenReply]) -> str:
@@ -117,11 +122,11 @@ def lists_choices(reply: SeenReply) -> bool:
 
 
 class Answers:
-    """Makes answers for one domain. `never` are phrases that no answer may hold."""
+    """Makes answers for one domain. None holds a phrase that the configuration forbids."""
 
-    def __init__(self, ontology: Ontology, never: Sequence[str], rng: Random) -> None:
+    def __init__(self, ontology: Ontology, config: ExploreConfig, rng: Random) -> None:
         self.ontology, self.domain, self.rng = ontology, ontology.domain, rng
-        self.never = [kinds.fold(phrase) for phrase in never]
+        self.forbids = config.forbids
         self.language = "en"
         self.slots = list(dict.fromkeys(slot for task in ontology.tasks for slot in task.needs))
         self.slots = [slot for slot in self.slots if ontology.values(slot)]
@@ -138,7 +143,7 @@ class Answers:
         return [
             answer
             for answer in answers
-            if answer and not any(p in kinds.fold(f"{answer.words} {answer.text}") for p in self.never)
+            if answer and not (self.forbids(answer.words) or self.forbids(answer.text))
         ]
 
     def affinity(self, reply: SeenReply, slot: str) -> float:
@@ -192,7 +197,9 @@ class Answers:
         """A value of the slot in each form, the likeliest first. None for a yes-or-no slot."""
         forms = [] if slot in self.yes_no_slots else forms_for(self.domain, slot, reply.parts)
         found = self.allowed(self.value(slot, form, reply, unlike) for form in forms)
-        if "digits" in forms and all(str(v).replace(".", "").isdecimal() for v in self._spelled(slot)):
+        if "digits" in forms and all(
+            str(v).replace(".", "").isdecimal() for v in self._spelled(slot)
+        ):
             found = [answer for answer in found if answer.form != "plain"]
         return found
 
@@ -252,7 +259,9 @@ class Answers:
         for name in named if fitting else [name for name in TOPICS if name not in named]:
             first, *others = self._topics.values(name)
             forms = forms_for(self._topics, name, reply.parts)
-            forms = forms[:_FORMS_OF_EXAMPLES] if TOPICS[name].kind in ("date", "time") else ["plain"]
+            forms = (
+                forms[:_FORMS_OF_EXAMPLES] if TOPICS[name].kind in ("date", "time") else ["plain"]
+            )
             tries = [*((first, form) for form in forms), *((v, forms[0]) for v in others[-2:])]
             for value, form in tries if fitting else tries[:1]:
                 if text := spell(self._topics, name, value, form, reply.parts):

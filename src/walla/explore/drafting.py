@@ -124,7 +124,11 @@ def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
     typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
     if _topic_of_answers(prompt, answers):
         return True
-    return len(_shortest(list(answers))) > 1 or prompt.takes == "anything" or (typed and bool(_topic(prompt)))
+    return (
+        len(_shortest(list(answers))) > 1
+        or prompt.takes == "anything"
+        or (typed and bool(_topic(prompt)))
+    )
 
 
 def _slot(bot_map: BotMap, place: int, now: datetime) -> Slot:

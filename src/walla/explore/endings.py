@@ -43,7 +43,11 @@ def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[
         plain = [moves for _, moves in finished if all(s.answer.kind != "no" for s in moves[-2:])]
         longest = max(saved or plain, key=len, default=[])
         endings = [step for step in [_likeliest_ending(listener, longest)] if step]
-        kind = "done" if saved or any(_sounds_well(graph, listener, step) for step in endings) else "end"
+        kind = (
+            "done"
+            if saved or any(_sounds_well(graph, listener, step) for step in endings)
+            else "end"
+        )
     markers = _markers(graph, listener, endings)
     for walk in graph.walks:
         for step in walk.steps:
@@ -87,7 +91,9 @@ def _read_as_done(listener: Listener, moves: list[Step]) -> Step | None:
         if _offers_choice(listener, reply) and not numbered[0] and (any(numbered) or not sure):
             continue
         just_asked = [each.asked.prompt for each in moves[1 : len(moves) - back][-2:]]
-        plain = step.answer.kind not in ("no", "nonsense", "word") and reply.prompt not in just_asked
+        plain = (
+            step.answer.kind not in ("no", "nonsense", "word") and reply.prompt not in just_asked
+        )
         if sure or (back < _LAST_MOVES and plain):
             return step
     return None
@@ -124,7 +130,12 @@ def _likeliest_ending(listener: Listener, moves: list[Step]) -> Step | None:
         news = sum(len(text) for text, key in sentences if key not in seen and key[-1] != "?")
         seen.update(reply.keys)
         asks_on = place < len(moves) - 1 and _offers_choice(listener, reply)
-        if place and place >= len(moves) - _LAST_MOVES and news and not (asks_on and not _last(moves, place)):
+        if (
+            place
+            and place >= len(moves) - _LAST_MOVES
+            and news
+            and not (asks_on and not _last(moves, place))
+        ):
             # The latest is likeliest, unless it is only a few words, such as a farewell.
             if 3 * news >= most:
                 best, most = step, news
@@ -148,7 +159,10 @@ def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
     given = [step.answer for step in walk.moves if step.answer.kind in ("value", "nonsense")]
     text, domain = ending.reply.text, listener.domain
     repeated = sum(bool(find_value(domain, a.name, a.value or a.text, text)) for a in given)
-    earlier = " ".join(f"{step.asked.text} {step.answer.text}" for step in walk.steps[: walk.steps.index(ending) + 1])
+    earlier = " ".join(
+        f"{step.asked.text} {step.answer.text}"
+        for step in walk.steps[: walk.steps.index(ending) + 1]
+    )
     has_reference = any(figure not in earlier for figure in _REFERENCE.findall(text))
     return "unknown" not in types and (has_reference or repeated >= min(2, max(len(given), 1)))
 

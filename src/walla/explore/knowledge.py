@@ -19,7 +19,9 @@ _MOST_NEW_SHARE = 0.85
 
 
 class Knowledge:
-    def __init__(self, answers: Answers, listener: Listener, probes: Sequence[Dialogue], *, final: bool) -> None:
+    def __init__(
+        self, answers: Answers, listener: Listener, probes: Sequence[Dialogue], *, final: bool
+    ) -> None:
         """`final` says that no more answers will be tested."""
         self.answers, domain = answers, answers.domain
         tried = (turn.notes["probe"] for probe in probes for turn in probe.user_turns)
@@ -33,7 +35,9 @@ class Knowledge:
         self.prompts, self.slots = finder.prompts, finder.slots
         self.takes_sentences = any(p.takes in ("sentence", "extras") for p in self.prompts.values())
         self.unfinished: set[Prompt] = set()  # The prompts at which something is left to try.
-        settled = {s for p, s in self.slots.items() if answers.affinity(graph.examples[p], s) >= CLEAR}
+        settled = {
+            s for p, s in self.slots.items() if answers.affinity(graph.examples[p], s) >= CLEAR
+        }
         self.doubtful_slots = [slot for slot in answers.slots if slot not in settled]
 
     def tested_with(self, kind: AnswerKind) -> list[MappedPrompt]:
@@ -80,4 +84,6 @@ def _said_back_as(answer: dict[str, str]) -> str | None:
     """The words of an answer that a bot may repeat as a value, unless the domain lists them."""
     if answer["kind"] in ("sentence", "extras", "example"):
         return answer["text"]
-    return without_remark(answer.get("title", "")) if answer["kind"] in ("option", "value") else None
+    return (
+        without_remark(answer.get("title", "")) if answer["kind"] in ("option", "value") else None
+    )

@@ -84,7 +84,7 @@ class _Mapping:
     def __call__(self, bot: BotConnection) -> tuple[BotMap, list[Dialogue]]:
         context, medium, journal = bot.context, bot.context.medium, Journal(self.journal)
         assert isinstance(medium, TextMedium)
-        answers = Answers(context.ontology, context.config.explore.never, Random())
+        answers = Answers(context.ontology, context.config.explore, Random())
         while True:
             probes = list(journal.finished.values())
             answers.rng.seed(f"{self.seed} {len(probes)}")
@@ -164,7 +164,10 @@ class _Trial:
     journal: Path
 
     def __call__(self, bot: BotConnection) -> list[Dialogue]:
-        journal, users = Journal(self.journal), _TrialUsers(bot.context, ~self.seed, turns=self.turns)
+        journal, users = (
+            Journal(self.journal),
+            _TrialUsers(bot.context, ~self.seed, turns=self.turns),
+        )
         for number in range(_TRIAL_USERS):
             hold(bot, users, [number], journal)
         return list(journal.finished.values())

@@ -16,9 +16,16 @@ _MOST_TESTS_OF_EXTRAS = 4
 
 class Planner:
     def __init__(self, known: Knowledge, speaker: Speaker) -> None:
-        self.known, self.graph, self.answers, self.speaker = known, known.graph, known.answers, speaker
+        self.known, self.graph, self.answers, self.speaker = (
+            known,
+            known.graph,
+            known.answers,
+            speaker,
+        )
 
-    def untried(self, reply: SeenReply, given: dict[str, Value], before: SeenReply | None = None) -> list[Answer]:
+    def untried(
+        self, reply: SeenReply, given: dict[str, Value], before: SeenReply | None = None
+    ) -> list[Answer]:
         """`given` are the walk's values so far, and `before` is the prompt that led here."""
         if self.graph.moves(reply.prompt):
             answers = self._tests(reply, given)
@@ -33,7 +40,9 @@ class Planner:
                 found.append(answer)
         return found
 
-    def _ways_on(self, reply: SeenReply, given: dict[str, Value], before: SeenReply | None) -> list[Answer]:
+    def _ways_on(
+        self, reply: SeenReply, given: dict[str, Value], before: SeenReply | None
+    ) -> list[Answer]:
         """Everything that might get past a prompt, the likeliest first."""
         answers, used = self.answers, given.values()
         ranked = sorted(answers.slots, key=lambda s: (-answers.affinity(reply, s), s in given))
@@ -45,7 +54,11 @@ class Planner:
         opening = answers.tasks() + answers.openers()
         is_open = reply.prompt == START or (reply.reads_as("greet") and not reply.requested)
         # If this is a rejection, what worked at the prompt before will work here.
-        repeated = [self.again(s.answer, reply, used) for s in self.graph.taken(before.prompt)] if before else []
+        repeated = (
+            [self.again(s.answer, reply, used) for s in self.graph.taken(before.prompt)]
+            if before
+            else []
+        )
         ordered: Iterable[Answer | None] = [
             *(yes[:1] if polar else []),
             *list(filter(None, repeated))[:1],
@@ -72,7 +85,9 @@ class Planner:
         if closes and not lists_choices(reply):
             return found[:_TRIES_AFTER_AN_ENDING]
         # A value may have been turned down for itself, as a date on which the bot is closed is.
-        return found + [a for slot in likely or fresh[:1] for a in answers.values(slot, reply, used)[:3]]
+        return found + [
+            a for slot in likely or fresh[:1] for a in answers.values(slot, reply, used)[:3]
+        ]
 
     def _hinted(self, reply: SeenReply) -> Iterator[Answer]:
         """What a prompt lists or names. Often only a rejection says what the bot would take."""
@@ -121,12 +136,16 @@ class Planner:
             for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:
                 is_taken = any(answer.meaning == ("value", slot) for answer in taken)
                 tests += [] if is_taken else answers.values(slot, reply, used)[:5]
-        if mapped.slot and any(t.needs.get(mapped.slot) == "optional" for t in answers.ontology.tasks):
+        if mapped.slot and any(
+            t.needs.get(mapped.slot) == "optional" for t in answers.ontology.tasks
+        ):
             if "skip" not in mapped.answers:
                 tests += answers.skips(reply) + answers.yes_or_no("no", reply)[:1]
         return _distinct([*tests, *self._wordings(reply, given)])
 
-    def _tests_for_rejections(self, reply: SeenReply, used: Iterable[Value]) -> Iterator[Answer | None]:
+    def _tests_for_rejections(
+        self, reply: SeenReply, used: Iterable[Value]
+    ) -> Iterator[Answer | None]:
         """If one prompt only rejects an answer to another, what works at either works at both."""
         graph, prompt = self.graph, reply.prompt
         targets = dict.fromkeys(s.target for s in graph.moves(prompt) if s.answer.form != "option")
@@ -157,10 +176,17 @@ class Planner:
         if not self.known.tested_with("help") and mapped.slot:
             yield Answer("help", "", "help")
         ahead = (self.known.slots.get(step.target) for step in self.graph.taken(reply.prompt))
-        slot = next((s for s in ahead if s and s != mapped.slot and s not in answers.yes_no_slots), None)
+        slot = next(
+            (s for s in ahead if s and s != mapped.slot and s not in answers.yes_no_slots), None
+        )
         enough = len(self.known.tested_with("extras")) >= _MOST_TESTS_OF_EXTRAS
         wanted = mapped.kind == "open" or (own and "sentence" in tried and mapped.takes != "bare")
-        if slot and wanted and not (enough and own) and (extra := answers.value(slot, "plain", reply)):
+        if (
+            slot
+            and wanted
+            and not (enough and own)
+            and (extra := answers.value(slot, "plain", reply))
+        ):
             yield Answer("extras", slot, self._say(reply, own, extra), value=extra.value)
 
     def _say(self, reply: SeenReply, own: Answer | None, extra: Answer) -> str:
@@ -182,7 +208,9 @@ class Planner:
             return None if answer.kind in ("sentence", "extras", "help", "nonsense") else answer
         return next((a for a in self.answers.options(reply) if a.title == answer.title), None)
 
-    def going_on(self, reply: SeenReply, given: dict[str, Value], goals: set[Prompt]) -> Answer | None:
+    def going_on(
+        self, reply: SeenReply, given: dict[str, Value], goals: set[Prompt]
+    ) -> Answer | None:
         """An answer that a user would give. One that leads to any of `goals` comes first."""
         graph, mapped, used = self.graph, self.known.prompts.get(reply.prompt), given.values()
         moves = [s for s in graph.moves(reply.prompt) if s.answer.kind not in ("sentence", "help")]

@@ -70,7 +70,9 @@ class Prober:
         if prompt not in self._waiting:
             before = self._passed[-1] if self._passed else None
             wanted = self.testing or not is_known
-            self._waiting[prompt] = planner.untried(self.asked, self.given, before) if wanted else []
+            self._waiting[prompt] = (
+                planner.untried(self.asked, self.given, before) if wanted else []
+            )
         if self._waiting[prompt] and not self._is_revisit():
             notes = self.state.dialogue.notes
             notes["tests"] = notes.get("tests", 0) + 1  # Answers that were new.

@@ -29,7 +29,9 @@ class PromptFinder:
         places = {prompt: place for place, prompt in enumerate(self.prompts)} | {END: ENDING}
         for prompt, mapped in self.prompts.items():
             for step, target in self._targets(prompt):
-                if target in places and (step.answer.kind != "value" or step.answer.name == mapped.slot):
+                if target in places and (
+                    step.answer.kind != "value" or step.answer.name == mapped.slot
+                ):
                     place = places[target]
                     if mapped.leads_to.setdefault(_caption(step.answer), place) != place:
                         mapped.may_lead_to += [place] if place not in mapped.may_lead_to else []
@@ -108,7 +110,9 @@ class PromptFinder:
         """Whether it repeats several of the user's answers, and a yes to it ends the task."""
         for walk in self.graph.walks:
             if walk.steps and (last := walk.steps[-1]).ends and last.asked.prompt == prompt:
-                given = {fold(step.answer.words) for step in walk.moves if step.answer.kind != "yes"}
+                given = {
+                    fold(step.answer.words) for step in walk.moves if step.answer.kind != "yes"
+                }
                 repeated = sum(len(words) > 2 and words in fold(last.asked.text) for words in given)
                 if last.answer.kind == "yes" and repeated > 1:
                     return True
@@ -119,7 +123,8 @@ class PromptFinder:
         graph = self.graph
         arrivals = self._arrivals(prompt)
         after_no = all(
-            self.confirmations.get(step.asked.prompt, {}).get("yes") not in (None, step.answer.words)
+            self.confirmations.get(step.asked.prompt, {}).get("yes")
+            not in (None, step.answer.words)
             and step.answer.kind != "yes"
             for step in arrivals
         )
@@ -144,13 +149,23 @@ class PromptFinder:
         usual = Counter(step.target for step in own).most_common(1)
         forms = [step.answer.form for step in own if step.target == usual[0][0]]
         mapped.form = next(iter(forms), "plain")
-        arrivals = {step.answer.meaning for step in self._arrivals(prompt) if step.answer.kind not in ("sentence", "extras")}
-        asked_before = any(self.slots.get(step.asked.prompt) == mapped.slot for step in self._arrivals(prompt))
-        mapped.turns_down = asked_before and all(kind in ("value", "option") for kind, _ in arrivals)
+        arrivals = {
+            step.answer.meaning
+            for step in self._arrivals(prompt)
+            if step.answer.kind not in ("sentence", "extras")
+        }
+        asked_before = any(
+            self.slots.get(step.asked.prompt) == mapped.slot for step in self._arrivals(prompt)
+        )
+        mapped.turns_down = asked_before and all(
+            kind in ("value", "option") for kind, _ in arrivals
+        )
         for answer in (step.answer for step in taken):
             if answer.kind in ("yes", "no") and mapped.slot in self.answers.yes_no_slots:
                 mapped.answers.setdefault(answer.kind, answer.words)
-            elif answer.kind in ("word", "option", "no") and not any(map(str.isdigit, answer.words)):
+            elif answer.kind in ("word", "option", "no") and not any(
+                map(str.isdigit, answer.words)
+            ):
                 mapped.answers.setdefault("skip", answer.words)
 
     def _best_moves(self, prompt: Prompt) -> list[Step]:
@@ -162,7 +177,11 @@ class PromptFinder:
         def merit(step: Step) -> tuple[int, bool, bool]:
             answer = step.answer
             ahead = len(self._slots_after(step))
-            return ahead, answer.kind != "value", answer.form == "option" or answer.kind == "example"
+            return (
+                ahead,
+                answer.kind != "value",
+                answer.form == "option" or answer.kind == "example",
+            )
 
         most = max(map(merit, moves), default=None)
         return [step for step in moves if merit(step) == most]
@@ -180,17 +199,25 @@ class PromptFinder:
         is_first = not any(earlier in self.slots for earlier in graph.earlier[prompt])
         branches = len({frozenset(self._slots_after(step)) for step in moves}) > 1
         asked_for = [*self.answers.tasks(), *(self.answers.openers() if is_first else ())]
-        by_name = any(step.answer in asked_for for step in moves) and not graph.takes_nonsense(prompt)
+        by_name = any(step.answer in asked_for for step in moves) and not graph.takes_nonsense(
+            prompt
+        )
         greets = prompt == START or (reply.reads_as("greet") and not reply.requested)
         if not (greets or by_name or (is_first and branches and len(tasks) > 1)):
             return {}
         if len(tasks) == 1:
-            return {f"task {tasks[0].name.spelled}": next((s for s in best if s in moves), moves[0]).answer.words}
+            return {
+                f"task {tasks[0].name.spelled}": next(
+                    (s for s in best if s in moves), moves[0]
+                ).answer.words
+            }
         found = {}
         for task in tasks:
             name = str(task.name.spelled)
 
-            def fit(step: Step, name: str = name, needs: set[str] = set(task.needs)) -> tuple[bool, float]:
+            def fit(
+                step: Step, name: str = name, needs: set[str] = set(task.needs)
+            ) -> tuple[bool, float]:
                 ahead = self._slots_after(step)
                 named = step.answer.meaning == ("task", name)
                 return named, len(ahead & needs) / max(len(ahead | needs), 1)

@@ -79,7 +79,9 @@ class ReplyNamer:
         question, place = self._question(keys), question_of(keys, self.footers)
         menu = min(_titles(parts), default="") if question in self.shared_questions else ""
         prompt = (question, menu) if keys or parts.options else SILENT
-        return SeenReply(reply, parts, keys, prompt, "" if place is None else parts.sentences[place])
+        return SeenReply(
+            reply, parts, keys, prompt, "" if place is None else parts.sentences[place]
+        )
 
     def _keys(self, reply: Utterance) -> list[str]:
         return list(map(self.masker.key, parts_of(reply).sentences))

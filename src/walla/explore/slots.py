@@ -24,7 +24,9 @@ def assign_slots(graph: Graph, answers: Answers, prompts: Sequence[Prompt]) -> d
         for slot in _slots_taken(graph, answers, prompt)
     }
     assigned: dict[Prompt, str] = {}
-    clear = sorted((pair for pair in evidence if evidence[pair] >= CLEAR), key=evidence.get, reverse=True)  # type: ignore[arg-type]
+    clear = sorted(
+        (pair for pair in evidence if evidence[pair] >= CLEAR), key=evidence.get, reverse=True
+    )  # type: ignore[arg-type]
     for prompt, slot in clear:
         if prompt not in assigned and slot not in assigned.values():
             assigned[prompt] = slot
@@ -94,7 +96,9 @@ def _offers_more(graph: Graph, answers: Answers, prompt: Prompt, slot: str) -> b
         chosen = None
         for step in walk.moves:
             if chosen is not None and step.asked.prompt == prompt and step.asked.parts.options:
-                lacking.append(not option_for(answers.domain, slot, chosen, step.asked.parts.options))
+                lacking.append(
+                    not option_for(answers.domain, slot, chosen, step.asked.parts.options)
+                )
             if step.answer.meaning == ("value", slot) and step.answer.form == "option":
                 chosen = step.answer.value
     return bool(lacking) and all(lacking)

@@ -57,9 +57,13 @@ def writes_day_first(graph: Graph, domain: Domain, slots: Mapping[Prompt, str]) 
         for place, step in enumerate(walk.steps):
             slot = slots.get(step.asked.prompt)
             if step.moved and slot and domain.compared_as[slot] == "date" and step.answer.value:
-                day = re.fullmatch(r"\d{4}-0?(\d+)-0?(\d+)", domain.normalise(slot, step.answer.value))
+                day = re.fullmatch(
+                    r"\d{4}-0?(\d+)-0?(\d+)", domain.normalise(slot, step.answer.value)
+                )
                 text = " ".join(later.reply.text for later in walk.steps[place:])
-                for first, one, two in ((True, 2, 1), (False, 1, 2)) if day and day[1] != day[2] else ():
+                for first, one, two in (
+                    ((True, 2, 1), (False, 1, 2)) if day and day[1] != day[2] else ()
+                ):
                     if day and re.search(rf"(?<![\d/.-])0?{day[one]}[/.]0?{day[two]}\b", text):
                         return first
     return None

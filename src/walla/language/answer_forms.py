@@ -30,7 +30,9 @@ _DATE_FORMS = {
     "MM/DD/YY": "{0:%m/%d/%y}",
     "YYYY/MM/DD": "{0:%Y/%m/%d}",
 }
-_STATED_FORMAT = re.compile(r"(?i)\b(?:[dtj]{2}|mm|[yaj]{2,4})(?:[-/.](?:[dt]{2}|mm|[yaj]{2,4})){1,2}\b")
+_STATED_FORMAT = re.compile(
+    r"(?i)\b(?:[dtj]{2}|mm|[yaj]{2,4})(?:[-/.](?:[dt]{2}|mm|[yaj]{2,4})){1,2}\b"
+)
 _LETTERS = str.maketrans("TAJ", "DYY")  # As Spanish and German write a date's format.
 
 
@@ -67,7 +69,9 @@ def spell(domain: Domain, slot: str, value: Value, form: str, prompt: ReplyParts
     if isinstance(value, tuple):
         return ", ".join(map(str, value))
     normal = domain.normalise(slot, value)
-    if form == "plain" or (not kinds.span(domain.slots[slot].kind, normal) and not normal[0].isdigit()):
+    if form == "plain" or (
+        not kinds.span(domain.slots[slot].kind, normal) and not normal[0].isdigit()
+    ):
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     if kinds.RANGE in normal:  # Such a bot takes one value, so the user picks an end.
         normal = next(filter(None, normal.split(kinds.RANGE)))

@@ -21,7 +21,9 @@ _SENTENCE_END = re.compile(
     rf"|(?<=\d\.)(?! (?:{_MONTH})\b)|(?<=\b[ap]\.m\.)(?= (?-i:[A-Z])))[\"')*_]*\s+",
     re.IGNORECASE,
 )
-_MENU_NUMBER = re.compile(r"(?<!\S)[(\[*]*(\d{1,2}|[a-h])(?:[.)\]:]| [-–=]|\ufe0f\u20e3)\**[ \t]+", re.I)
+_MENU_NUMBER = re.compile(
+    r"(?<!\S)[(\[*]*(\d{1,2}|[a-h])(?:[.)\]:]| [-–=]|\ufe0f\u20e3)\**[ \t]+", re.I
+)
 _BETWEEN_VALUES = frozenset(("and", "y", "und", "de", "of", "a", "p", "m", "am", "pm"))
 _VARYING = frozenset(("yes", "no", "si", "ja", "nein", "true", "false", "today", "tomorrow"))
 

@@ -31,7 +31,9 @@ def find_value(
     if kind in kinds.ORDERED:
         normal = domain.normalise(slot, value)
         for span in _figures(sentence):
-            if span[0] >= start and normal in meanings(domain, slot, sentence[slice(*span)], day_first):
+            if span[0] >= start and normal in meanings(
+                domain, slot, sentence[slice(*span)], day_first
+            ):
                 return span
     if isinstance(value, tuple):
         return None
@@ -99,7 +101,11 @@ def _placeholder_texts(
     for anchored in (True, False):
         pattern = re.escape(first)
         for slot, literal in zip(rest[::2], rest[1::2], strict=True):
-            span = anchored and slot in told and find_value(domain, slot, told[slot], sentence, 0, day_first)
+            span = (
+                anchored
+                and slot in told
+                and find_value(domain, slot, told[slot], sentence, 0, day_first)
+            )
             own = re.escape(sentence[slice(*span)]) if span else ".{1,200}?"
             pattern += f"(?>({own}){re.escape(literal)})" if literal else f"({own})"
         if found := re.fullmatch(pattern, sentence, re.IGNORECASE):

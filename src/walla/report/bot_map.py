@@ -55,7 +55,10 @@ def map_page(bot_map: BotMap, findings: Sequence[Finding]) -> Page:
         blocks.append(b.Verdict("Bugs that were met. The run's report shows each.", "bad", bugs))
     blocks += [b.Heading("Prompts"), Steps(_steps(bot_map))]
     if rejections := [[p.text] for p in bot_map.prompts if p.kind == "rejection"]:
-        blocks += [b.Heading("Rejections"), b.Table(["Said to an answer that it turns down"], rejections)]
+        blocks += [
+            b.Heading("Rejections"),
+            b.Table(["Said to an answer that it turns down"], rejections),
+        ]
     remark = f"From {bot_map.calls:,} calls, which completed {bot_map.commits:,} tasks"
     return Page("Map of the bot", remark, blocks)
 
@@ -76,7 +79,9 @@ def _steps(bot_map: BotMap) -> list[Step]:
         ]
         ways.sort(key=lambda way: way.direction == "next")
         tone: b.Tone = "warn" if prompt.kind == "unknown" else "plain"
-        steps.append(Step(own, [prompt.text or "(The user speaks first.)"], _remark(prompt), tone, ways))
+        steps.append(
+            Step(own, [prompt.text or "(The user speaks first.)"], _remark(prompt), tone, ways)
+        )
     return [*steps, _ending(bot_map, numbers[ENDING])]
 
 
@@ -86,7 +91,9 @@ def _ending(bot_map: BotMap, number: int) -> Step:
     if not endings:
         return Step(number, ["(No ending was found.)"], "", "warn", [])
     if all(ending.role == "end" for ending in endings):
-        return Step(number, lines, "Ends the task, but does not say whether it went well", "warn", [])
+        return Step(
+            number, lines, "Ends the task, but does not say whether it went well", "warn", []
+        )
     return Step(number, lines, "Completes the task", "good", [])
 
 

@@ -46,6 +46,7 @@ class Ontology:
         self.lists = frozenset(name for name, slot in domain.slots.items() if slot.kind == "list")
         self.database = Database(domain.entities, self._value) if domain.entities else None
         self._values: dict[str, list[SlotValue]] = {}
+        self.allowed: dict[str, list[SlotValue]] = {}  # For slots with values that no user may want.
 
     def parse(self, speaker: Speaker, acts: Sequence[Act]) -> ParsedTurn:
         return self._parsers[speaker](*acts)
@@ -69,7 +70,7 @@ class Ontology:
 
     def draw(self, slot: str, rng: Random, unlike: SlotValue = NO_VALUE) -> SlotValue:
         """A random value of a slot other than `unlike`, or `NO_VALUE` if there is none."""
-        values = self.values(slot)
+        values = self.allowed.get(slot) or self.values(slot)
         if not values or (len(values) == 1 and values[0] == unlike):
             return NO_VALUE
         while True:

@@ -41,7 +41,9 @@ class Explored:
 
     def json(self) -> dict[str, Any]:
         files = {"config": str(self.config), "map": str(self.map), "page": str(self.page)}
-        return self.run.json() | files | {"drafting": {"calls": self.calls, "commits": self.commits}}
+        return (
+            self.run.json() | files | {"drafting": {"calls": self.calls, "commits": self.commits}}
+        )
 
 
 def explore_bot(

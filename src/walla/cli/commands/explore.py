@@ -41,7 +41,9 @@ def explore(
         from walla.report.terminal.assessment import show_assessment
 
         show_assessment(result.run)
-        say(f"Drafting took another {result.calls:,} calls, and completed {result.commits:,} tasks.")
+        say(
+            f"Drafting took another {result.calls:,} calls, and completed {result.commits:,} tasks."
+        )
         say(f"Wrote {result.config}:")
         for name, task in result.run.store.domain.tasks.items():
             say(f"  {name}: {', '.join(task.slots)}")
