@@ -51,7 +51,7 @@ class MappedBot:
         self.has_ending = bool(endings)
         self.unstated = {prompt.slot for prompt in bot_map.prompts if prompt.slot}
         self.unstated -= {slot for ending in endings for slot in ending.slots}
-        self._recognised = lru_cache(1 << 14)(self._recognise)
+        self.recognise = lru_cache(1 << 14)(self._recognise)
         self._known_key = lru_cache(1 << 12)(self._nearest_key)
 
     def begin(self) -> Position:
@@ -74,7 +74,7 @@ class MappedBot:
         context: Context,
     ) -> Reading:  # fmt: skip
         """What a reply means, given what the reader made of its words. Moves `position` on."""
-        reply, before = self._recognised(text, tuple(buttons)), position.prompt
+        reply, before = self.recognise(text, tuple(buttons)), position.prompt
         names, prompt = {act.name for act in worded.acts}, reply.prompt
         setback = worded.sure and not names.isdisjoint(_SETBACKS)
         if context.move and not reply.roles.isdisjoint(("done", "end")):
@@ -183,7 +183,7 @@ class MappedBot:
         return Reading((*(acts or [Act("done")]), *rest), float(sure))
 
     def _rejection(self, position: Position, reply: _Recognised) -> tuple[Act, ...]:
-        """For a question that still stands after it was answered. Empty if it is merely repeated."""
+        """For a question that stands after it was answered. Empty if it is merely repeated."""
         given, slot = position.answered, position.prompt.slot if position.prompt else None
         if reply.roles <= {"usual"}:
             return ()
@@ -271,8 +271,7 @@ def _moves_on(worded: Reading, before: MappedPrompt | None) -> bool:
     if not worded.sure or before is None or any(act.name == "reprompt" for act in worded.acts):
         return False
     return any(
-        act.slot not in (None, before.slot)
-        and act.name == "request"
+        (act.slot not in (None, before.slot) and act.name == "request")
         or (act.name == "confirm" and act.slot and before.kind != "confirmation")
         for act in worded.acts
     )

@@ -135,8 +135,9 @@ class TextMedium:
     def _by_map(
         self, memory: TextMemory, text: str, buttons: Sequence[Button], worded: Reading
     ) -> Reading:
-        """What probing found outranks the reader, and a phrase that the team declared outranks both."""
-        assert self.mapped and memory.position
+        """The map outranks the reader, and a phrase that the team declared outranks both."""
+        assert self.mapped
+        assert memory.position
         state, before = memory.state, memory.position.prompt
         found = self.mapped.read(memory.position, text, buttons, worded, memory.context)
         state.limits = self.mapped.limits(memory.position)

@@ -147,7 +147,7 @@ class Answers:
         ]
 
     def affinity(self, reply: SeenReply, slot: str) -> float:
-        """How strongly a prompt's words and options point to a slot. From 3, it is good evidence."""
+        """How strongly a prompt's words and options point to a slot. 3 is good evidence."""
         if (key := (reply.text, slot)) not in self._affinities:
             self._affinities[key] = self._affinity(reply, slot)
         return self._affinities[key]

@@ -14,15 +14,17 @@ from walla.language.bot_map import ENDING, BotMap, MappedPrompt
 from walla.language.reply_parts import without_remark, words_of
 
 _MOST_NAME_WORDS = 2
+# Words that say nothing of what a question is about, in English, Spanish and German.
 _FILLERS = frozenset((
-    "about", "add", "also", "and", "any", "are", "can", "choose", "could", "does", "enter", "first", "for",
-    "from", "going", "great", "have", "how", "like", "many", "much", "need", "now", "one", "our",
-    "pick", "please", "prefer", "required", "select", "shall", "should", "tell", "thanks", "that",
-    "the", "this", "type", "want", "what", "when", "where", "which", "will", "with", "would", "you",
-    "your", "make", "book", "con", "cual", "del", "desea", "elija", "favor", "indique", "las", "los",
-    "para", "por", "que", "quiere", "quieres", "una", "bitte", "das", "den", "der", "die", "ein",
-    "eine", "einen", "fur", "ich", "ihr", "ihre", "ist", "mochte", "mochten", "sie", "und", "was",
-    "welche", "welchen", "welches", "wie", "viele", "benotigen", "cuantas", "cuantos", "kind",
+    "about", "add", "also", "and", "any", "are", "can", "choose", "could", "does", "enter",
+    "first", "for", "from", "going", "great", "have", "how", "like", "many", "much", "need", "now",
+    "one", "our", "pick", "please", "prefer", "required", "select", "shall", "should", "tell",
+    "thanks", "that", "the", "this", "type", "want", "what", "when", "where", "which", "will",
+    "with", "would", "you", "your", "make", "book", "con", "cual", "del", "desea", "elija",
+    "favor", "indique", "las", "los", "para", "por", "que", "quiere", "quieres", "una", "bitte",
+    "das", "den", "der", "die", "ein", "eine", "einen", "fur", "ich", "ihr", "ihre", "ist",
+    "mochte", "mochten", "sie", "und", "was", "welche", "welchen", "welches", "wie", "viele",
+    "benotigen", "cuantas", "cuantos", "kind",
 ))  # fmt: skip
 
 

@@ -77,9 +77,10 @@ def _read_as_done(listener: Listener, moves: list[Step]) -> Step | None:
     not count if its reading is doubtful, or if a reference number comes only after it.
     """
     for step in moves:  # A walk may go on into a second task.
-        if _REFERENCE.search(step.reply.text) and not _offers_choice(listener, step.reply):
-            if step.reply.reads_as("done") or "done" in _sentence_types(listener, step):
-                return step
+        if not _REFERENCE.search(step.reply.text) or _offers_choice(listener, step.reply):
+            continue
+        if step.reply.reads_as("done") or "done" in _sentence_types(listener, step):
+            return step
     for back, step in enumerate(reversed(moves)):
         sure, reply = step.reply.utterance.sure, step.reply
         # Where no slots are given, the user seems to have said nothing that could be committed.
@@ -130,15 +131,10 @@ def _likeliest_ending(listener: Listener, moves: list[Step]) -> Step | None:
         news = sum(len(text) for text, key in sentences if key not in seen and key[-1] != "?")
         seen.update(reply.keys)
         asks_on = place < len(moves) - 1 and _offers_choice(listener, reply)
-        if (
-            place
-            and place >= len(moves) - _LAST_MOVES
-            and news
-            and not (asks_on and not _last(moves, place))
-        ):
-            # The latest is likeliest, unless it is only a few words, such as a farewell.
-            if 3 * news >= most:
-                best, most = step, news
+        is_late = place >= max(len(moves) - _LAST_MOVES, 1)
+        # The latest is likeliest, unless it is only a few words, such as a farewell.
+        if is_late and news and 3 * news >= most and (not asks_on or _goes_back(moves, place)):
+            best, most = step, news
     if best and best.reply.utterance.sure and best.reply.reads_as(*_BAD_ENDINGS):
         return None
     return best
@@ -174,12 +170,12 @@ def _sentence_types(listener: Listener, ending: Step) -> list[str]:
 def _sentence_type(listener: Listener, sentence: str) -> str:
     """What the reader takes it for, given that the user has said all that it had to."""
     context = Context()
-    context.told = {slot: DONTCARE for slot in listener.domain.slots or [""]}
+    context.told = dict.fromkeys(listener.domain.slots or [""], DONTCARE)
     context.user_said([Act("affirm")])
     return next((span.label for span in listener.spans(sentence, context)), "ack")
 
 
-def _last(moves: list[Step], place: int) -> bool:
+def _goes_back(moves: list[Step], place: int) -> bool:
     """Whether the walk goes straight back from here, as it does from "Anything else?"."""
     known = {key for step in moves[: place + 1] for key in (*step.asked.keys, *step.reply.keys)}
     return place == len(moves) - 2 and known.issuperset(moves[-1].reply.keys)
@@ -195,9 +191,9 @@ def _markers(graph: Graph, listener: Listener, endings: list[Step]) -> set[str]:
             for step in walk.steps[: walk.steps.index(ending)]:
                 on_the_way.update(step.reply.keys)
         for step in walk.steps:
-            if step.answer.kind in ("no", "option") and step not in endings:
-                if not step.reply.reads_as("done") and not _is_like(step, endings):
-                    after_no.update(step.reply.keys)
+            may_decline = step.answer.kind in ("no", "option")
+            if may_decline and not step.reply.reads_as("done") and not _is_like(step, endings):
+                after_no.update(step.reply.keys)
     markers: set[str] = set()
     for step in endings:
         own = [key for key in step.reply.keys if key not in on_the_way]

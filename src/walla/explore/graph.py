@@ -1,5 +1,6 @@
 """Which answers led from which prompt to which, worked out from the probes' transcripts."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -92,7 +93,7 @@ class Graph:
         return [s for s in self.steps.get(prompt, []) if s.moved and s.answer.kind != "extras"]
 
     def taken(self, prompt: Prompt) -> list[Step]:
-        """The moves from a prompt that lead on: towards an ending, if any is known to be reached."""
+        """The moves from a prompt that lead on: towards an ending, if one is known."""
         moves = self.moves(prompt)
         onward = [step for step in moves if END in self.reach(step.target, prompt)]
         forward = [step for step in moves if step.target not in self.earlier[prompt]]
@@ -129,7 +130,7 @@ class Graph:
         turns = probe.turns
         opening = self.namer.see(turns[0]) if turns and turns[0].speaker == "bot" else NO_REPLY
         steps, asked = [], opening
-        for said, reply in zip(turns, turns[1:], strict=False):
+        for said, reply in itertools.pairwise(turns):
             if said.speaker == "user" and reply.speaker == "bot":
                 answer, seen = msgspec.convert(said.notes["probe"], Answer), self.namer.see(reply)
                 steps.append(Step(asked, answer, seen, moved=seen.prompt != asked.prompt))
@@ -177,9 +178,11 @@ def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
     if kind == "nonsense" and step.reply.reads_as("reprompt") and not step.reply.requested:
         return step.reply.utterance.sure
     asked, reply = step.asked, step.reply
-    if any(reply.requested) and reply.requested != asked.requested:
-        if kind != "nonsense" or asked.prompt == START or asked.reads_as("greet"):
-            return False  # It asks for something else.
+    asks_for_another = any(reply.requested) and reply.requested != asked.requested
+    if asks_for_another and (
+        kind != "nonsense" or asked.prompt == START or asked.reads_as("greet")
+    ):
+        return False
     if kind != "nonsense" and reply.parts.options not in ((), asked.parts.options):
         return False
     results = {(move.answer.meaning, move.reply.prompt) for move in after}

@@ -74,10 +74,15 @@ class Knowledge:
             return BotMap(MAP_FORMAT, varies=True, calls=calls, commits=self.commits)
         graph, domain = self.graph, self.answers.domain
         return BotMap(
-            MAP_FORMAT, list(self.prompts.values()),
-            find_templates(graph, domain, self.slots, self.endings), self.typed, graph.namer.footers,
-            writes_day_first(graph, domain, self.slots), calls=calls, commits=self.commits,
-        )  # fmt: skip
+            MAP_FORMAT,
+            prompts=list(self.prompts.values()),
+            templates=find_templates(graph, domain, self.slots, self.endings),
+            typed=self.typed,
+            footers=graph.namer.footers,
+            day_first=writes_day_first(graph, domain, self.slots),
+            calls=calls,
+            commits=self.commits,
+        )
 
 
 def _said_back_as(answer: dict[str, str]) -> str | None:

@@ -136,11 +136,12 @@ class Planner:
             for slot in [*self.known.doubtful_slots, *others] if prompt != START else others:
                 is_taken = any(answer.meaning == ("value", slot) for answer in taken)
                 tests += [] if is_taken else answers.values(slot, reply, used)[:5]
-        if mapped.slot and any(
-            t.needs.get(mapped.slot) == "optional" for t in answers.ontology.tasks
+        if (
+            mapped.slot
+            and any(t.needs.get(mapped.slot) == "optional" for t in answers.ontology.tasks)
+            and "skip" not in mapped.answers
         ):
-            if "skip" not in mapped.answers:
-                tests += answers.skips(reply) + answers.yes_or_no("no", reply)[:1]
+            tests += answers.skips(reply) + answers.yes_or_no("no", reply)[:1]
         return _distinct([*tests, *self._wordings(reply, given)])
 
     def _tests_for_rejections(
@@ -165,9 +166,10 @@ class Planner:
         tried = {answer.kind for answer in self.graph.tried(reply.prompt)}
         if "nonsense" not in tried or (mapped.takes == "anything" and mapped.kind != "open"):
             return
-        if reply.parts.options and mapped.kind != "open" and not self.known.takes_sentences:
-            if any(p.options and p is not mapped for p in self.known.tested_with("sentence")):
-                return
+        is_menu = reply.parts.options and mapped.kind != "open"
+        menus = [p for p in self.known.tested_with("sentence") if p.options and p is not mapped]
+        if is_menu and menus and not self.known.takes_sentences:  # Another menu took none.
+            return
         own = answers.value(mapped.slot, "plain", reply, given.values()) if mapped.slot else None
         if own and mapped.slot not in answers.yes_no_slots and answers.language == "en":
             yield Answer("sentence", own.name, f"I'd like {own.text}, please", value=own.value)
@@ -223,8 +225,9 @@ class Planner:
                 break
         else:
             if mapped and mapped.slot and mapped.slot not in self.answers.yes_no_slots:
-                if answer := self.answers.value(mapped.slot, mapped.form, reply, used):
-                    return next(iter(self.answers.allowed([answer])), None)
+                value = self.answers.value(mapped.slot, mapped.form, reply, used)
+                for answer in self.answers.allowed([value]):
+                    return answer
         answers = self.answers.allowed(self.again(step.answer, reply, used) for step in usual)
         if not answers:
             return self.answers.nonsense() if graph.takes_nonsense(reply.prompt) else None

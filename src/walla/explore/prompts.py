@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, compress
 from operator import or_
 
@@ -12,6 +12,7 @@ from walla.explore.graph import END, Graph, Step
 from walla.explore.replies import START, Prompt
 from walla.explore.slots import assign_slots, is_yes_or_no
 from walla.language.bot_map import ENDING, MappedPrompt, Takes
+from walla.state.ontology import TaskSpec
 
 _TESTS = ("nonsense", "sentence", "extras", "help")  # Answers that no user would be told to give.
 _MOST_SUGGESTIONS = 6
@@ -169,7 +170,7 @@ class PromptFinder:
                 mapped.answers.setdefault("skip", answer.words)
 
     def _best_moves(self, prompt: Prompt) -> list[Step]:
-        """Those after which most slots can be given. Made-up answers come before any slot's value."""
+        """Those after which most slots can be given. A made-up answer beats a slot's value."""
         moves = [step for step in self.graph.taken(prompt) if step.answer.kind not in _TESTS]
         if is_yes_or_no(self.graph, prompt):
             moves = [step for step in moves if step.answer.kind in ("yes", "no")]
@@ -211,19 +212,14 @@ class PromptFinder:
                     (s for s in best if s in moves), moves[0]
                 ).answer.words
             }
-        found = {}
-        for task in tasks:
-            name = str(task.name.spelled)
+        starts = {task.name.spelled: max(moves, key=partial(self._fit, task)) for task in tasks}
+        return {f"task {name}": step.answer.words for name, step in starts.items()}
 
-            def fit(
-                step: Step, name: str = name, needs: set[str] = set(task.needs)
-            ) -> tuple[bool, float]:
-                ahead = self._slots_after(step)
-                named = step.answer.meaning == ("task", name)
-                return named, len(ahead & needs) / max(len(ahead | needs), 1)
-
-            found[f"task {name}"] = max(moves, key=fit).answer.words
-        return found
+    def _fit(self, task: TaskSpec, step: Step) -> tuple[bool, float]:
+        """Whether an answer names the task, and how far the slots after it are the task's."""
+        ahead, needs = self._slots_after(step), set(task.needs)
+        named = step.answer.meaning == ("task", task.name.spelled)
+        return named, len(ahead & needs) / max(len(ahead | needs), 1)
 
     def _takes(self, prompt: Prompt, mapped: MappedPrompt) -> Takes:
         graph, steps = self.graph, self.graph.steps.get(prompt, [])

@@ -95,9 +95,9 @@ def option_for(domain: Domain, slot: str, value: Value, options: Sequence[Option
     """The option whose title is the value, or else the only one whose title holds it."""
     normal = domain.normalise(slot, value)
     for option in options:
-        if normal in (domain.normalise(slot, option.title), kinds.fold(option.sent)):
-            if not option.sent.isdecimal() or normal == domain.normalise(slot, option.title):
-                return option
+        is_payload = normal == kinds.fold(option.sent) and not option.sent.isdecimal()
+        if is_payload or normal == domain.normalise(slot, option.title):
+            return option
     if domain.compared_as[slot] in ("number", "date"):
         return None
     holding = [each for each in options if find_value(domain, slot, value, each.title)]

@@ -1,4 +1,4 @@
-"""What probing found out about a text bot. It is stored with a run, and `walla explore` saves it."""
+"""What probing found out about a text bot. A run stores it, and `walla explore` saves it."""
 
 from typing import Literal, TypeAlias
 

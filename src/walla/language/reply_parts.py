@@ -17,7 +17,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Chinese:
 TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _MONTH = "|".join(name for name in MONTH_NUMBERS if len(name) > 3)
 _SENTENCE_END = re.compile(
-    rf"\n+|(?<=[。？！])|(?:(?<=[!?…])|(?<=[^\W\d]{{3}}\.)|(?<=[^\w.]\.)|(?<=[^\W\d]{{2}}\.)(?= [^\W\d])"
+    rf"\n+|(?<=[。？！])|(?:(?<=[!?…])|(?<=[^\W\d]{{3}}\.)|(?<=[^\w.]\.)"
+    r"|(?<=[^\W\d]{2}\.)(?= [^\W\d])"
     rf"|(?<=\d\.)(?! (?:{_MONTH})\b)|(?<=\b[ap]\.m\.)(?= (?-i:[A-Z])))[\"')*_]*\s+",
     re.IGNORECASE,
 )

@@ -65,7 +65,7 @@ def said_back(
     domain: Domain, template: Template, sentence: str, told: Mapping[str, Value],
     day_first: bool | None,
 ) -> dict[str, Value]:  # fmt: skip
-    """What the sentence has for each of the template's slots. The user's own value, if it is that."""
+    """What the sentence has for each of the template's slots, spelled as told if it is that."""
     at = 0
     for slot in template.slots:
         if slot not in told:
@@ -122,7 +122,7 @@ def _pattern(*spellings: str) -> re.Pattern[str]:
 
 @lru_cache(1 << 12)
 def _figures(sentence: str) -> list[Span]:
-    """The runs of words that may be a number, an amount, a date or a time: longest first at each."""
+    """The runs of words that may be a number, amount, date or time. Longer ones come first."""
     words = []
     for found in _WORD.finditer(sentence):
         start = found.end() - len(found[0].lstrip(_EDGES))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from walla.analysis.diagnosis.probed import PROBES
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.transcript import Dialogue
@@ -16,17 +17,19 @@ from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
 from walla.tables.text_files import read_text
 
-PROBES = "probes"  # The store, within a run's folder, of the dialogues that are not the crowd's.
 PYTHON_CALLS, URL_CALLS = 1500, 600  # For probing, by default.
 
 
-def prepare_map(supervisor: Supervisor, seed: int) -> list[Dialogue]:
-    """Give the run its bot's map, saved or made now. Returns the probes that it took."""
+def prepare_map(supervisor: Supervisor, seed: int, most: int | None = None) -> list[Dialogue]:
+    """Give the run its bot's map, saved or made now. Returns the probes that it took.
+
+    `most` caps their calls.
+    """
     context, probes = supervisor.context, list[Dialogue]()
     config, project = context.config, context.project
     if config.explore.map:
         bot_map = load_map(project.path(config.explore.map))
-    elif calls := _probing_calls(config):
+    elif calls := _probing_calls(config) if most is None else min(_probing_calls(config), most):
         supervisor.do(ready)
         bot_map, probes = map_bot(supervisor, calls, seed)
     else:
