@@ -19,6 +19,8 @@ from .dialogue.transcript import ToolCall as ToolCall
 from .dialogue.transcript import Utterance as Utterance
 from .dialogue.transcript import Violation as Violation
 from .errors import WallaError as WallaError
+from .experiments.baseline import Baseline as Baseline
+from .experiments.changes import Change as Change
 from .importers.corpus import import_corpus as import_corpus
 from .importers.drafting import init as init
 from .importers.exporting import export as export

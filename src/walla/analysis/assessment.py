@@ -6,8 +6,10 @@ from typing import Any
 
 import msgspec
 
+from walla.analysis.calls import spending, total_calls
 from walla.analysis.diagnosis.failed_requests import FAILED_REQUEST
 from walla.analysis.diagnosis.findings import Finding
+from walla.analysis.diagnosis.probed import Experimented
 from walla.analysis.diagnosis.service import SERVICE_UNKNOWN
 from walla.analysis.gates import Gate, check_gates
 from walla.analysis.latency import Latency, latency
@@ -17,6 +19,7 @@ from walla.analysis.summary import Summary, summarize
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
+from walla.experiments.coverage import Coverage
 from walla.store.batch import Batch
 from walla.store.store import Store
 
@@ -62,6 +65,12 @@ class Assessment:
     @cached_property
     def not_understood(self) -> list[Phrase]:
         return not_understood(self.store)
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        """What a run's experiments tried, if it had any."""
+        saved = Experimented.of(self.store)
+        return saved.coverage if saved else None
 
     @cached_property
     def latency(self) -> Latency | None:
@@ -140,6 +149,9 @@ class Assessment:
         words = self.word_errors
         where_known = {
             "seed": self.store.manifest.about.get("seed"),
+            "calls": total_calls(self.store) or None,
+            "spent": spending(self.store) or None,
+            "coverage": self.coverage,
             "unjudged": self.unjudged,
             "stopped_early": self.stopped_early,
             "restarted": self.restarted or None,

@@ -16,6 +16,7 @@ from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.speech import is_spoken
 from walla.dialogue.transcript import Dialogue
+from walla.engine.capped import CappedPart
 from walla.engine.context import RunContext
 from walla.engine.jobs import Part, Replay, ready
 from walla.engine.supervisor import Supervisor
@@ -53,8 +54,9 @@ def _remove_if_empty(folder: Path) -> None:
 def simulate(
     supervisor: Supervisor, *, n: int | None = None, seed: int | None = None,
     out: str | Path | None = None, resume: bool = False, force: bool = False,
+    calls: int | None = None,
 ) -> Store:  # fmt: skip
-    """Start or resume a run, and hold all of its dialogues."""
+    """Start or resume a run, and hold all of its dialogues, or as many as fit in `calls`."""
     if n is not None and not 1 <= n <= MOST_DIALOGUES:
         raise WallaError(f"-n is {n:,}. Give 1 to {MOST_DIALOGUES:,} dialogues a population.")
     if resume and out is None:
@@ -83,7 +85,10 @@ def simulate(
             store.discard_unfinished()
             _count_restarts(store, store_journals(store))
             try:
-                _complete(supervisor, store)
+                if calls is None or _most_calls(store, context.config) <= calls:
+                    _complete(supervisor, store)
+                else:
+                    _complete_within(supervisor, store, calls)
             except BaseException:
                 supervisor.stop()
                 store.discard_unfinished()
@@ -146,6 +151,28 @@ def _least_part(config: Config) -> int:
 def _usual_size(config: Config) -> int:
     """A spoken dialogue takes seconds."""
     return 10 if is_spoken(config.bot, config.channel) else config.bot.default_dialogues
+
+
+def _most_calls(store: Store, config: Config) -> int:
+    """That the dialogues which a run still lacks could take."""
+    about = store.manifest.about
+    return int(about["n"] * len(about["populations"]) - len(store)) * (config.run.max_turns + 1)
+
+
+def _complete_within(supervisor: Supervisor, store: Store, calls: int) -> None:
+    """Hold the dialogues that fit, and make the run that size."""
+    about = store.manifest.about
+    size, stored = len(about["populations"]), {n for part in store.parts() for n in part}
+    start, spent = next(n for n in count() if n not in stored), 0
+    stop = min((n for n in stored if n > start), default=about["n"] * size)
+    with progress("Dialogues", about["n"] * size) as show:
+        job = CappedPart(store.path.resolve(), about["seed"], range(start, stop), calls)
+        for _, (_, spent, restarts) in supervisor.results([job], lambda live: show(start + live)):
+            _count_restarts(store, restarts)
+    if not len(store):
+        raise WallaError(f"No dialogue ended within {calls:,} calls. Raise --calls.")
+    n = -(-store.parts()[-1].stop // size)
+    store.update_about({"n": n, "crowd_calls": about.get("crowd_calls", 0) + spent})
 
 
 def _complete(supervisor: Supervisor, store: Store) -> None:

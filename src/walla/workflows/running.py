@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from walla.analysis.assessment import MEASURE, Assessment
+from walla.analysis.calls import record_spending, total_calls
 from walla.analysis.diagnosis.diagnose import diagnose
 from walla.analysis.quality.measure import QualityMeasure
 from walla.config.project import Configuration, Project, load_project
@@ -15,7 +16,7 @@ from walla.engine.context import RunContext
 from walla.engine.runs import simulate
 from walla.report.files import File, check_free
 from walla.store.store import MANIFEST, Store
-from walla.workflows.probing import prepare_map, store_probes
+from walla.workflows.experimenting import Preliminaries, cap_for, crowd_calls, probe_and_experiment
 from walla.workflows.reporting import REPORT, write_reports
 
 
@@ -45,27 +46,35 @@ def run(
     bot: Callable[[], Any] | None = None,
     junit: File = None,
     markdown: File = None,
+    calls: int | None = None,
 ) -> Run:
     """Hold `n` dialogues for each population, diagnose them, and write the report into `out`.
 
     `bot` stands in for the configuration's. `force` replaces an earlier run in `out`, and
-    `resume` completes it. `cluster` is the address of a Dask scheduler.
+    `resume` completes it. `cluster` is the address of a Dask scheduler. `calls` caps all calls
+    to the bot, and the run holds as many dialogues as fit.
     """
     began = time.perf_counter()
     project = load_project(config, bot=bot)
     check_free(junit, markdown, force=force)
-    measure = _check_gates(project)
+    measure, cap = _check_gates(project), cap_for(project.config, calls, n)
     with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
         if resume and out and (Path(out) / MANIFEST).exists():
-            probes, project.bot_map = [], Store(out).manifest.about.get("map")
+            before, project.bot_map = Preliminaries(), Store(out).manifest.about.get("map")
         else:
             if out:
                 Store.check_free(Path(out), force=force)
-            probes = prepare_map(supervisor, seed or 0)
-        store = simulate(supervisor, n=n, seed=seed, out=out, resume=resume, force=force)
-        store_probes(store, probes)
+            before = probe_and_experiment(supervisor, seed or 0, cap)
+        left = None if cap is None else cap - before.calls
+        store = simulate(
+            supervisor, n=n, seed=seed, out=out, resume=resume, force=force, calls=crowd_calls(left)
+        )
+        before.store(store)
         result = Run(store, [])
-        result.findings = diagnose(store, supervisor, sample=result.sample)
+        stored = result.summary.turns + result.summary.dialogues * supervisor.context.opens
+        record_spending(store, "crowd", max(stored, store.manifest.about.get("crowd_calls", 0)))
+        left = None if cap is None else max(cap - total_calls(store), 0)
+        result.findings = diagnose(store, supervisor, sample=result.sample, calls=left)
     if measure:
         measure.save(store.path / MEASURE)
     write_reports(result, junit=junit, markdown=markdown, force=force)

@@ -5,9 +5,11 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 
+from walla.analysis.calls import record_spending, spending
 from walla.analysis.diagnosis.failed_requests import failed_requests
 from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.analysis.diagnosis.grouping import NO_MATCH, Draft, drafts, statistics
+from walla.analysis.diagnosis.probed import failures_in_probes, with_experiments
 from walla.analysis.diagnosis.replay import OutOfBudget, Replayer
 from walla.analysis.diagnosis.served import RunFacts
 from walla.analysis.diagnosis.service import SERVES_NOBODY, check_service
@@ -47,35 +49,39 @@ class _Saved(msgspec.Struct):
 
 def diagnose(
     store: Store, supervisor: Supervisor | None = None, *, project: Project | None = None,
-    recheck: bool = False, sample: Batch | None = None,
+    recheck: bool = False, sample: Batch | None = None, calls: int | None = None,
 ) -> list[Finding]:  # fmt: skip
     """A run's or a corpus's findings: bugs first, then by how many dialogues they hurt.
 
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
     `recheck` applies the rules even to dialogues that were stored with their violations.
-    `sample` is the store's first dialogues, if they have been read already.
+    `sample` is the store's first dialogues, if they have been read already. `calls` caps the replays.
     """
     checker = supervisor.context.checker if supervisor else Checker.for_store(store, project)
     survey = Survey(store, sample or first_dialogues(store), checker, recheck=recheck)
     found = sorted(drafts(survey), key=lambda draft: _rank(draft.finding))
     overall = list(statistics(survey, found))
+    found += failures_in_probes(store, found, checker)
     for bug in _bugs(found):
         _demote_if_doubted(bug, checker)
 
     confirmed, requests = set[str](), list[Finding]()
     if supervisor:
-        budget = _budget(supervisor.context.config, survey.turns)
+        budget = _budget(supervisor.context.config, survey.turns, store)
+        budget = budget if calls is None else min(budget, calls)
         seed = store.manifest.about["seed"]
+        replayer, shrinker = Replayer(supervisor, seed, budget), Shrinker(supervisor, seed)
         if "unreachable" in survey.outcomes:
-            replayer = Replayer(supervisor, seed, budget)
             requests = failed_requests(store.batches(), replayer)
             budget = replayer.allowance
         unexplained = [
             draft for draft in found
             if draft.finding.kind == NO_MATCH and "doubt" not in draft.examples[0][1].notes
         ]  # fmt: skip
-        confirmed = _shrink(_bugs(found) + unexplained, Shrinker(supervisor, seed), budget)
+        confirmed = _shrink(_bugs(found) + unexplained, shrinker, budget)
+        if not recheck:
+            record_spending(store, "shrinking", replayer.spent + shrinker.spent)
     facts = RunFacts(
         store.manifest.roles, may_sell_out=checker.has_state,
         may_commit_silently=checker.in_words and not _announces_commits(survey),
@@ -86,8 +92,8 @@ def diagnose(
     if store.manifest.kind == "run" and (service := _service(survey, _bugs(found), facts)):
         # Where all fail, nothing goes with failure.
         overall = [service] if service.kind == SERVES_NOBODY else [service, *overall]
-    overall = [each for each in overall + requests if not checker.ignores(each.kind, each.key)]
-    findings = sorted([draft.finding for draft in found] + overall, key=_rank)
+    every = with_experiments(store, found, overall + requests)
+    findings = sorted((f for f in every if not checker.ignores(f.kind, f.key)), key=_rank)
     if supervisor:
         with replacing(store.path / SAVED) as file:
             file.write_bytes(msgspec.json.encode(_Saved(survey.dialogues, findings)))
@@ -170,10 +176,11 @@ def _service(survey: Survey, bugs: list[Draft], facts: RunFacts) -> Finding | No
     return finding
 
 
-def _budget(config: Config, turns: int) -> int:
+def _budget(config: Config, turns: int, run: Store) -> int:
     """Calls for replays. By default, a slow bot is not kept much longer than its run took."""
     if config.diagnosis.budget is not None:
-        return config.diagnosis.budget
+        earlier = (spending(run).get(purpose) for purpose in ("probing", "experiments"))
+        return max(config.diagnosis.budget - sum(each.calls for each in earlier if each), 0)
     least, most = URL_BUDGET if config.bot.is_external else PYTHON_BUDGET
     return min(max(turns // 2, least), most)
 
@@ -199,7 +206,8 @@ def _shrink_one(bug: Draft, shrinker: Shrinker, confirmed: set[str]) -> None:
             confirmed.add(finding.key)
         if shrunk.recurs:
             finding.example, finding.goal = example_of(shrunk.dialogue.turns), shrunk.dialogue.goal
-            finding.numbers.insert(0, finding.numbers.pop(place))
+            if finding.numbers:
+                finding.numbers.insert(0, finding.numbers.pop(place))
             finding.shrunk = not shrunk.flaky
             if shrunk.leaks:  # The rule's own remedy would mislead.
                 remedy = BUILT_IN[fault.kind].detail if fault.kind in BUILT_IN else ""

@@ -8,6 +8,7 @@ import msgspec
 from walla.dialogue.acts import Act, Speaker
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue, Severity, ToolCall, Utterance, Violation
+from walla.experiments.changes import Experiment
 
 NUMBERS_KEPT = 20
 
@@ -77,6 +78,10 @@ class Finding(msgspec.Struct, kw_only=True):
     flaky: bool = False  # The bot answered differently when the dialogue was replayed.
     shrunk: bool = False  # The example was replayed, and cut down while it showed the fault.
     goal: Goal | None = None  # Of the example's user.
+    control: list[ExampleTurn] | None = None  # The other dialogue of an experiment's pair.
+    experiment: Experiment | None = None  # How to hold that pair again.
+    about: str = ""  # The slot that an experiment found at fault.
+    probe: int | None = None  # The example's number among the probes, if it is not the crowd's.
 
 
 def example_of(turns: Iterable[Utterance]) -> list[ExampleTurn]:

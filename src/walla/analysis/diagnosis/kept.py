@@ -11,6 +11,7 @@ import msgspec
 
 from walla.analysis.diagnosis.failed_requests import FAILED_REQUEST, REPLAYS, fails_alike
 from walla.analysis.diagnosis.findings import ExampleTurn, Finding, example_of, until
+from walla.analysis.diagnosis.probed import PROBES
 from walla.analysis.diagnosis.replay import answers_differ, faults_in, play, require_reached
 from walla.analysis.diagnosis.service import FLOOR, SERVES_FEW, SERVES_NOBODY
 from walla.analysis.diagnosis.shrinking import Shrinker
@@ -20,7 +21,9 @@ from walla.dialogue.transcript import Dialogue
 from walla.engine.context import RunContext
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, relative, suggest, too_new
-from walla.store.store import Store, StorePath
+from walla.experiments.changes import Experiment
+from walla.experiments.replaying import repeat
+from walla.store.store import MANIFEST, Store, StorePath
 from walla.tables.text_files import read_text
 
 FORMAT = 1
@@ -45,6 +48,9 @@ class Kept(msgspec.Struct, kw_only=True):
     # Other users' turns, played at the same time: a bot cannot mix up a user with its own copies.
     # For a failed request, a turn that went through, to show that the bot is not simply down.
     alongside: list[list[ExampleTurn]] = []
+    control: list[ExampleTurn] | None = None  # These two are set for an experiment's finding.
+    experiment: Experiment | None = None
+    map: dict[str, Any] | None = None  # The run's, so that the bot is read as it was then.
 
 
 class Replayed(NamedTuple):
@@ -53,6 +59,7 @@ class Replayed(NamedTuple):
     shows: bool  # The kept fault, or some other bug, is there.
     changed: bool  # The bot's acts differ from those recorded.
     title: str = ""  # Of the kept finding.
+    control: Dialogue | None = None  # For an experiment, the other dialogue of the pair.
 
 
 def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
@@ -64,7 +71,8 @@ def keep(store: StorePath, finding: Finding, folder: str | Path) -> Path:
         config = relative(Path(about["folder"], about.get("file") or ""), folder)
     kept = Kept(
         kind=finding.kind, title=finding.title, config=config, goal=finding.goal,
-        flaky=finding.flaky, example=finding.example,
+        flaky=finding.flaky, example=finding.example, control=finding.control,
+        experiment=finding.experiment, map=about.get("map"),
     )  # fmt: skip
     if finding.flaky:
         others = (each for each in store if each.goal != finding.goal)
@@ -98,7 +106,11 @@ def replay(
     if kept.format > FORMAT:
         raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
-    context = RunContext(load_project(config, bot=bot))
+    context = RunContext(_with_map(load_project(config, bot=bot), kept.map))
+    if kept.experiment:
+        with Supervisor(context) as supervisor:
+            recorded = _dialogue(0, kept.example, None)
+            return _repeat(kept.experiment, recorded, supervisor)._replace(title=kept.title)
     known = ["hang", FAILED_REQUEST, *_UNSERVED, *(rule.kind for rule in context.checker.rules)]
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
@@ -112,15 +124,31 @@ def replay_stored(
     bot: Callable[[], Any] | None = None,
 ) -> Replayed:  # fmt: skip
     """Play a stored dialogue against today's bot: by default, the one that its run names."""
-    store = Store(store)
-    if config is None and store.manifest.kind == "run":
-        config = Project.recorded(store.manifest)
+    run = store = Store(store)
+    if store.path.resolve().name == PROBES and (store.path.resolve().parent / MANIFEST).exists():
+        run = Store(store.path.resolve().parent)
+    if config is None and run.manifest.kind == "run":
+        config = Project.recorded(run.manifest)
         if not config.folder.is_dir():
             raise WallaError(f"The run's bot was in {config.folder}, which is gone. Add --config.")
-    seed = store.manifest.about.get("seed", 0)
+    seed = run.manifest.about.get("seed", 0)
     project, dialogue = load_project(config or "walla.toml", bot=bot), store[number]
-    with Supervisor(RunContext(project)) as supervisor:
+    with Supervisor(RunContext(_with_map(project, run.manifest.about.get("map")))) as supervisor:
+        if experiment := dialogue.notes.get("experiment"):
+            return _repeat(msgspec.convert(experiment, Experiment), dialogue, supervisor)
         return _play_once(dialogue, supervisor, seed, None)
+
+
+def _with_map(project: Project, bot_map: dict[str, Any] | None) -> Project:
+    project.bot_map = bot_map or project.bot_map
+    return project
+
+
+def _repeat(experiment: Experiment, recorded: Dialogue, supervisor: Supervisor) -> Replayed:
+    changed, control, fault = repeat(supervisor, experiment)
+    shown = until(changed, len(recorded.user_turns))
+    differs = answers_differ(recorded, shown, supervisor.context.ontology)
+    return Replayed(changed, [fault] if fault else [], bool(fault), differs, control=control)
 
 
 def _test(kept: Kept, supervisor: Supervisor) -> Replayed:

@@ -6,6 +6,7 @@ from walla.analysis.diagnosis.findings import Fault, faults_of
 from walla.checks.checker import Checker
 from walla.checks.misheard import misheard
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.engine.capped import calls_in
 from walla.engine.runs import replay
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
@@ -31,13 +32,16 @@ class Replayer:
 
     def __init__(self, supervisor: Supervisor, seed: int, allowance: int = 0) -> None:
         self.supervisor, self.seed, self.allowance = supervisor, seed, allowance
+        self.spent = 0
 
     def play(self, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
         calls = sum(len(dialogue.user_turns) + 1 for dialogue in dialogues)
         if calls > self.allowance:
             raise OutOfBudget
         self.allowance -= calls
-        return play(self.supervisor, dialogues, self.seed)
+        played = play(self.supervisor, dialogues, self.seed)
+        self.spent += sum(map(calls_in, played))
+        return played
 
 
 def require_reached(played: Dialogue) -> Dialogue:

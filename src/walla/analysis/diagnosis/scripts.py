@@ -53,7 +53,9 @@ def _without_some_turns(script: Script) -> Iterator[Script]:
 def _with_two_turns_joined(script: Script) -> Iterator[Script]:
     for k, (turn, following) in enumerate(pairwise(script)):
         acts = turn.acts + following.acts
-        only_values = all(act.name in ("inform", "task") for act in acts)
+        only_values = bool(turn.acts and following.acts) and all(
+            act.name in ("inform", "task") for act in acts
+        )
         if only_values and len({a.slot for a in acts}) == len(acts) and turn.task == following.task:
             yield [*script[:k], _with_acts(turn, acts), *script[k + 2 :]]
 

@@ -35,6 +35,9 @@ def run(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to hold the dialogues.")
     ] = None,
+    calls: Annotated[
+        int | None, typer.Option(help="The most calls to the bot in all. For a url, 2,500.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Complete the run at --out.")] = False,
     force: Force = False,
     junit: Junit = None,
@@ -50,7 +53,7 @@ def run(
     try:
         result = running.run(
             config, n=n, seed=seed, out=out, jobs=jobs, cluster=cluster, resume=resume,
-            force=force, junit=junit, markdown=markdown,
+            force=force, junit=junit, markdown=markdown, calls=calls,
         )  # fmt: skip
     except KeyboardInterrupt:
         if out and (out / MANIFEST).exists():

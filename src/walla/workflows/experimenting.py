@@ -1,0 +1,79 @@
+"""Sharing a run's calls among probing, experiments, the crowd and shrinking."""
+
+from dataclasses import dataclass, field
+
+from walla.analysis.calls import record_spending
+from walla.analysis.diagnosis.probed import Experimented
+from walla.config.schema import Config
+from walla.config.speech import is_spoken
+from walla.dialogue.transcript import Dialogue
+from walla.engine.capped import calls_in
+from walla.engine.jobs import ready
+from walla.engine.supervisor import Supervisor
+from walla.errors import WallaError
+from walla.experiments.running import Outcome, run_experiments
+from walla.store.store import Store
+from walla.workflows.probing import prepare_map, store_probes
+
+URL_CAP = 2500  # By default, on all of a run's calls to a `url`.
+PYTHON_CALLS, EXTERNAL_CALLS = 1500, 600  # For experiments, at most.
+
+_FOR_THE_CROWD = 100  # Calls that are set aside first, since the verdict needs some users.
+_PROBING_SHARE, _EXPERIMENTS_SHARE, _CROWD_SHARE = 0.45, 0.8, 0.8  # Each of what is then left.
+
+
+def cap_for(config: Config, calls: int | None, n: int | None) -> int | None:
+    """The most calls that a run may make. None for no cap."""
+    if calls is not None and calls < 1:
+        raise WallaError(f"--calls is {calls}. Give 1 or more.")
+    return URL_CAP if calls is None and n is None and config.bot.url else calls
+
+
+def crowd_calls(left: int | None) -> int | None:
+    """The rest is kept for shrinking."""
+    return left and max(int(_CROWD_SHARE * left), min(left, _FOR_THE_CROWD))
+
+
+@dataclass
+class Preliminaries:
+    """What was held before the crowd."""
+
+    probes: list[Dialogue] = field(default_factory=list)
+    probe_commits: int = 0
+    experiments: Outcome | None = None
+
+    @property
+    def calls(self) -> int:
+        tried = self.experiments.dialogues if self.experiments else []
+        return sum(map(calls_in, self.probes + tried))
+
+    def store(self, run: Store) -> None:
+        dialogues, probing = [*self.probes], sum(map(calls_in, self.probes))
+        if self.probes:
+            record_spending(run, "probing", probing, self.probe_commits)
+        if outcome := self.experiments:
+            for finding in outcome.findings:
+                finding.probe = (finding.probe or 0) + len(self.probes)
+            for dialogue in outcome.dialogues:
+                dialogue.id = str(len(dialogues))
+                dialogues.append(dialogue)
+            record_spending(run, "experiments", self.calls - probing, outcome.commits)
+            Experimented(outcome.findings, outcome.coverage).save(run)
+        store_probes(run, dialogues)
+
+
+def probe_and_experiment(supervisor: Supervisor, seed: int, cap: int | None) -> Preliminaries:
+    project, config = supervisor.context.project, supervisor.context.config
+    spare = None if cap is None else max(cap - _FOR_THE_CROWD, 0)
+    held = Preliminaries(prepare_map(supervisor, seed, spare and int(_PROBING_SHARE * spare)))
+    held.probe_commits = (project.bot_map or {}).get("commits", 0) if held.probes else 0
+    calls = EXTERNAL_CALLS if config.bot.is_external else PYTHON_CALLS
+    if spare is not None:
+        calls = min(calls, int(_EXPERIMENTS_SHARE * (spare - held.calls)))
+    if config.diagnosis.budget is not None:
+        calls = min(calls, (config.diagnosis.budget - held.calls) // 2)
+    in_acts = config.bot.level == "acts" and not config.bot.policy
+    if calls > 0 and (in_acts or project.bot_map) and not is_spoken(config.bot, config.channel):
+        supervisor.do(ready)
+        held.experiments = run_experiments(supervisor, calls, seed)
+    return held
