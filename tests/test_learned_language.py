@@ -1,12 +1,12 @@
 import pytest
 from test_text_medium import CITY, bot_of, city_in, outcomes
 from text_bots import dialogues
-from walla.dialogue.batch import Batch
 
 from walla import Act
 from walla.dialogue.acts import Roles
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.store.batch import Batch
 from walla.store.store import Manifest, Store, write_part
 
 
@@ -25,7 +25,7 @@ def taught():
         logs.append(Dialogue(str(number), turns))
     manifest = Manifest(kind="corpus", domain=Domain(), roles=Roles(bot={"ASK": "request"}))
     store = Store.create("logs", manifest)
-    write_part(store.path, Batch.of(store.book, logs))
+    write_part(store.path, Batch.of(logs))
     return CITY | {"language": {"corpus": "logs"}}
 
 

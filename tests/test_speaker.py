@@ -136,3 +136,70 @@ def test_an_inverted_question_is_answered_and_heard_the_other_way_round(question
 def test_a_slot_that_is_named_by_a_verb_is_asked_for_by_a_noun():
     own = listener({"departs": {"values": ["9:00"]}})
     assert all("the departure time?" in text for text in texts(own, "greet", "request(departs)"))
+
+
+DETAILS = {
+    "name": {"values": ["Tom", "Ada Berg"]}, "phone": {"values": ["555 0100", "555 0199"]},
+    "email": {"kind": "text"}, "address": {"kind": "text"}, "recipient_email": {"kind": "text"},
+    "doctor_name": {"values": ["Lee", "Okafor"]}, "mobile": {"values": ["Pixel", "Galaxy"]},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("indirect", [False, True])
+@pytest.mark.parametrize("asked", [False, True])
+@pytest.mark.parametrize("slot", ["name", "phone", "email", "address", "recipient_email"])
+def test_a_detail_is_stated_and_never_wished_for(slot, asked, indirect):
+    own = listener(DETAILS)
+    act, prompt = Act("inform", slot, own.domain.values(slot)[0]), f"request({slot})"
+    prompt = prompt if asked else "greet"
+    for text in texts(own, prompt, str(act), indirect):
+        assert not re.search("make it|want|need|like|prefer|please|thinking", text.lower())
+        assert ("my " in text.lower()) <= (slot != "recipient_email")
+        assert own.user(text, context_after(prompt, speaker="bot", using=own)).acts == (act,), text
+
+
+@pytest.mark.parametrize("turn", ["inform(doctor_name=Lee)", "inform(mobile=Pixel)"])
+def test_a_choice_is_a_wish_whatever_its_slot_is_called(turn):
+    said = texts(listener(DETAILS), "greet", turn)
+    assert any(text.startswith("I'd like") for text in said)
+    assert not any(text.startswith("My") for text in said)
+
+
+def test_most_answers_are_the_value_alone():
+    speaker, context = Speaker(LISTENER), context_after("request(seat)", speaker="bot")
+    said = [speaker.say([Act("inform", "seat", "window")], context, k)[0] for k in range(100)]
+    assert said.count("window") > 60
+
+
+def test_the_unnamed_task_is_not_called_main():
+    said = Speaker(LISTENER).rephrasings([Act("task", None, "main")])
+    assert said
+    assert not any("main" in text for text in said)
+
+
+def test_another_language_gets_no_english_for_details(tmp_path):
+    (tmp_path / "de.toml").write_text('[say]\nanswer = ["{} bitte"]\ninform = ["gern {}"]')
+    own = listener(DETAILS, language={"phrasebook": "de.toml"})
+    assert texts(own, "request(name)", "inform(name=Tom)") == {"Tom bitte", "Gern Tom"}
+    assert texts(own, "greet", "inform(name=Tom)") == {"Gern Tom"}
+
+
+@pytest.mark.parametrize(
+    ("slot", "table", "pattern"),
+    [
+        ("email_address", {}, r".+@example\.\w+"),
+        ("customerPhone", {}, r"\d{3} 555 01\d\d"),
+        ("customer_id", {}, r"\d{6}"),
+        ("city_name", {}, "Paris|Berlin|Madrid|London"),
+        ("guest_name", {}, r"[A-Z]\w+ [A-Z]\w+"),
+        ("q1", {"asked": ["What is your street address?"]}, ".* (Road|Street)|Calle .*"),
+        ("day", {}, r"2031-03-\d\d"),
+        ("age", {"kind": "number"}, r"[2-6]\d"),
+        ("date_of_birth", {"kind": "date"}, r"19\d\d-.*"),
+        ("room_number", {"kind": "number"}, r"[1-6]"),
+    ],
+)
+def test_made_up_values_fit_their_slot(slot, table, pattern):
+    values = listener({slot: {"kind": "text"} | table}).domain.values(slot)
+    assert values
+    assert all(re.fullmatch(pattern, str(value)) for value in values)

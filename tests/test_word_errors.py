@@ -82,3 +82,26 @@ def test_a_new_code_slips_as_those_of_its_shape_did():
     heard = [errors.garble(code, rng) for code in ["WA304", "AB99"] * 100]
     assert heard[::2].count("why one oh one") > 90
     assert heard[1::2].count("AB99") > 90
+
+
+@pytest.mark.parametrize(
+    ("said", "heard", "errors"),
+    [
+        ("4, please", "Four please.", 0),
+        ("twenty-two", "22", 0),
+        ("2027-03-09", "march ninth twenty twenty seven", 0),
+        ("16:30", "430 p.m.", 0),
+        ("5:00 pm", "5.00pm.", 0),
+        ("9:05 am", "nine oh five a m", 0),
+        ("$1,200", "one thousand two hundred dollars", 0),
+        ("202 555 0142", "2025550142", 0),
+        ("4", "for", 1),
+        ("4", "forty", 1),
+        ("15", "fifty", 1),
+        ("1.50", "150", 1),
+        ("4 pm", "four a.m.", 1),
+    ],
+)
+def test_another_spelling_of_a_number_is_no_error(said, heard, errors):
+    assert count_errors(said, heard)[0] == errors
+    assert keyword_error_rate(said, heard, [said.removesuffix(", please")]) == errors

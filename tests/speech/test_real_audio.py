@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from walla.channels.speech.acoustics import PAUSE, mix, telephone
 from walla.channels.speech.audio import RATE, BrokenAudio, decode, encode, power
 from walla.channels.speech.cache import Cache
-from walla.channels.speech.voices import pronounceable
 from walla.errors import WallaError
+from walla.language.aloud import pronounceable
 
 
 def tone(hertz, rate=RATE, seconds=1):
@@ -109,6 +109,7 @@ def test_a_telephone_passes_only_its_band():
 
 def test_dates_and_amounts_are_read_out_as_people_do():
     assert pronounceable("$1,200.50 on 2027-03-04") == "1,200.50 dollars on March 4, 2027"
+    assert pronounceable("16:30, 09:00 or 5:00 pm") == "4:30 pm, 9 am or 5 pm"
 
 
 def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago(tmp_path):

@@ -9,9 +9,12 @@ import msgspec
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Scalar, Value
+from walla.dialogue.examples import fitting_values
 from walla.errors import suggest
 
 Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+UNNAMED_TASK = "main"  # The one task of a domain that lists none.
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 _TRUTHS = dict.fromkeys(_YES, "yes") | dict.fromkeys(_NO, "no")
@@ -133,11 +136,14 @@ class Domain(Section, frozen=True, kw_only=True, dict=True):
         }
 
     def values(self, slot: str) -> list[Value]:
-        """The values that goals and errors are drawn from: those listed, then the table's."""
+        """The values that goals and errors are drawn from: those listed, then the table's.
+
+        A slot that has neither gets made-up values that fit it.
+        """
         known = self.slots[slot]
         column = self.entities.columns.get(slot, []) if self.entities else []
         found = [value for value in dict.fromkeys([*known.values, *column]) if value is not None]
-        return found or kinds.examples(known.kind, self.now)
+        return found or fitting_values(slot, known.kind, known.asked, self.now)
 
 
 def _implied(values: list[Value], now: datetime) -> kinds.Kind | Literal["truth"]:
@@ -158,4 +164,4 @@ def only_task(slots: dict[str, Slot], ends: Literal["done", "offer"] = "done") -
         requestable=[name for name, slot in slots.items() if slot.requestable],
         ends=ends,
     )
-    return {"main": task}
+    return {UNNAMED_TASK: task}

@@ -8,9 +8,11 @@ from rapidfuzz.distance import Levenshtein
 
 from walla.dialogue.acts import Value
 from walla.dialogue.kinds import fold
+from walla.language.aloud import respelled
 
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0eff]"  # With the marks that \w leaves out.
 WORD = re.compile(rf"{_LETTER}+(?:['’:.]{_LETTER}+)*")
+_DIGIT = re.compile(r"\d")
 
 
 def words(text: str) -> list[str]:
@@ -24,9 +26,18 @@ def distance(said: Sequence[str], heard: Sequence[str]) -> int:
 
 
 def count_errors(said: str, heard: str) -> tuple[int, int]:
-    """Word errors, and words said."""
+    """Word errors, and words said. Another way to write a number, date or time is no error."""
     spoken = words(said)
-    return distance(spoken, words(heard)), len(spoken)
+    errors = distance(spoken, words(heard))
+    if errors and _DIGIT.search(said + heard):
+        errors = min(errors, distance(_digit_by_digit(said), _digit_by_digit(heard)))
+    return errors, len(spoken)
+
+
+def _digit_by_digit(text: str) -> list[str]:
+    """Words, with whole numbers split up: recognisers group a phone number's digits at will."""
+    found = words(respelled(text))
+    return [part for word in found for part in (word if word.isdecimal() else [word])]
 
 
 def word_error_rate(said: str, heard: str) -> float:
@@ -41,7 +52,7 @@ def keywords(said: str, heard: str, values: Iterable[Value]) -> list[tuple[str, 
     for value in values:
         own = words(str(value))
         if (at := _find(own, spoken)) is not None:
-            lost = _find(own, received) is None
+            lost = _find(own, received) is None and not _holds(heard, str(value))
             instead = aligned(spoken, received)[at : at + len(own)] if lost else []
             found.append((str(value), " ".join(filter(None, instead)) if lost else None))
     return found
@@ -65,6 +76,14 @@ def aligned(said: Sequence[str], heard: Sequence[str]) -> list[str]:
         for offset, word in enumerate(heard[edit.dest_start : edit.dest_end]):
             out[joins if edit.tag == "insert" else edit.src_start + offset].append(word)
     return [" ".join(each) for each in out]
+
+
+def _holds(text: str, value: str) -> bool:
+    """Whether a text has a value in any spelling. The value's digits may be grouped anew."""
+    pieces = (re.escape(piece) for piece in _digit_by_digit(value))
+    pattern = rf"(?<!\S)(?<!\d ){' ?'.join(pieces)}(?!\S| \d)"
+    found = _DIGIT.search(text + value) and re.search(pattern, " ".join(words(respelled(text))))
+    return bool(found)
 
 
 def _find(part: list[str], whole: list[str]) -> int | None:

@@ -1,13 +1,24 @@
 """The patterns that can say one act in a domain."""
 
+import re
 from collections import Counter
 from functools import cache
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import DONTCARE, Act
+from walla.dialogue.domain import UNNAMED_TASK
+from walla.dialogue.examples import topic_of
 from walla.language.lexicon import Lexicon
 from walla.language.phrasebook import Phrasebook
 from walla.language.topics import Topics, name_words
+
+# The topics whose values are facts about someone, each with what such a value must hold. A `phone`
+# that lists makes of phone is a wish like any other.
+_DETAILS = {
+    "name": r"^\D+$", "first_name": r"^\D+$", "last_name": r"^\D+$", "phone": r"(\d\D{0,2}){6}",
+    "email": "@", "address": r"\d", "postcode": r"\d", "code": r"(\d\D?){4}",
+    "birth_date": r"\d", "age": r"^\d+$",
+}  # fmt: skip
 
 
 class Patterns:
@@ -23,6 +34,8 @@ class Patterns:
         counts = Counter(value for pool in pools.values() for value in pool)
         # The slots whose values could be another's.
         self.shared = {slot for slot, pool in pools.items() if any(counts[v] > 1 for v in pool)}
+        self.about, self.own_words = phrasebook.say_about, set(phrasebook.listed("own"))
+        self._as_detail = cache(self._detail_phrases)
         self._is_safe = cache(self._holds_no_value)
 
     def of(
@@ -36,6 +49,8 @@ class Patterns:
         if act.name == "task":
             task, name = self.domain.tasks.get(str(act.value)), _spaced(str(act.value))
             own = [line.rstrip(".!") for line in task.said] if task else []
+            if not own and act.value == UNNAMED_TASK:
+                return self._safe(say["unnamed_task"])
             return own or [pattern.replace("{}", name) for pattern in say["task"]]
         if act.value is None:
             found = say.get(act.name, [act.name])
@@ -69,10 +84,15 @@ class Patterns:
         kind, examples, words = self.lexicon.kinds.get(slot), self._examples(slot), name_words(slot)
         if answers and (kind == "text" or slot in self.lexicon.switches):
             return ["{}"]  # The bot may take the whole message as the value.
+        detail = self._as_detail(slot)
+        if answers and detail is not None:
+            return self._safe(say["detail"]) + (examples or detail[:1])
         if answers:
             return self._safe(say["answer"]) + examples * 2
         if examples:
             return examples
+        if detail is not None:
+            return detail or say["labelled"]
         if kind == "number" and words and (words[-1].endswith("s") or words[-1] in self.plurals):
             return [pattern.replace("{slot}", words[-1]) for pattern in say["counted"]]
         if (
@@ -83,6 +103,25 @@ class Patterns:
         ):
             return say["labelled"]
         return ["{}"] if more else self._safe(say["inform"])
+
+    def _detail_phrases(self, slot: str) -> list[str] | None:
+        """As in "my name is {}". Empty for a detail with no such phrase, and None for a wish."""
+        topic, table = topic_of(slot) or "", self.domain.entities
+        if topic not in _DETAILS or slot not in self.domain.slots:
+            return None
+        fits = all(re.search(_DETAILS[topic], str(value)) for value in self.domain.values(slot))
+        if not fits or (table and slot in table.columns):
+            return None
+        if self._is_own(slot):
+            return list(filter(self._is_safe, self.about.get(topic, [])))
+        # A `doctor_name` or `hotel_name` that lists its values is chosen, like any other wish.
+        return None if topic == "name" and self.lexicon.kinds[slot] == "choice" else []
+
+    def _is_own(self, slot: str) -> bool:
+        """Whether a slot is about the user. Beside a `guest_name`, a bare `name` is not."""
+        own = [name for name in self.domain.slots if self.own_words.issuperset(name_words(name))]
+        names = [name for name in own if topic_of(name) == "name"]
+        return slot in own and not (name_words(slot) == ["name"] and len(names) > 1)
 
     def _said(self, slot: str) -> list[str]:
         known = self.domain.slots.get(slot)

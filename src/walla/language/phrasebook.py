@@ -36,6 +36,7 @@ class Phrasebook(Section, frozen=True, kw_only=True):
 
     say: dict[str, list[str]] = {}
     say_indirectly: dict[str, list[str]] = {}
+    say_about: dict[str, list[str]] = {}
     words: dict[str, list[str] | str] = {}
     called: dict[str, str] = {}
     spelling: dict[str, str] = {}
@@ -82,6 +83,10 @@ def load_phrasebook(path: Path) -> Phrasebook:
     # An English phrase must not turn up as the harder form of one in another language.
     harder = {key: said for key, said in base.say_indirectly.items() if key not in own.say}
     tables["say_indirectly"] = harder | own.say_indirectly
+    if "inform" in own.say:
+        tables["say_about"] = dict.fromkeys(base.say_about, own.say["inform"]) | own.say_about
+    if "answer" in own.say and "detail" not in own.say:
+        tables["say"]["detail"] = own.say["answer"]
     return Phrasebook(**tables)
 
 

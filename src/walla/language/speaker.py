@@ -33,14 +33,13 @@ class _Part(NamedTuple):
 
 
 class Speaker:
-    """Phrases users' turns: by a corpus, the domain's `said` examples, and the phrasebook."""
+    """Phrases users' turns: by the domain's `said` examples and the phrasebook."""
 
     def __init__(self, listener: Listener) -> None:
         self.domain, self.phrasebook = listener.domain, listener.phrasebook
         self.patterns = Patterns(listener.lexicon, listener.topics, listener.phrasebook)
         tasks = list(self.domain.tasks.values())
         self.openers = [line.rstrip(".!") for line in tasks[0].said] if len(tasks) == 1 else []
-        self.borrowed: dict[frozenset[Act], list[str]] = {}  # By outline; see `borrowed.py`.
         self._inverts = listener.inverts
         self._outline = lru_cache(REMEMBERED_VALUES)(outline)
         self._prompt = lru_cache(REMEMBERED)(_prompt)
@@ -53,7 +52,7 @@ class Speaker:
     ) -> tuple[str, bool]:
         """The words that a random number picks for the context's next turn, and whether they
         are so plain that a sound bot has no excuse for misreading them."""
-        opens = bool(self.openers) and (context.move is None or "restart" in context.move.names)
+        opens = self.opens_task(context)
         turn, prompt = tuple(acts), self._prompt(context.bot)
         parts, plain, polar = self._filled(turn, prompt, opens, indirect, False)
         if polar and self._inverts(context.wording):
@@ -68,14 +67,13 @@ class Speaker:
                 text += patterns[pick]
         return text, plain
 
-    def borrow(self, acts: Sequence[Act], draw: int) -> str | None:
-        """What someone in the corpus said for these acts, with this turn's values."""
-        if not (lines := self.borrowed.get(frozenset(map(self._outline, acts)))):
-            return None
-        text = lines[draw % len(lines)]
-        for act in acts:
-            text = text.replace(f"{{{act.slot}}}", self._values(act, False)[0])
-        return text
+    def opens_task(self, context: Context) -> bool:
+        """Whether the context's next turn starts with one of the only task's `said` lines."""
+        return bool(self.openers) and (context.move is None or "restart" in context.move.names)
+
+    def as_listed(self, act: Act) -> str:
+        """An act's value in its plainest words."""
+        return self._values(act, False)[0]
 
     def rephrasings(self, acts: Sequence[Act]) -> list[str]:
         """Distinct plain wordings that need no context, the plainest first."""

@@ -6,6 +6,7 @@ from walla.analysis.models.realism import Distance, Profile, Realism
 from walla.analysis.models.scores import Scores
 from walla.report.blocks import Block, Cell, Columns, Heading, Note, Table
 from walla.report.charts import Bar, Bars, Histogram, Line, Lines
+from walla.report.word_realism import word_blocks
 from walla.report.wording import spanned
 
 _MEASURES = {
@@ -103,6 +104,7 @@ def realism_blocks(realism: Realism) -> list[Block]:
         ]),
         Heading("Acts that differ most"),
         Table(["Act", "Simulated", "Real"], shares),
+        *word_blocks(realism.words),
     ]  # fmt: skip
 
 

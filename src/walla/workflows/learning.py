@@ -10,6 +10,7 @@ import msgspec
 
 from walla.analysis.models.realism import Realism, measure_realism
 from walla.analysis.models.scores import Scores, score_folds, score_sample
+from walla.analysis.models.word_realism import measure_words
 from walla.channels import learned_errors
 from walla.channels.error_fitting import fit_channel
 from walla.errors import WallaError, suggest
@@ -117,6 +118,7 @@ def realism(
     simulated = gather(store, most=MOST_FOR_REALISM)
     real = gather(corpus, where, most=MOST_FOR_REALISM)
     result = measure_realism(simulated, real, renamed)
+    result.words = measure_words(simulated, real)
     if html:
         Page("Realism", "", realism_blocks(result)).write(html, force=force)
     return result

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import Z
+from walla.analysis.models.word_realism import WordRealism
 from walla.arrays import Floats
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
@@ -41,6 +42,7 @@ class Realism(msgspec.Struct):
     simulated: Profile
     real: Profile
     measures: dict[str, Distance]  # length (in turns), acts, turn_size, success, auc
+    words: WordRealism | None = None
 
 
 @dataclass

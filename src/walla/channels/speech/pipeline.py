@@ -13,6 +13,7 @@ from walla.channels.speech.voices import Voice
 from walla.config.project import Project
 from walla.errors import WallaError
 from walla.language.alignment import WORD
+from walla.language.aloud import pronounceable
 
 MAX_NOISE_SECONDS, MAX_NOISE_BYTES = 3600, 1 << 30
 MAX_SPOKEN = 2000  # Characters. Synthesis needs memory by the square of a sentence's length.
@@ -71,7 +72,7 @@ class SpeechPipeline:
                 "characters. Shorten the value or the phrase."
             )
         voice = self.voices[phrase.voice]
-        key = key_of(voice.identity, phrase.text, phrase.rate)
+        key = key_of(voice.identity, phrase.text, pronounceable(phrase.text), phrase.rate)
         wav = self.cache.recall(key, lambda: encode(voice.say(phrase.text, phrase.rate)))
         return decode(wav, math.inf)
 

@@ -1,6 +1,5 @@
 """Text to speech, by Piper."""
 
-import calendar
 import json
 import re
 from functools import cached_property
@@ -13,13 +12,11 @@ from walla.channels.speech.audio import RATE, Sound, resample
 from walla.channels.speech.models import fetch, stamp
 from walla.config.project import Project
 from walla.errors import WallaError
+from walla.language.aloud import pronounceable
 
 REPOSITORY = "rhasspy/piper-voices"
 
 _NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")
-_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
-_AMOUNT = re.compile(r"([$€£])(\d+(?:[.,]\d+)*)")
-_CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds"}
 
 
 class Voice:
@@ -73,9 +70,3 @@ class Voice:
             return PiperVoice(session, PiperConfig.from_dict(json.loads(settings.read_bytes())))
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise WallaError(f"{model}: not a Piper voice ({error}). Download it again.") from error
-
-
-def pronounceable(text: str) -> str:
-    """English dates and amounts in the order in which they are said."""
-    text = _DATE.sub(lambda m: f"{calendar.month_name[int(m[2])]} {int(m[3])}, {m[1]}", text)
-    return _AMOUNT.sub(lambda m: f"{m[2]} {_CURRENCIES[m[1]]}", text)
