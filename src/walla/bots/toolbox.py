@@ -84,6 +84,10 @@ class Toolbox:
             return {"error": f"{type(error).__name__}: {error}"}
 
 
+def tool_names(path: Path) -> list[str]:
+    return [tool["function"]["name"] for tool in _read_definitions(path)]
+
+
 def _read_definitions(path: Path) -> list[dict[str, Any]]:
     """OpenAI's list of tools, with or without the "function" wrapper around each."""
     try:

@@ -57,7 +57,10 @@ class _Job:
     def __call__(self, connection: BotConnection) -> Outcome:
         if (bot := interface_for(connection.context)) is None:
             return Outcome(
-                [], Coverage(skipped=["All: probing found no prompts that recur."]), [], 0
+                [],
+                Coverage(skipped=["any experiment, since probing found no prompts that recur."]),
+                [],
+                0,
             )
         bench = Bench(connection, bot, Journal(self.journal), self.calls)
         runner = _Runner(bench, self.seed)
@@ -93,7 +96,7 @@ class _Runner:
         queues = []
         for name, task in self.bench.bot.domain.tasks.items():
             if task.ends != "done" or self.bench.bot.domain.entities:
-                self.coverage.skipped.append(f"The task {name}: its result depends on a search.")
+                self.coverage.skipped.append(f"the task {name}, whose result depends on a search.")
             elif base := self._baseline(name, self.bench.drawn_values(name, self.seed)):
                 queues.append(self._plan(base))
         self._work_through(queues)
@@ -110,7 +113,7 @@ class _Runner:
         try:
             base = self.bench.baseline(task, draws)
         except NoBaseline as reason:
-            self.coverage.skipped.append(f"The task {task}: {reason}.")
+            self.coverage.skipped.append(f"the task {task}, since {reason}.")
             return None
         self.met.update(question.name for question in base.questions)
         unchecked = [
@@ -154,7 +157,7 @@ class _Runner:
         ):
             return False
         if change.alongside and not self.bench.can_interleave:
-            reason = "another_user: the bot holds one dialogue at a time. Raise bot.concurrency."
+            reason = "another_user, since bot.concurrency is 1."
             self.coverage.skipped += [reason] * (reason not in self.coverage.skipped)
             return False
         whole = not change.at or base.control.leads_to[change.at] is None

@@ -12,6 +12,7 @@ from walla.report.browser import UNREAD, dialogue_cards
 from walla.report.cards import finding_card, finding_label, finding_text, outcome_tone
 from walla.report.charts import Bar, Bars, Histogram, on_one_scale
 from walla.report.endings import ending_blocks
+from walla.report.experiments import coverage_blocks
 from walla.report.markdown import markdown
 from walla.report.page import Page
 from walla.report.summary import SCORE_IN_BRIEF, outcome_table, population_table, task_tables
@@ -202,6 +203,7 @@ def assessment_html(assessment: Assessment) -> str:
             verdict(assessment), _tiles(assessment), *_findings(assessment, most, spoken, shown),
             *gate_table(assessment), *_figures(assessment, flow),
             *ending_blocks(flow, summary.dialogues, _tagged(shown, "fails after")),
+            *coverage_blocks(assessment),
             *word_blocks(assessment, _FIRST_PHRASES * most, link=has_unread),
             b.Heading("Dialogues"), b.Note(sample), b.Browser(shown),
         ]  # fmt: skip
@@ -226,6 +228,7 @@ def assessment_markdown(assessment: Assessment) -> str:
         verdict(assessment), _tiles(assessment), population_table(assessment.summary),
         *task_tables(assessment.summary), *gate_table(assessment),
         *_findings(assessment, _MARKDOWN_FINDINGS, {}),
+        *coverage_blocks(assessment, brief=True),
     ])  # fmt: skip
 
 

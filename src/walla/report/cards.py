@@ -7,15 +7,15 @@ from walla.analysis.flow import FINISHED, NO_GOODBYE
 from walla.dialogue.acts import UNJUDGED, Value
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue
-from walla.errors import quoted
 from walla.report.blocks import Block, Card, Code, Link, Note, Tone, Transcript
+from walla.report.experiments import origin, pair_of, replay_command
 from walla.report.wording import clipped, counted, one_phrase
 from walla.store.store import Store
 
 _LONGEST_DETAIL = 4000
 _UNSURE = (
-    "Walla was unsure of a reply in this example, so the fault may be in its reading and not in "
-    "the bot. Check the marked reply, and say what it means under [language.bot]."
+    "Walla was unsure of a reply in the example, so the fault may be in its reading and not in "
+    "the bot. Say what that reply means under [language.bot]."
 )
 
 
@@ -40,16 +40,16 @@ def finding_card(
         blocks.append(Note(detail))
     if finding.flaky:
         blocks.append(Note("Flaky: the bot answered differently on replay.", "warn"))
-    if _rests_on_unsure_reply(finding):
-        blocks.append(Note(_UNSURE, "warn"))
-    blocks.append(_example(finding, store))
+    if warning := unsure_warning(finding):
+        blocks.append(Note(warning, "warn"))
+    blocks.append(pair_of(finding) if finding.control else _example(finding, store))
     if is_traceback:
         blocks.append(Code(detail))
     if on_page:
         some = "its" if on_page >= finding.dialogues else f"{on_page:,} of its"
         text = f"Read {some} {counted(finding.dialogues, 'dialogue')}"
         blocks.append(Note("", link=Link(text, {"finding": finding_label(finding)})))
-    if command := _command(finding, store):
+    if command := replay_command(finding, store):
         blocks.append(Code(command))
     tone: Tone = "bad" if finding.severity == "bug" else "warn"
     title, hurt = clipped(finding.title), f"{clipped(finding.kind, 60)} · {_hurt(finding, store)}"
@@ -61,14 +61,17 @@ def finding_text(finding: Finding, store: Store) -> str:
         f"{clipped(finding.title)}: {_hurt(finding, store)}",
         *_example(finding, store).lines(),
     ]
-    parts += [clipped(finding.detail, _LONGEST_DETAIL), _command(finding, store)]
+    if finding.control:
+        parts += ["Control:", *Transcript([turn.as_spoken() for turn in finding.control]).lines()]
+    parts += [clipped(finding.detail, _LONGEST_DETAIL), unsure_warning(finding)]
+    parts.append(replay_command(finding, store))
     return "\n".join(filter(None, parts))
 
 
-def _rests_on_unsure_reply(finding: Finding) -> bool:
-    """Only advice can: a bug, such as a crash, is certain whatever the replies meant."""
+def unsure_warning(finding: Finding) -> str:
+    """For advice whose example Walla may have misread. No bug rests on such a reading."""
     unsure = any(turn.speaker == "bot" and not turn.sure for turn in finding.example)
-    return unsure and finding.severity == "advice"
+    return _UNSURE if unsure and finding.severity == "advice" and not finding.control else ""
 
 
 def _example(finding: Finding, store: Store) -> Transcript:
@@ -77,13 +80,10 @@ def _example(finding: Finding, store: Store) -> Transcript:
 
 
 def _hurt(finding: Finding, store: Store) -> str:
+    if elsewhere := origin(finding):
+        return elsewhere
     share = finding.dialogues / max(len(store), 1)
     return f"{counted(finding.dialogues, 'dialogue')}, {share:.{1 if share >= 0.001 else 3}%}"
-
-
-def _command(finding: Finding, store: Store) -> str:
-    path = quoted(store.path)
-    return "".join(f"walla replay {path} {number}" for number in finding.numbers[:1])
 
 
 def goal_text(dialogue: Dialogue) -> str:

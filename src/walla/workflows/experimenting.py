@@ -1,9 +1,11 @@
 """Sharing a run's calls among probing, experiments, the crowd and shrinking."""
 
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from walla.analysis.calls import record_spending
 from walla.analysis.diagnosis.probed import Experimented
+from walla.config.project import Project
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
 from walla.dialogue.transcript import Dialogue
@@ -11,13 +13,16 @@ from walla.engine.capped import calls_in
 from walla.engine.jobs import ready
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
+from walla.experiments.coverage import Coverage
 from walla.experiments.running import Outcome, run_experiments
+from walla.experiments.unreached import unreached
 from walla.store.store import Store
 from walla.workflows.probing import prepare_map, store_probes
 
 URL_CAP = 2500  # By default, on all of a run's calls to a `url`.
 PYTHON_CALLS, EXTERNAL_CALLS = 1500, 600  # For experiments, at most.
 
+_MOST_SEARCHED = 2000  # Of the crowd's dialogues, for the tools and responses that are reached.
 _FOR_THE_CROWD = 100  # Calls that are set aside first, since the verdict needs some users.
 _PROBING_SHARE, _EXPERIMENTS_SHARE, _CROWD_SHARE = 0.45, 0.8, 0.8  # Each of what is then left.
 
@@ -47,7 +52,7 @@ class Preliminaries:
         tried = self.experiments.dialogues if self.experiments else []
         return sum(map(calls_in, self.probes + tried))
 
-    def store(self, run: Store) -> None:
+    def store(self, run: Store, project: Project) -> None:
         dialogues, probing = [*self.probes], sum(map(calls_in, self.probes))
         if self.probes:
             record_spending(run, "probing", probing, self.probe_commits)
@@ -58,15 +63,36 @@ class Preliminaries:
                 dialogue.id = str(len(dialogues))
                 dialogues.append(dialogue)
             record_spending(run, "experiments", self.calls - probing, outcome.commits)
-            Experimented(outcome.findings, outcome.coverage).save(run)
         store_probes(run, dialogues)
+        findings, coverage = (outcome.findings, outcome.coverage) if outcome else ([], Coverage())
+        gaps = unreached(project, chain(dialogues, islice(run, _MOST_SEARCHED)))
+        coverage.unreached_tools, coverage.unreached_responses = gaps
+        if outcome or (any(gaps) and Experimented.of(run) is None):
+            Experimented(findings, coverage).save(run)
 
 
 def probe_and_experiment(supervisor: Supervisor, seed: int, cap: int | None) -> Preliminaries:
-    project, config = supervisor.context.project, supervisor.context.config
+    project = supervisor.context.project
     spare = None if cap is None else max(cap - _FOR_THE_CROWD, 0)
     held = Preliminaries(prepare_map(supervisor, seed, spare and int(_PROBING_SHARE * spare)))
     held.probe_commits = (project.bot_map or {}).get("commits", 0) if held.probes else 0
+    return _with_experiments(held, supervisor, seed, spare)
+
+
+def resume_experiments(supervisor: Supervisor, run: Store, cap: int | None) -> Preliminaries:
+    """A run that was interrupted has kept its map, but not its experiments."""
+    about = run.manifest.about
+    supervisor.context.use_map(about.get("map"))
+    if run.manifest.kind != "run" or "spent" in about:
+        return Preliminaries()
+    spare = None if cap is None else max(cap - _FOR_THE_CROWD, 0)
+    return _with_experiments(Preliminaries(), supervisor, about["seed"], spare)
+
+
+def _with_experiments(
+    held: Preliminaries, supervisor: Supervisor, seed: int, spare: int | None
+) -> Preliminaries:
+    project, config = supervisor.context.project, supervisor.context.config
     calls = EXTERNAL_CALLS if config.bot.is_external else PYTHON_CALLS
     if spare is not None:
         calls = min(calls, int(_EXPERIMENTS_SHARE * (spare - held.calls)))

@@ -16,7 +16,12 @@ from walla.engine.context import RunContext
 from walla.engine.runs import simulate
 from walla.report.files import File, check_free
 from walla.store.store import MANIFEST, Store
-from walla.workflows.experimenting import Preliminaries, cap_for, crowd_calls, probe_and_experiment
+from walla.workflows.experimenting import (
+    cap_for,
+    crowd_calls,
+    probe_and_experiment,
+    resume_experiments,
+)
 from walla.workflows.reporting import REPORT, write_reports
 
 
@@ -60,7 +65,7 @@ def run(
     measure, cap = _check_gates(project), cap_for(project.config, calls, n)
     with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
         if resume and out and (Path(out) / MANIFEST).exists():
-            before, project.bot_map = Preliminaries(), Store(out).manifest.about.get("map")
+            before = resume_experiments(supervisor, Store(out), cap)
         else:
             if out:
                 Store.check_free(Path(out), force=force)
@@ -69,7 +74,7 @@ def run(
         store = simulate(
             supervisor, n=n, seed=seed, out=out, resume=resume, force=force, calls=crowd_calls(left)
         )
-        before.store(store)
+        before.store(store, project)
         result = Run(store, [])
         stored = result.summary.turns + result.summary.dialogues * supervisor.context.opens
         record_spending(store, "crowd", max(stored, store.manifest.about.get("crowd_calls", 0)))

@@ -204,13 +204,18 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
         keys = {finding.key for finding in earlier}
         gained = [bug for bug in failing if bug.key not in keys and not bug.flaky]
         certain = same_users and (not earlier or (bool(gained) and now > was))
+        # Experiments do not depend on who the crowd's users are.
+        if before.coverage and before.coverage.complete:
+            certain |= any(bug.probe is not None for bug in gained)
         hurt = sum(bug.dialogues for bug in failing)
         if certain or bdtrc(hurt - 1, hurt + was, share) <= ALARM_BUGS / len(bugs):
             title, count = (
                 (gained or failing)[0].title,
                 f"{now:,} of {len(after.store):,} dialogues",
             )
-            if earlier:
+            if (gained or failing)[0].probe is not None:
+                yield f"New bug: {title} (outside the crowd)."
+            elif earlier:
                 yield f"A bug hurts more users: {title} ({count}, up from {was:,})."
             else:
                 yield f"New bug: {title} ({count})."

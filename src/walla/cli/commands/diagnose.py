@@ -61,6 +61,8 @@ def replay(
         return
 
     from walla.analysis.diagnosis import kept
+    from walla.report.experiments import pair
+    from walla.report.terminal.blocks import show_blocks
 
     if number is None:
         found = kept.replay(source, config)
@@ -69,7 +71,10 @@ def replay(
     if json:
         print_json(found._asdict())
     else:
-        show_dialogue(found.dialogue)
+        if found.control:
+            show_blocks([pair(found.control.turns, found.dialogue.turns)])
+        else:
+            show_dialogue(found.dialogue)
         how = "differently from" if found.changed else "as it did in"
         say(f"The bot answers {how} the record.")
         if found.shows:

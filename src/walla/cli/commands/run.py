@@ -88,6 +88,7 @@ def _show_run(result: "Run", json: bool) -> None:
     if json:
         print_json(result.json())
         return
+    from walla.report.experiments import spending_text
     from walla.report.terminal import say
     from walla.report.terminal.assessment import show_assessment
 
@@ -95,5 +96,5 @@ def _show_run(result: "Run", json: bool) -> None:
     summary, seed = result.summary, result.store.manifest.about["seed"]
     say(
         f"{summary.dialogues:,} dialogues and {summary.turns:,} turns in {result.seconds:.1f} s, "
-        f"with seed {seed}.\nReport: {result.report}"
+        f"with seed {seed}.\n{spending_text(result.store)}\nReport: {result.report}"
     )

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from walla.analysis.assessment import Assessment
-from walla.errors import quoted
 from walla.report.assessment import flow_of, gate_table, measures, verdict, word_blocks
 from walla.report.blocks import Block, Tiles
+from walla.report.cards import unsure_warning
 from walla.report.charts import Histogram
 from walla.report.endings import failure_notes
+from walla.report.experiments import coverage_blocks, origin, pair_of, replay_command
 from walla.report.summary import outcome_table, population_table, task_tables
 from walla.report.terminal import say
 from walla.report.terminal.blocks import show_blocks
@@ -44,6 +45,7 @@ def _figures(assessment: Assessment) -> Iterator[Block]:
     if tiles := measures(assessment):
         yield Tiles(tiles)
     yield from word_blocks(assessment)
+    yield from coverage_blocks(assessment, brief=True)
 
 
 def show_findings(assessment: Assessment, *, brief: bool = True) -> None:
@@ -51,16 +53,20 @@ def show_findings(assessment: Assessment, *, brief: bool = True) -> None:
     findings, store = assessment.findings, assessment.store
     if not findings:
         say("No findings.", "" if assessment.unjudged else "green")
-    total, path = len(store), quoted(store.path)
+    total = len(store)
     for place, finding in enumerate(findings):
         bug = finding.severity == "bug"
-        count = f"{finding.dialogues:,} of {total:,} dialogues"
+        count = origin(finding) or f"{finding.dialogues:,} of {total:,} dialogues"
         label = "Accepted bug" if assessment.accepts(finding) else finding.severity
         heading = f"{label.capitalize()}: {finding.title} ({count}) [{finding.key}]"
         say("\n" * (place > 0) + heading.replace("\n", " "), "bold red" if bug else "bold yellow")
-        if bug or not brief:
+        if finding.control and (bug or not brief):
+            show_blocks([pair_of(finding)])
+        elif bug or not brief:
             show_example(finding.example, simulated=store.manifest.kind == "run")
         for line in [*finding.detail.strip().splitlines(), *[_FLAKY] * finding.flaky]:
             say(f"  {line}", "dim")
-        if finding.numbers:
-            say(f"  Read one: walla replay {path} {finding.numbers[0]}")
+        if warning := unsure_warning(finding):
+            say(f"  {warning}", "yellow")
+        if command := replay_command(finding, store):
+            say(f"  Read one: {command}")
