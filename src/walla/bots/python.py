@@ -1,13 +1,16 @@
 """The client for Python bots, plain or async."""
 
 import asyncio
+import gc
 import inspect
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from walla.bots.client import IDLE, TIMED_OUT, BotClient, BotFailure, WorkerStatus
 from walla.bots.conversation import Conversation
@@ -17,6 +20,7 @@ from walla.config.secrets import Secrets
 # files and connections that bots hold, and the dialogues that a crash makes start over.
 USUAL_CONCURRENCY = 16
 _NOTICEABLE = 0.001  # Seconds.
+_MOST_UNCOLLECTED = 100  # Bots whose dialogues have ended. Shells on macOS allow 256 open files.
 
 
 class PythonClient(BotClient):
@@ -32,6 +36,7 @@ class PythonClient(BotClient):
         self.secrets = secrets if secrets.any else None
         self._limits: set[asyncio.Timeout] = set()  # Of the async replies that are awaited.
         self._constructing = 0.0  # Seconds for which constructors have held up the event loop.
+        self._ended: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
     def respond(self, conversation: Conversation, message: Any) -> Any:
         if self.is_async:
@@ -48,6 +53,14 @@ class PythonClient(BotClient):
         if hasattr(reply, "__await__"):
             return self._await(conversation, lambda: reply)
         return self.secrets.scrub(reply) if self.secrets else reply
+
+    def end(self, conversation: Conversation) -> None:
+        """A bot that refers to itself keeps its files open until the garbage collector runs."""
+        with suppress(TypeError):  # Not every object allows a weak reference.
+            self._ended[id(conversation.bot)] = conversation.bot
+        if len(self._ended) > _MOST_UNCOLLECTED + self.capacity:
+            gc.collect()
+            self._ended.clear()
 
     def _construct(self) -> Any:
         self.status.starting = True

@@ -13,6 +13,7 @@ from walla.state.turns import ParsedAct
 from walla.state.values import NO_VALUE
 
 _MOST_UNREAD = 25  # Replies in a dialogue that Walla is unsure of, before it stops trying.
+_MOST_UNREAD_CHARACTERS = 4 << 20  # In those before the last, so one long reply is still judged.
 
 
 @dataclass
@@ -91,7 +92,9 @@ def unsafe_to_continue(state: DialogueState) -> bool:
     after_yes = "affirm" in state.tracker.user.roles and not reply.acts
     # A guess at a commit must not rest on a guess at the question before it.
     guessed = "done" in state.tracker.bot.roles and bool(earlier) and not earlier[-1].sure
-    return after_yes or guessed or sum(not turn.sure for turn in earlier) + 1 >= _MOST_UNREAD
+    unread = [len(turn.text or "") for turn in earlier if not turn.sure]
+    hopeless = len(unread) + 1 >= _MOST_UNREAD or sum(unread) > _MOST_UNREAD_CHARACTERS
+    return after_yes or guessed or hopeless
 
 
 def why_unread(reply: Utterance) -> str:

@@ -18,8 +18,8 @@ _KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _DOTTED = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
 _ENDLESS_KEY = re.compile(rf"(?m)(?:^|[{{,])[ \t\[]*+(?:{_KEY}[ \t]*\.[ \t]*){{100}}")
 _WORDS = {
-    "`str`": "text in quotes", "`int`": "a whole number", "`float`": "a number",
-    "`bool`": "true or false", "`array`": "a list", "`object`": "a table", " | null": "",
+    " | null": "", "`str`": "text in quotes", "`int`": "a whole number", "`float`": "a number",
+    "`bool`": "true or false", "`array`": "a list", "`object`": "a table",
 }  # fmt: skip
 # By what the line holds. The line itself is not shown, since it may hold a secret.
 _REMEDIES = {

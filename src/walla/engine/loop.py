@@ -22,6 +22,9 @@ from walla.store.journal import Journal
 
 Casualties = Mapping[int, tuple[int, str]]  # By dialogue: the turn that ended a worker, and how.
 
+# A job's dialogues stay in memory until it ends, so the characters in long replies are limited.
+LONG_REPLY, MOST_IN_LONG_REPLIES = 100_000, 512 << 20
+
 
 class BotConnection:
     """A worker's client, hooks and event loop, which last from one job to the next."""
@@ -76,6 +79,7 @@ class _Loop(Generic[U]):
         self.live: dict[int, _Live[U]] = {}
         self.opening: list[_Live[U]] = []  # Those whose bot is to speak first.
         self.speaking: list[_Live[U]] = []  # Those whose user is to speak.
+        self.in_long_replies = 0
 
     def run(self, numbers: list[int]) -> None:
         numbers.reverse()
@@ -146,12 +150,23 @@ class _Loop(Generic[U]):
             turn = self.medium.decode(live.memory, reply)
         except BotFailure as failure:
             return self._end(live, failure)
+        if turn.text and len(turn.text) > LONG_REPLY:
+            self._count_long_reply(len(turn.text))
         if timed:
             turn.seconds = live.conversation.seconds
         live.user.state.add(turn)
         if not turn.sure and self.users.heeds_reading and unsafe_to_continue(live.user.state):
             return self._end(live, BotFailure("not_understood", why_unread(turn)))
         return self._go_on_or_end(live)
+
+    def _count_long_reply(self, characters: int) -> None:
+        self.in_long_replies += characters
+        if self.in_long_replies > MOST_IN_LONG_REPLIES:
+            raise Stopped(
+                f"The bot's replies are too long to keep: the last has {characters:,} characters, "
+                f"and together they have over {MOST_IN_LONG_REPLIES:,}. "
+                "Have it answer with its words alone."
+            )
 
     def _go_on_or_end(self, live: _Live[U]) -> None:
         state = live.user.state

@@ -23,9 +23,10 @@ class Database:
         }
         self._named: dict[SlotValue, int] = {}
         for entity, name in enumerate(self.columns[self.key]):
-            if self._named.setdefault(name, entity) != entity:
+            if (first := self._named.setdefault(name, entity)) != entity:
+                spelled = self.columns[self.key][first].spelled
                 raise WallaError(
-                    f"The table of entities has two rows whose {self.key} is {name.spelled!r}. "
+                    f"The table of entities has two rows whose {self.key} is {spelled!r}. "
                     "Rename one, or set entities.key to a column that tells them apart."
                 )
         self._named.pop(NO_VALUE, None)
