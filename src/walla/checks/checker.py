@@ -15,7 +15,6 @@ from walla.config.project import Project
 from walla.dialogue.transcript import Dialogue, Violation
 from walla.errors import WallaError
 from walla.state.ontology import Ontology
-from walla.state.turns import ParsedTurn
 from walla.store.store import Store
 
 # What is left to be had depends on the dialogues before, if the bot keeps state.
@@ -25,11 +24,12 @@ _NOT_FOR_LOGS = ["unexplained_no_match", "unexplained_result"]
 _SLOT_BUGS = frozenset((
     "ignored_value", "forgotten_value", "overridden_correction", "misstated_value", "wrong_commit",
     "denied_commit", "untold_commit", "missing_value", "wrong_offer", "wrong_fact",
-    "unanswered_request",
+    "unanswered_request", "saved_ungiven",
 ))  # fmt: skip
 _EXPLAINED_BY = {
-    "unconfirmed_commit": "assumed_yes",
-    "unexplained_result": "ignored_volunteer",
+    "unconfirmed_commit": ["assumed_yes"],
+    "unexplained_result": ["ignored_volunteer", "saved_ungiven"],
+    "saved_ungiven": ["saved_otherwise", "announced_otherwise"],
 }
 
 
@@ -80,7 +80,7 @@ class Checker:
 
     def rests_on_meaning(self, kind: str) -> bool:
         """Whether a rule's violation depends on what words meant to the bot."""
-        return self.in_words and kind in BUILT_IN and kind != "silence"
+        return self.in_words and kind in BUILT_IN and kind not in ("silence", "saved_ungiven")
 
     def check(self, dialogue: Dialogue) -> list[Violation]:
         """The first violation of each rule, without those that only follow from another."""
@@ -94,15 +94,16 @@ class Checker:
                 hearing.follow_user(state, utterance)
             else:
                 replies.follow_bot(state, utterance)
-                _apply(self._rules_after(tracker.bot, state.reply_unread), state, state, found)
+                rules = self._rules_after(tracker.bot.names, state.reply_unread)
+                _apply(rules, state, state, found)
         _apply(self._dialogue_rules, dialogue, state, found)
         violations = list(found.values())
         if len(violations) > 1:
             violations = _without_consequences(violations, dialogue)
         return [v for v in violations if not self.ignores(v.kind, f"{v.kind}:{v.cause}")]
 
-    def _find_rules_after(self, reply: ParsedTurn, unread: bool) -> list[Rule]:
-        names = reply.roles.union(act.name for act in reply.acts)
+    def _find_rules_after(self, acts: frozenset[str], unread: bool) -> list[Rule]:
+        names = acts.union(self.ontology.roles.of("bot", name) for name in acts)
         return [
             rule
             for rule, check in self._turn_rules
@@ -154,7 +155,7 @@ def _without_consequences(violations: list[Violation], dialogue: Dialogue) -> li
             continue
         if kind == "crash" and "reported_error" in turns and not dialogue.error:
             continue
-        if _EXPLAINED_BY.get(kind) in turns:
+        if not turns.keys().isdisjoint(_EXPLAINED_BY.get(kind, ())):
             continue
         if kind in _SLOT_BUGS:  # Only the first bug about a slot counts.
             if violation.cause in faulty_slots:

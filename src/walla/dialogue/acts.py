@@ -28,7 +28,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 UNJUDGED: tuple[Outcome, ...] = ("unverified", "not_understood", "unreachable")
 
 
-class Act(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class Act(msgspec.Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     """One intention: "to Oslo, please" is `Act("inform", "city", "Oslo")`."""
 
     name: str

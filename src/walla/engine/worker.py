@@ -26,6 +26,8 @@ from walla.processes import end_with_parent
 
 _FINISH_SECONDS = 10.0  # For a worker to end by itself.
 _INTERRUPT_SECONDS = 3.0  # For one that is interrupted to clean up.
+_OBJECTS_IN_A_JOB = 300_000  # Somewhat more than Walla itself makes.
+_JOBS_TO_FULL_COLLECTION = 30
 
 
 class Worker:
@@ -180,6 +182,7 @@ def _do_jobs(context: RunContext, pipe: Connection, status: WorkerStatus) -> Non
             pipe.send((None, error))
         except Exception:
             pipe.send((None, RuntimeError(f"in a worker:\n{traceback.format_exc()}")))
+        _collect_garbage()
     if bot:
         bot.close()
 
@@ -190,7 +193,11 @@ def _connect(context: RunContext, status: WorkerStatus) -> BotConnection:
         bot = BotConnection(context, status)
     finally:
         status.starting = False
-    # Each turn makes a few small objects. Collecting as often as usual would find nothing.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(_OBJECTS_IN_A_JOB)
     return bot
+
+
+def _collect_garbage() -> None:
+    """A job's dialogues have no cycles, so the search for cycles waits until they are freed."""
+    gc.collect(2 if gc.get_count()[2] >= _JOBS_TO_FULL_COLLECTION else 1)

@@ -46,7 +46,8 @@ class Ontology:
         self.lists = frozenset(name for name, slot in domain.slots.items() if slot.kind == "list")
         self.database = Database(domain.entities, self._value) if domain.entities else None
         self._values: dict[str, list[SlotValue]] = {}
-        self.allowed: dict[str, list[SlotValue]] = {}  # For slots with values that no user may want.
+        # For slots with values that no user may want.
+        self.allowed: dict[str, list[SlotValue]] = {}
 
     def parse(self, speaker: Speaker, acts: Sequence[Act]) -> ParsedTurn:
         return self._parsers[speaker](*acts)
@@ -89,13 +90,16 @@ class Ontology:
     def contradicts(self, slot: str, truth: SlotValue, stated: SlotValue) -> bool:
         """Whether a stated value is certainly not the table's.
 
-        A number may be rounded. Text that the domain never uses may be the truth in other words.
+        A number may be rounded. Text that the domain never uses may be the truth in other words,
+        but a date, a time or a code such as a phone number has one meaning.
         """
         if not truth or not stated.specific or stated == truth:
             return False
         numeric = self.domain.compared_as.get(slot) in ("number", "amount")
-        if not (numeric and truth.span and stated.span):
-            return stated in self.listed
+        if truth.span and stated.span and not numeric:
+            return truth.span[1] < stated.span[0] or stated.span[1] < truth.span[0]
+        if not (truth.span and stated.span):
+            return stated in self.listed or are_different_codes(truth, stated)
         (low, high), (least, most) = truth.span, stated.span
         last_digit = 1.0
         while last_digit > 1e-6 and 1e-6 < least / last_digit % 1 < 1 - 1e-6:

@@ -34,7 +34,7 @@ class SlotTracker:
         """A bare answer to a question in mid-task leaves the bot's own question standing."""
         self.bot, self.echoed = turn, turn.echoed
         self.bot_roles_so_far |= turn.roles
-        self.system_actions += turn.system_actions
+        self.system_actions += len(turn.names)  # As the 2006 score counts them.
         if not (turn.stalls or (after_question and turn.roles <= {"inform", "no_match"})):
             self.question = turn
         for slot in turn.requested:

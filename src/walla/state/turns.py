@@ -1,6 +1,7 @@
 """A turn's acts with their roles and normal values, sorted by what they do."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -10,26 +11,32 @@ GIVING = frozenset(("inform", "select", "task"))  # The user's roles that give a
 _STALLING = frozenset(("reprompt", "help", "other"))
 
 
-class ParsedAct(msgspec.Struct, frozen=True, gc=False):
+class ParsedAct(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     role: str  # One of Walla's own act names, or "other".
     slot: str | None  # A `task` act has the slot "task".
     value: SlotValue
     name: str  # As the corpus or the bot calls it.
 
 
+@lru_cache(1 << 10)
+def _shared(names: frozenset[str]) -> frozenset[str]:
+    """One copy of each set: a few dozen recur in many thousands of turns."""
+    return names
+
+
 class ParsedTurn:
     """Dialogues share these, so nothing may change one. `Ontology.parse` makes them."""
 
     __slots__ = (
-        "acts", "committed", "echoed", "given", "proposed", "requested", "roles", "says_no",
-        "signature", "stalls", "stated", "system_actions",
+        "acts", "committed", "echoed", "given", "names", "proposed", "requested", "roles",
+        "says_no", "signature", "stalls", "stated",
     )  # fmt: skip
 
     def __init__(self, acts: Sequence[ParsedAct] = ()) -> None:
         self.acts = acts
-        self.roles = frozenset([act.role for act in acts])
+        self.roles = _shared(frozenset([act.role for act in acts]))
+        self.names = _shared(frozenset([act.name for act in acts]))
         self.signature = frozenset(acts)  # Equal for the same acts in any order and spelling.
-        self.system_actions = len({act.name for act in acts})  # As the 2006 score counts them.
         # A reprompt, help or an empty reply leaves the bot's last question standing.
         self.stalls = self.roles <= _STALLING
         self.says_no = False  # It has a `deny` that names no slot.

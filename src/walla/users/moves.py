@@ -135,10 +135,10 @@ def _with_extras(user: SimulatedUser, giving: list[GoalSlot]) -> list[GoalSlot]:
             if rng.random() >= user.habits.overanswer:
                 break
     named = task.slots.get(TASK)
-    if named and named.value and not named.told:
-        if user.choose("request_before_task") == "answer_and_name_task":
-            giving.append(named)
-    return giving
+    if named is None or named.told or not named.value:
+        return giving
+    names_task = user.choose("request_before_task") == "answer_and_name_task"
+    return [*giving, named] if names_task else giving
 
 
 # To a right confirmation.

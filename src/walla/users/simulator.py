@@ -1,4 +1,4 @@
-"""The user of Eckert, Levin and Pieraccini (1997), and the moves between tasks that all users share.
+"""The user of Eckert, Levin and Pieraccini (1997), and every user's moves between tasks.
 
 Its move is drawn given the bot's last turn (their equation 1). The goal supplies the values.
 """
@@ -64,7 +64,7 @@ def reply(user: SimulatedUser) -> Utterance:
 
 
 def _end_task(user: SimulatedUser) -> Utterance | None:
-    """The turn of a user whose task is closed or called off. None if it has a task to go on with."""
+    """The turn of a user whose task is closed or called off. None if it has a task to pursue."""
     state, task = user.state, user.state.task
     if task.closed:
         if user.contests_refusal:

@@ -66,7 +66,8 @@ def leaked_code(state: RuleState) -> str | None:
     typed = " ".join(turn.text or "" for turn in state.dialogue.user_turns).casefold()
     slots = state.ontology.domain.slots.values()
     listed = {str(value) for slot in slots for value in slot.values}
-    return next((each for each in leaks if each not in listed and each.casefold() not in typed), None)
+    own = (leak for leak in leaks if leak not in listed and leak.casefold() not in typed)
+    return next(own, None)
 
 
 @rule(after=CLOSING)
