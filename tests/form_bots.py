@@ -1,7 +1,13 @@
 """Sound form-filling bots of several strategies, over a domain that Walla does not ship."""
 
+import os
+from pathlib import Path
+
+import walla
 from walla import Act
 
+# For a command that is to import these bots, and the same Walla as the tests do.
+PYTHONPATH = os.pathsep.join([str(Path(__file__).parent), str(Path(walla.__file__).parents[1])])
 SLOTS = {
     "size": ["small", "medium", "large"],
     "crust": ["thin", "deep", "stuffed"],

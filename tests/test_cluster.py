@@ -8,9 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
-from form_bots import SLOTS, FormBot, config
+from form_bots import PYTHONPATH, SLOTS, FormBot, config
 
 import walla
+from walla.demo import FLIGHTS
 
 ADDRESS = "127.0.0.1:8786"
 OWN_NETWORK = [
@@ -30,24 +31,41 @@ def make():
     time.sleep(0.002)
     return FormBot()
 """
+TEXT_BOT = {"bot.python": "walla.demo.text_flights:TextFlightBot", "bot.level": "text"}
 
 
-def test_a_cluster_gives_the_same_dialogues_though_a_worker_is_killed():
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Where one cluster has made two runs: "far", which lost a worker, and "words"."""
+    folder = tmp_path_factory.mktemp("cluster")
     pytest.importorskip("distributed")
     if not shutil.which("unshare") or subprocess.run([*OWN_NETWORK, "true"]).returncode:
         pytest.skip("needs a network namespace")
-    Path("paced.py").write_text(BOT)
+    (folder / "paced.py").write_text(BOT)
     slots = "".join(f"[slots.{slot}]\nvalues = {values}\n" for slot, values in SLOTS.items())
-    Path("walla.toml").write_text(f'[bot]\npython = "paced:make"\n{slots}')
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
-    subprocess.run(
-        [*OWN_NETWORK, sys.executable, __file__], env=environment, check=True, timeout=400
-    )
+    (folder / "walla.toml").write_text(f'[bot]\npython = "paced:make"\n{slots}')
+    environment = os.environ | {"PYTHONPATH": PYTHONPATH}
+    command = [*OWN_NETWORK, sys.executable, __file__]
+    subprocess.run(command, cwd=folder, env=environment, check=True, timeout=400)
+    return folder
+
+
+def test_a_cluster_gives_the_same_dialogues_though_a_worker_is_killed(folder):
     here = walla.run(config(0.1), n=1000, bot=FormBot, jobs=1)
-    assert list(walla.Store("far")) == list(here.store)
+    assert list(walla.Store(folder / "far")) == list(here.store)
 
 
-def run_and_kill_a_worker():
+def test_a_run_on_a_cluster_gets_the_bot_s_map(folder):
+    far = walla.Store(folder / "words")
+    assert far.manifest.about["map"]["prompts"]
+    mapped, unmapped = (
+        list(walla.run(walla.load_project(FLIGHTS, TEXT_BOT | changes), n=25, jobs=1).store)
+        for changes in ({}, {"diagnosis.budget": 0})
+    )
+    assert list(far) == mapped != unmapped
+
+
+def run_on_a_cluster():
     quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["dask", "worker", ADDRESS, "--host", "127.0.0.1", "--nthreads", "1", *quiet]
     commands = [
@@ -63,6 +81,7 @@ def run_and_kill_a_worker():
         victim.kill()
         assert len(walla.Store("far")) < 4000
         assert run.wait() == 0
+        walla.run(walla.load_project(FLIGHTS, TEXT_BOT), n=25, cluster=ADDRESS, out="words")
     finally:
         for process in reversed(processes):
             process.terminate()
@@ -70,4 +89,4 @@ def run_and_kill_a_worker():
 
 
 if __name__ == "__main__":
-    run_and_kill_a_worker()
+    run_on_a_cluster()

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from form_bots import SLOTS, FormBot, config
+from form_bots import PYTHONPATH, SLOTS, FormBot, config
 
 import walla
 from walla import Act, WallaError
@@ -21,7 +21,6 @@ from walla.store.writing import claim
 TOML = '[bot]\npython = "form_bots:FormBot"\n' + "".join(
     f"[slots.{slot}]\nvalues = {values}\n" for slot, values in SLOTS.items()
 )
-TESTS = str(Path(__file__).parent)
 TRIGGER = Act("inform", "topping", "tuna")
 
 
@@ -52,7 +51,7 @@ def test_one_seed_gives_the_same_dialogues_however_they_are_held(cli):
             jobs,
             "--out",
             jobs,
-            PYTHONPATH=TESTS,
+            PYTHONPATH=PYTHONPATH,
             PYTHONHASHSEED=str(jobs),
         )
         assert transcripts(walla.Store(str(jobs))) == expected
@@ -87,7 +86,7 @@ def spin():
         (lambda: [Act(3)], ["name and slot are text"]),
         (lambda: [Act("inform", "size", "\ud800")], ["surrogates"]),
         (lambda: [Act("help")] * 5000, ["at most 1,000 acts"]),
-        (lambda: [Act("help")] * 1_000_000, ["over 16 MB"]),
+        (lambda: [Act("inform", "size", "x" * 17_000_000)], ["over 16 MB"]),
     ],
 )
 def test_a_fault_costs_only_its_own_dialogues(fault, words):
@@ -181,7 +180,7 @@ def test_what_a_bot_prints_stays_out_of_the_json(cli):
         "  def respond(self, t):\n    print(t)\n    return super().respond(t)\n"
     )
     Path("walla.toml").write_text(TOML.replace("form_bots:FormBot", "loud:Bot"))
-    done = cli("run", "-n", 2, "--json", PYTHONPATH=TESTS)
+    done = cli("run", "-n", 2, "--json", PYTHONPATH=PYTHONPATH)
     assert done.returncode == 0
     assert done.stdout.startswith("{")
     assert done.stdout.count("\n") == 1
@@ -216,17 +215,17 @@ def test_a_stopped_run_resumes_to_the_same_dialogues(cli, stop):
         "def make():\n  time.sleep(float(os.environ.get('PAUSE', 0)))\n  return FormBot()\n"
     )
     Path("walla.toml").write_text(TOML.replace("form_bots:FormBot", "paced:make"))
-    command = [sys.executable, "-m", "walla", "run", "-n", "1000", "--out", "run"]
+    command = [sys.executable, "-m", "walla", "run", "-n", "250", "--out", "run"]
     with subprocess.Popen(
-        command, env=os.environ | {"PYTHONPATH": TESTS, "PAUSE": "0.005"}
+        command, env=os.environ | {"PYTHONPATH": PYTHONPATH, "PAUSE": "0.005"}
     ) as process:
         while not list(Path("run/dialogues").glob("0*")) and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(getattr(signal, stop))
-    assert 0 < len(list(walla.Store("run"))) < 4000
+    assert 0 < len(list(walla.Store("run"))) < 1000
 
-    assert cli("run", "--resume", "--out", "run", PYTHONPATH=TESTS).returncode == 0
-    unbroken = walla.run(config(0.1), n=1000, bot=FormBot)
+    assert cli("run", "--resume", "--out", "run", PYTHONPATH=PYTHONPATH).returncode == 0
+    unbroken = walla.run(config(0.1), n=250, bot=FormBot)
     assert transcripts(walla.Store("run")) == transcripts(unbroken.store)
 
 

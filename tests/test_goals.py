@@ -6,6 +6,7 @@ from form_bots import FormBot
 
 import walla
 from walla import Act, Goal, WallaError
+from walla.store.goal_acts import acts_of, goal_of
 
 ROOMS = """name,floor,view,bed,price
 A1,1,sea,double,120
@@ -32,6 +33,8 @@ fallback = 0.2
 error_rate = 0
 [users]
 populations = ["patient"]
+[populations.patient]
+subdialogue = 0  # The bot hangs up at its fourth no_match, even if that answers a call for help.
 """
 BANK = {
     "slots": {"customer": {}, "booking": {}, "pin": {}},
@@ -47,7 +50,7 @@ def exists(values):
     return any(all(v in ("dontcare", room[s]) for s, v in values.items()) for room in rooms)
 
 
-def search(table=ROOMS, n=2000):
+def search(table=ROOMS, n=4000):
     Path("rooms.csv").write_bytes(table.encode())
     Path("walla.toml").write_text(SEARCH)
     return walla.run(n=n)
@@ -61,8 +64,10 @@ def test_drawn_goals_are_possible_impossible_or_have_a_fallback():
         kinds[kind] += 1
         assert exists(goal.values) == (kind == "possible")
         assert exists(goal.values | goal.fallback) == (kind != "impossible")
-    assert kinds["impossible"] > 250 < kinds["fallback"]
-    assert run.summary.outcomes == {"success": 2000}
+    # One change makes 70.5% of this table's goals impossible. The margin is three deviations.
+    for kind in ("impossible", "fallback"):
+        assert kinds[kind] == pytest.approx(4000 * 0.2 * 0.705, abs=66)
+    assert run.summary.outcomes == {"success": 4000}
 
 
 @pytest.mark.parametrize(
@@ -178,4 +183,4 @@ def test_a_bad_goal_is_refused_by_line(line, message):
 
 def test_a_goal_survives_its_acts():
     goal = Goal({"a": 1}, "pay", {"b": "x"}, {"a": 2}, ["c"], True, "no_match")
-    assert Goal.from_acts(goal.acts()) == goal
+    assert goal_of(acts_of(goal)) == goal

@@ -11,7 +11,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from form_bots import SLOTS, FormBot, config
+from form_bots import PYTHONPATH, SLOTS, FormBot, config
 
 import walla
 from walla import WallaError
@@ -36,7 +36,7 @@ def project(folder, code, bot="", rest="", **modules):
 
 def start(*arguments):
     command = [sys.executable, "-m", "walla", "run", *arguments]
-    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": TESTS})
+    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": PYTHONPATH})
 
 
 def soon(condition, seconds=120):
@@ -172,7 +172,7 @@ def test_secrets_in_options_reach_the_bot_and_nothing_else(level, is_async, monk
             if turn:
                 raise PermissionError(self.text)
             acts = [walla.Act("inform", "note", self.text)]
-            return acts if level == "acts" else walla.Reply([self.text], acts=acts)
+            return acts if level == "acts" else walla.Reply([self.text, "Which size?"], acts=acts)
 
     class AsyncLeaky(Leaky):
         async def respond(self, turn):

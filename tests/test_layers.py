@@ -4,14 +4,14 @@ from pathlib import Path
 import walla
 
 LAYERS = [
-    {"errors", "kernel_cache", "kernels", "processes", "progress"},
-    {"chance", "lookup", "network"},
+    {"errors", "arrays", "chance", "garbage", "json_paths", "processes", "progress", "network"},
     {"dialogue"},
-    {"config"},
+    {"config", "store", "tables"},
     {"state", "language"},
-    {"users", "bots", "channels", "importers"},
+    {"users", "bots", "policies", "channels", "importers"},
+    {"checks"},
     {"engine"},
-    {"analysis"},
+    {"analysis", "explore", "experiments"},
     {"report", "rl"},
     {"workflows"},
     {"cli", "demo", "pytest_plugin", "__main__", "__init__"},

@@ -11,7 +11,8 @@ import pytest
 
 import walla
 from walla import WallaError
-from walla.dialogue import json_records, saved, store, texts
+from walla.store import model_files, store
+from walla.tables import json_records, text_files
 
 LINE = '{"id": "a", "turns": [{"speaker": "user", "acts": [["help"]]}]}\n'
 
@@ -31,7 +32,7 @@ def imported(name, text):
     ids=["line", "item", "row"],
 )
 def test_a_long_record(name, text, place, monkeypatch):
-    for module in (texts, json_records):
+    for module in (text_files, json_records):
         monkeypatch.setattr(module, "MAX_RECORD", 1000)
     with pytest.raises(WallaError, match=f"{name}{place}: over the limit"):
         imported(name, text)
@@ -55,7 +56,7 @@ def test_notes_that_could_not_be_read_back_are_not_stored(after):
     notes = [f'{after}, "notes": ' + '{"x": ' * depth + "1" + "}" * depth for depth in (100, 101)]
     result = imported("a.jsonl", "".join(LINE.replace(after, each) for each in notes))
     assert walla.export(result.store, "b.jsonl").dialogues == 1
-    assert "dialogue a: its notes are over the limit of 100" in result.skipped[0].places[0]
+    assert "dialogue a: its notes or tool calls are over the limit" in result.skipped[0].places[0]
 
 
 def test_too_many_columns():
@@ -89,7 +90,7 @@ def test_deep_yaml():
 
 def test_a_model_that_unpacks_too_far(monkeypatch):
     model_files.save(Path("m.walla"), "user model", {}, {"weights": np.zeros(1000)})
-    monkeypatch.setattr(saved, "MAX_BYTES", 8000)
+    monkeypatch.setattr(model_files, "MAX_BYTES", 8000)
     with pytest.raises(WallaError, match="unpacks to over"):
         model_files.load(Path("m.walla"), "user model", dict)
 
@@ -109,7 +110,7 @@ def test_a_store(run, monkeypatch):
     assert len(walla.Store(run)) == 40
     monkeypatch.setattr(store, "MAX_PART_ROWS", 100)
     with pytest.raises(WallaError, match="over the limit of 100 rows"):
-        walla.Store(run).load()
+        list(walla.Store(run))
     (run / "walla.json").write_text('{"about": ' + "[" * 9999)
     with pytest.raises(WallaError, match=r"walla\.json: damaged"):
         walla.Store(run)

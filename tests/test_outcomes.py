@@ -3,14 +3,13 @@
 from pathlib import Path
 
 import pytest
-from walla.dialogue.batch import Batch
-from walla.dialogue.codebook import Codebook
-from walla.state.walk import final_state
 
 import walla
 from walla import Act
 from walla.dialogue.domain import Domain, Slot
 from walla.dialogue.transcript import Dialogue, Utterance
+from walla.state.dialogue_state import DialogueState
+from walla.state.ontology import Ontology
 
 DONE = [Act("done", "city", "Oslo"), Act("done", "seats", 2)]
 OFFER = [Act("offer", "name", "Fjord")]
@@ -90,10 +89,11 @@ def test_endings_of_a_search(replies, expected):
 
 
 def score(*turns):
-    book = Codebook(Domain(slots=dict.fromkeys("abcd", Slot())))
-    speakers = ["bot", "user"] * len(turns)
-    dialogue = Dialogue("0", [Utterance(s, t) for s, t in zip(speakers, turns, strict=False)])
-    return final_state(Batch.of(book, [dialogue])).scores(True)[0]
+    domain = walla.load_project({"slots": {slot: {} for slot in "abcd"}}).domain
+    state = DialogueState(Ontology(domain), Dialogue("0", []))
+    for speaker, acts in zip(["bot", "user"] * len(turns), turns, strict=False):
+        state.add(Utterance(speaker, acts))
+    return state.score
 
 
 def each(name, slots="abcd", value="x"):

@@ -55,13 +55,14 @@ def test_odd_replies_are_stored_as_they_came(reply, stored, outcome):
     assert stored is None or dialogue.turns[2].text == stored
 
 
-def test_huge_replies_end_their_dialogue_and_then_the_run():
+def test_huge_replies_end_their_dialogue_and_then_the_run(monkeypatch):
     huge = "blah " * 1_000_000
     bot = bot_of(lambda text: huge if text else "Hello.")
     [dialogue] = dialogues(CITY, bot, 1)
     assert (dialogue.outcome, len(dialogue.turns)) == ("not_understood", 5)
+    monkeypatch.setattr("walla.engine.loop.MOST_IN_LONG_REPLIES", 12_000_000)
     with pytest.raises(walla.WallaError, match="too long to keep"):
-        dialogues(CITY, bot, 120)
+        dialogues(CITY, bot, 2)
 
 
 def test_a_button_sends_its_payload():

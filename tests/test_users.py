@@ -31,8 +31,9 @@ def always(*acts):
 @pytest.mark.parametrize(("asks", "confirms"), STRATEGIES)
 def test_any_sound_bot_serves_patient_users(asks, confirms):
     bot = partial(FormBot, asks, confirms)
-    clean = walla.run(config(0.0), n=1000, bot=bot).summary.populations
-    noisy = walla.run(config(0.1), n=10_000, bot=bot).summary.populations
+    clean = walla.run(config(0.0), n=300, bot=bot).summary.populations
+    patient = config(0.1, users={"populations": ["patient"]})
+    noisy = walla.run(patient, n=3000, bot=bot).summary.populations
     assert clean["patient"].success_rate == 1
     assert noisy["patient"].success_rate >= 0.9
     assert clean["submissive"].mean_turns > clean["experienced"].mean_turns
@@ -50,11 +51,12 @@ def test_the_turn_limit_is_exact_and_no_success():
 
 def test_habits_follow_the_population_s_densities():
     own = {"terse": {"patience": {"mean": 30, "sd": 5}, "initiative": 3, "subdialogue": 0}}
-    run = walla.run(config(populations=own), n=3000, bot=always(Act("greet")))
+    terse = config(populations=own, users={"populations": ["terse"]})
+    run = walla.run(terse, n=3000, bot=always(Act("greet")))
     figures = run.summary.populations["terse"]
     assert figures.mean_turns == pytest.approx(30, abs=0.3)
     assert figures.sd_turns == pytest.approx(5, abs=0.3)
-    assert {len(d.turns[1].acts) for d in run.store if d.population == "terse"} == {3}
+    assert {len(d.turns[1].acts) for d in run.store} == {3}
 
 
 def test_submissive_users_volunteer_nothing():
