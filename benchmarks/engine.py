@@ -1,22 +1,35 @@
-"""Whole runs, stored and diagnosed, beside their bot answering recorded turns alone."""
+"""What users wait for: whole runs, stored and diagnosed, each beside its target or its limit.
 
-import gc
+The largest run has 100,000 dialogues at the scale "medium", and a million at "large".
+"""
+
 import os
 import random
 import subprocess
 import sys
-from itertools import pairwise
+import time
 from pathlib import Path
 
+import words
 from harness import Figure, command, one_core, seconds
 from light_bot import SLOTS, LightBot
 
 import walla
 from walla.demo.restaurants import RestaurantBot
 
-DIALOGUES = {"small": 100, "medium": 10_000, "large": 1_000_000}
+DIALOGUES = {"small": 100, "medium": 10_000, "large": 100_000}
 HERE = Path(__file__).parent
 BOT = 'python = "light_bot:LightBot"'
+
+
+class BusyBot(LightBot):
+    """Works for a millisecond in each turn."""
+
+    def respond(self, turn):
+        end = time.perf_counter() + 0.001
+        while time.perf_counter() < end:
+            pass
+        return super().respond(turn)
 
 
 def light(folder):
@@ -27,94 +40,99 @@ def light(folder):
 
 
 def alone(store, factory):
-    """Turns a second, for the bot with nothing else to do."""
-    batch = store.read(max(store.parts(), key=len))
-    heard = batch.book.decode(batch.heard)
-    recorded = [heard[start:stop] for start, stop in pairwise(batch.start)]
-    gc.freeze()
+    """Turns a second, for the bot answering some of a run's turns with nothing else to do."""
+    recorded = [[turn.received.acts for turn in d.user_turns] for d in store.read(store.parts()[0])]
 
     def answer():
         for turns in recorded:
             respond = factory().respond
-            for turn in turns:
+            for turn in ([], *turns):
                 respond(turn)
 
-    return batch.lengths.sum() / seconds(answer, 5)
+    return sum(map(len, recorded)) / seconds(answer)
 
 
-def rate(config, n, jobs=1, repeats=3):
-    taken = seconds(lambda: walla.run(config, n=n, jobs=jobs, out="run", force=True), repeats)
-    return walla.summarize("run").turns / taken
+def rate(config, dialogues, repeats=1):
+    """Turns a second in a whole run on one core."""
 
+    def run():
+        walla.run(config, n=dialogues // 4, jobs=1, out="run", force=True)
 
-def typed_rate(config, n):
-    taken = seconds(lambda: command("run", config, "-n", n, "-j", 1, "--out", "run", "--force"), 2)
+    with one_core():
+        taken = seconds(run, repeats)
     return walla.summarize("run").turns / taken
 
 
 def peak_megabytes(*arguments):
     """Seconds, and the most memory that any one of the command's processes held."""
-    words = [sys.executable, "-m", "walla", *map(str, arguments)]
-    usages = []
-
-    def run():
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        usages.append(os.wait4(process.pid, 0)[2])
-
-    return seconds(run, 1), usages[0].ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    # A child's peak starts at its parent's size, so the command gets a small parent of its own.
+    code = (
+        "import resource, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    line = [sys.executable, "-c", code, sys.executable, "-m", "walla", *map(str, arguments)]
+    began = time.perf_counter()
+    done = subprocess.run(line, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    unit = 1 << (20 if sys.platform == "darwin" else 10)
+    return time.perf_counter() - began, int(done.stdout) / unit
 
 
 def measure(scale, scratch):
-    n, config = DIALOGUES[scale] // 4, light(scratch)
-    walla.run(config, n=25, out="run")
-    with one_core():
-        single, typed = rate(config, n), typed_rate(config, n)
-        limit = alone(walla.Store("run"), LightBot)
-    yield Figure("Light bot, one core, Python", single, "turns/s", "the bot alone", limit)
-    yield Figure("Light bot, one core, command", typed, "turns/s", "the bot alone", limit)
-    yield Figure("Light bot, two cores, Python", rate(config, n, 2), "turns/s", "one core", single)
-    if scale == "small":
-        yield from _starting(scratch)
-        return
-    yield from _learned(config, n, single)
-    if scale == "medium":
+    size, config = DIALOGUES[scale], light(scratch)
+    yield from _commands(scratch, size)
+    yield Figure("Stored and diagnosed, one core", rate(config, size, 2), "turns/s", "target", 40e3)
+    in_words = rate(words.project(words.LightBot), size)
+    yield Figure("The same in words", in_words, "turns/s", "target", 20e3)
+    yield from _learned(config, size)
+    # Experiments would take the bot's time too, and their turns are not among the run's.
+    busy = rate(walla.load_project(config, {"diagnosis.budget": 0}, bot=BusyBot), size // 5)
+    limit = alone(walla.Store("run"), BusyBot)
+    yield Figure("A bot that works 1 ms a turn", busy, "turns/s", "the bot alone", limit)
+    yield from _environment(config)
+    if sys.platform != "win32":
+        yield from _growth(10 * size)
+    if scale == "large":
         yield from _wide(scratch)
-    elif hasattr(os, "wait4"):
-        tenth, _ = peak_megabytes("run", "-n", n, "--out", "run", "--force")
-        taken, peak = peak_megabytes("run", "-n", 10 * n, "--out", "run", "--force")
-        yield Figure("Ten million dialogues, command", taken, "s", "one million", tenth)
-        yield Figure("Ten million dialogues, largest process", peak, "MB", "the limit", 1024)
 
 
-def _starting(scratch):
-    bare = seconds(lambda: subprocess.run([sys.executable, "-c", "pass"], check=True), 5)
-    yield Figure("walla --help", seconds(lambda: command("--help"), 5), "s", "bare Python", bare)
-    arguments = "run", "-n", 25, "--out", "run", "--force"
-    warm = seconds(lambda: command(*arguments))
-    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "cold")
-    cold = seconds(lambda: command(*arguments), 1)
-    del os.environ["NUMBA_CACHE_DIR"]
-    yield Figure("First run after installing", cold, "s", "a later run", warm)
+def _commands(scratch, size):
+    # An installed package has its bytecode. Walla keeps nothing else from one run to the next.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
+    command("run", "-n", 1)
+    yield Figure("A default walla run", seconds(lambda: command("run"), 2), "s", "target", 2)
+    taken = seconds(lambda: command("run", "-n", size // 4, "-j", 2), 2)
+    yield Figure(f"{size:,} dialogues by command, two cores", taken, "s", "target for 10,000", 2)
 
 
-def _learned(config, n, baseline):
-    walla.run(config, n=500, seed=1, out="logs")
-    for name in ("ngram-3", "advanced-3", "linear", "bayes", "neural"):
+def _learned(config, size):
+    walla.run(config, n=250, seed=1, out="logs")
+    for name in ("ngram-3", "neural"):
         walla.train("logs", name, model=name)
-        project = walla.load_project(config, {"users.model": name})
-        walla.run(project, n=25, out="run", force=True)
-        with one_core():
-            found = rate(project, min(n, 25_000), repeats=2)
-        yield Figure(f"{name} users, one core", found, "turns/s", "1997 users", baseline)
+        found = rate(walla.load_project(config, {"users.model": name}), size // 2)
+        yield Figure(f"The same with {name} users", found, "turns/s", "target", 15e3)
 
-    walla.train("logs", "policy", model="policy")
-    policy = config.with_name("policy.toml")
-    policy.write_text(config.read_text().replace(BOT, 'policy = "policy"'))
-    walla.run(policy, n=25, out="run", force=True)
+
+def _environment(config):
+    import environments
+    import gymnasium
+
     with one_core():
-        rates = {"Python": rate(policy, n), "command": typed_rate(policy, n)}
-    for way, found in rates.items():
-        yield Figure(f"Linear policy, one core, {way}", found, "turns/s", "the target", 1e6)
+        steps = environments.rate(gymnasium.make_vec(environments.ID, 256, config=config), 50)
+    yield Figure("256 batched environments", steps, "steps/s", "target", 45e3)
+
+
+def _growth(size):
+    """Linear time makes the run take at most ten times as long as a tenth of it."""
+    (tenth, _), (two, peak), (one, _) = (
+        peak_megabytes("run", "-n", dialogues // 4, "-j", jobs, "--out", "run", "--force")
+        for dialogues, jobs in ((size // 10, 2), (size, 2), (size, 1))
+    )
+    yield Figure(f"{size:,} dialogues, two cores", two, "s", "a tenth as many", tenth)
+    yield Figure(f"{size:,} dialogues, one core", one, "s", "two cores", two)
+    yield Figure(f"{size:,} dialogues, largest process", peak, "MB", "target", 500)
 
 
 def _wide(scratch):
@@ -132,8 +150,8 @@ def _wide(scratch):
     }
     with one_core():
         start = seconds(lambda: walla.run(config, n=1, out="run", force=True), 1)
-        found = rate(config, 25_000, repeats=1)
+        found = rate(config, 20_000)
         loading = seconds(lambda: RestaurantBot(**options), 1)
         limit = alone(walla.Store("run"), lambda: RestaurantBot(**options))
     yield Figure("Wide domain, a run of 4", start, "s", "the bot loading its table", loading)
-    yield Figure("Wide domain, a run of 100,000", found, "turns/s", "the bot alone", limit)
+    yield Figure("Wide domain, a run of 20,000", found, "turns/s", "the bot alone", limit)

@@ -1,19 +1,14 @@
-"""Turns a second in words, beside the same bot alone."""
+"""Whole runs in words, probing included, beside the same bot alone."""
 
 import re
-import time
 from functools import partial
 from itertools import count, islice, product
 
 from harness import Figure, one_core, seconds
 
 import walla
-from walla.bots.client import Watch
-from walla.bots.connect import connect
-from walla.engine.context import RunContext
-from walla.engine.jobs import simulate
 
-DIALOGUES = {"small": 100, "medium": 10_000, "large": 200_000}
+DIALOGUES = {"small": 100, "medium": 10_000, "large": 100_000}
 SLOTS = {
     "size": ["small", "medium", "large"],
     "crust": ["thin", "deep", "stuffed"],
@@ -31,7 +26,7 @@ WIDE_SLOT_OF = {value: slot for slot, values in WIDE.items() for value in values
 class LightBot:
     """`unique` is where it puts a number that it never uses twice: "never", "last" or "always"."""
 
-    def __init__(self, unique):
+    def __init__(self, unique="last"):
         self.unique, self.order = unique, {}
 
     def respond(self, text):
@@ -103,17 +98,7 @@ def measure(scale, scratch):
     }
     with one_core():
         for what, (each, size) in cases.items():
-            context = RunContext(each)
-            line = connect(context.project, context.book)
-            sample = list(simulate(context, line, Watch(), 1, range(min(size, 2000))))
-            began, turns = time.process_time(), 0
-            for start in range(0, size, 10_000):
-                batch = simulate(context, line, Watch(), 0, range(start, min(start + 10_000, size)))
-                turns += int(batch.lengths.sum())
-            rate = turns / (time.process_time() - began)
-            limit = alone(sample, each.bot)
+            whole_run = partial(walla.run, each, n=max(size // 4, 1), out="run", jobs=1, force=True)
+            taken, store = seconds(whole_run, 1), walla.Store("run")
+            rate, limit = walla.summarize(store).turns / taken, alone(islice(store, 1000), each.bot)
             yield Figure(what, rate, "turns/s", "the bot alone", limit)
-        began = time.perf_counter()
-        run = walla.run(project(last), n=max(n // 4, 1), out=scratch / "words", jobs=1, force=True)
-        rate = run.summary.turns / (time.perf_counter() - began)
-        yield Figure("text, stored and diagnosed", rate, "turns/s", "the bot alone", limit)
