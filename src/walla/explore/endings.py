@@ -21,6 +21,7 @@ Ending: TypeAlias = Literal["done", "end"]
 _LAST_MOVES = 3  # The ending, and perhaps "Anything else?" and a farewell.
 _TRIES_TO_BE_STUCK = 4
 _REFERENCE = re.compile(r"(?<![\d.,:/-])\d{5,}|\b[A-Z]{1,5}-?\d{3,}")
+_BAD_SENTENCES = FAILURES | {"undone", "handoff", "reprompt"}
 _BAD_ENDINGS = ("refuse", "error", "no_match", "handoff")
 
 
@@ -33,6 +34,8 @@ def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[
     finished = [(walk, moves) for walk in graph.walks if (moves := _moves_to_finish(graph, walk))]
     read = [(moves, _read_as_done(listener, moves)) for _, moves in finished]
     endings = _trusted([(moves, step) for moves, step in read if step])
+    # "Request dropped. Nothing was sent." may read as a commit. So may one with a disclaimer.
+    endings = [step for step in endings if not _sounds_badly(listener, step)] or endings
     kind: Ending = "done"
     if endings:  # Another task may end in words that the reader is less sure of.
         unread = [_likeliest_ending(listener, moves) for moves, step in read if not step]
@@ -146,9 +149,9 @@ def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
     No sentence may read as a failure. One must read as a commit, or else all must be readable
     and give a reference number or several of the user's values.
     """
-    types = set(_sentence_types(listener, ending))
-    if not types.isdisjoint((*FAILURES, "undone", "handoff", "reprompt")):
+    if _sounds_badly(listener, ending):
         return False
+    types = set(_sentence_types(listener, ending))
     if not types.isdisjoint(("done", "closing")):
         return True
     [walk] = (walk for walk in graph.walks if ending in walk.steps)
@@ -161,6 +164,10 @@ def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
     )
     has_reference = any(figure not in earlier for figure in _REFERENCE.findall(text))
     return "unknown" not in types and (has_reference or repeated >= min(2, max(len(given), 1)))
+
+
+def _sounds_badly(listener: Listener, ending: Step) -> bool:
+    return any(name in _BAD_SENTENCES for name in _sentence_types(listener, ending))
 
 
 def _sentence_types(listener: Listener, ending: Step) -> list[str]:

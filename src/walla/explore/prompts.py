@@ -76,7 +76,12 @@ class PromptFinder:
             if tasks := self._tasks(prompt, best):
                 mapped.kind, mapped.answers = "open", tasks
             else:
-                words = dict.fromkeys(step.answer.words for step in best)
+                # A prompt that takes anything takes a no in every language. The first is its own.
+                first = {step.answer.meaning: step.answer for step in reversed(best)}
+                words = dict.fromkeys(
+                    first[each.meaning].words if each.kind in ("yes", "no") else each.words
+                    for each in (step.answer for step in best)
+                )
                 mapped.kind, mapped.suggestions = "other", list(words)[:_MOST_SUGGESTIONS]
         mapped.takes = self._takes(prompt, mapped)
         return mapped
@@ -85,6 +90,12 @@ class PromptFinder:
         """For a confirmation: the answer that goes on, and the one that does not."""
         graph, reply = self.graph, self.graph.examples[prompt]
         moves = graph.moves(prompt)
+        reads_so = reply.reads_as("confirm") and reply.utterance.sure
+        reads_so = reads_so and any(act.value for act in reply.utterance.acts)
+        if reads_so and moves and all(step.answer.kind == "no" for step in moves):
+            if yeses := [answer for answer in graph.tried(prompt) if answer.kind == "yes"]:
+                # Every yes met with a failure, which users must then meet too.
+                return {"yes": yeses[0].words, "no": moves[0].answer.words}
         if is_yes_or_no(graph, prompt):
             moves = [step for step in moves if step.answer.kind in ("yes", "no")]
         elif 2 <= len(reply.parts.options) <= 4 and any(step.ends for step in moves):
@@ -95,8 +106,6 @@ class PromptFinder:
         if not onward:
             onward = [step for step in moves if step.answer.kind == "yes"]
         back = [s for s in moves if all(s.answer.meaning != o.answer.meaning for o in onward)]
-        reads_so = reply.reads_as("confirm") and reply.utterance.sure
-        reads_so = reads_so and any(act.value for act in reply.utterance.acts)
         if not back and (reads_so or self._is_summary(prompt)):
             # A bot that commits on a no is at fault, so the words must count here.
             back = [step for step in moves if step.answer.kind == "no"]

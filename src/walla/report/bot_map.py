@@ -70,7 +70,8 @@ def _steps(bot_map: BotMap) -> list[Step]:
     for place in order:
         prompt, answers = bot_map.prompts[place], defaultdict[int, list[str]](list)
         for answer, target in prompt.leads_to.items():
-            if target in numbers:
+            is_stray = prompt.takes == "anything" and prompt.slot and answer != f"{{{prompt.slot}}}"
+            if target in numbers and not is_stray:
                 answers[numbers[target]].append(answer)
         own = numbers[place]
         ways = [

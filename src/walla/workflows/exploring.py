@@ -89,7 +89,7 @@ def explore_bot(
         )
     made.advice.append(f'To skip probing in CI, set map = "{saved.name}" under [explore].')
     out.write_text(made.text(), encoding="utf-8")
-    result = run(out, n=_FIRST_USERS, seed=seed)
+    result = run(out, n=_FIRST_USERS, seed=seed, calls=calls - first.calls)
     bot_map = msgspec.convert(result.store.manifest.about.get("map"), BotMap | None) or first
     saved.write_bytes(msgspec.json.format(msgspec.json.encode(bot_map)))
     map_page(bot_map, result.findings).write(page, force=force)
