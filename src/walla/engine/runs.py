@@ -188,7 +188,8 @@ def _complete(supervisor: Supervisor, store: Store) -> None:
             while start < stored.start:
                 if supervisor.hangs * supervisor.timeout > _MOST_HANG_SECONDS * supervisor.jobs:
                     return
-                share = max(least, -(-(total - done) // supervisor.jobs))
+                # Parts shrink towards the end, so that the workers finish together.
+                share = max(least, -(-(total - start) // supervisor.jobs))
                 numbers = range(start, min(start + min(size, share), stored.start))
                 given[numbers], start = time.monotonic(), numbers.stop
                 yield Part(store.path.resolve(), about["seed"], numbers)

@@ -294,7 +294,7 @@ def _rows(dialogues: Sequence[Dialogue]) -> tuple[list[Utterance], list[Utteranc
                 reply = utterance if reply is _NO_TURN else _merged(reply, utterance)
         bots.append(reply)
         starts.append(len(bots))
-    return users, bots, np.diff(np.array(starts, np.int64))
+    return users, bots, np.diff(starts).astype(np.int64)
 
 
 def _merged(reply: Utterance, more: Utterance) -> Utterance:
