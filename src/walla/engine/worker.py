@@ -26,7 +26,7 @@ from walla.processes import end_with_parent
 
 _FINISH_SECONDS = 10.0  # For a worker to end by itself.
 _INTERRUPT_SECONDS = 3.0  # For one that is interrupted to clean up.
-_OBJECTS_IN_A_JOB = 300_000  # Somewhat more than Walla itself makes.
+_OBJECTS_IN_A_JOB = 1_000_000  # About twice as many as Walla itself makes.
 _JOBS_TO_FULL_COLLECTION = 30
 
 
