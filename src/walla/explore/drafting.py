@@ -63,7 +63,7 @@ def _tasks(prompts: list[MappedPrompt]) -> dict[str, list[int]]:
             return {words: [*before, *own] for words, own in tasks.items()}
         if tasks and (is_open or (not before and len(tasks) == 1 < len(branches))):
             phrase, own = max(tasks.items(), key=lambda task: len(task[1]))
-            shared = [*before, *own]
+            shared, phrase = [*before, *own], "" if prompts[place].takes == "anything" else phrase
     return {phrase: shared}
 
 
@@ -123,6 +123,8 @@ def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
     prompt, answers = prompts[place], _onward(prompts, place)
     if prompt.kind != "other" or not answers:
         return False
+    if place == 0 and prompt.takes == "anything" and not _topic(prompt):
+        return False  # Such as "Type anything to start".
     typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
     if _topic_of_answers(prompt, answers):
         return True

@@ -129,6 +129,7 @@ class Graph:
     def _walk(self, probe: Dialogue) -> Walk:
         turns = probe.turns
         opening = self.namer.see(turns[0]) if turns and turns[0].speaker == "bot" else NO_REPLY
+        opening = opening if opening.text else NO_REPLY
         steps, asked = [], opening
         for said, reply in itertools.pairwise(turns):
             if said.speaker == "user" and reply.speaker == "bot":

@@ -32,7 +32,8 @@ class Prober:
 
     def stays(self) -> bool:
         turns = self.state.dialogue.turns
-        if turns and not self._follow(self.planner.graph.namer.see(turns[-1])):
+        has_spoken = len(turns) > 1 or (turns and turns[0].text)
+        if has_spoken and not self._follow(self.planner.graph.namer.see(turns[-1])):
             return False
         self._answer = self._choose() if self.state.tracker.turn < self.calls else None
         return self._answer is not None
