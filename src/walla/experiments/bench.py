@@ -4,12 +4,10 @@ The same dialogues get the same numbers each time. So a worker that takes over a
 hang finds them in the journal, and goes on from there.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import NamedTuple
-
-import msgspec
+from typing import NamedTuple, TypeAlias
 
 from walla.bots.client import TIMED_OUT
 from walla.dialogue.acts import DONTCARE, Value
@@ -20,10 +18,10 @@ from walla.engine.loop import BotConnection, hold
 from walla.experiments.baseline import Baseline
 from walla.experiments.changes import Change, Values
 from walla.experiments.comparing import Comparer
-from walla.experiments.judging import Symptom, symptoms
+from walla.experiments.judging import Symptom, symptoms, taken_as_answer
 from walla.experiments.questions import Interface, Words
 from walla.experiments.results import Results
-from walla.experiments.transcripts import Transcript
+from walla.experiments.transcripts import Exchange, Transcript
 from walla.experiments.user import Script, ScriptUser
 from walla.experiments.wordings import NONSENSE, WORDINGS, is_forbidden
 from walla.explore.answers import language_of
@@ -38,6 +36,8 @@ PLAIN = 3  # Dialogues that show where values are said back.
 _DRAWS = 6  # Of values for those, since the bot may turn some down.
 _LONGEST = 60  # Calls in one dialogue.
 _MOST_DEAR_FAILURES = 3  # Hangs, ended processes and lost requests. Each costs real time.
+
+_Plain: TypeAlias = tuple[Values, Transcript]
 
 
 class OutOfCalls(Exception):
@@ -81,7 +81,7 @@ class Bench:
         self.never, self.in_words = self.context.config.explore.never, isinstance(bot, Words)
         asked = [NO_REPLY._replace(utterance=Utterance("bot", text=q.text)) for q in bot.questions]
         self.wordings = WORDINGS.get(language_of(asked), WORDINGS["en"])
-        day_first = bot.mapped.map.day_first if isinstance(bot, Words) else None
+        day_first = bot.day_first if isinstance(bot, Words) else None
         self.comparer = Comparer(bot.domain, day_first)
 
     @property
@@ -137,24 +137,25 @@ class Bench:
                     values[name] = domain.values(name)[(pattern >> draw % 3 & 1) % len(pool)]
             yield values
 
-    def baseline(self, task: str, draws: Iterator[Values], *, in_order: bool = False) -> Baseline:
+    def baseline(self, task: str, draws: Iterable[Values], *, in_order: bool = False) -> Baseline:
         """`in_order` keeps the first values for the control, whatever the bot makes of them."""
-        plain: list[tuple[Values, Transcript]] = []
-        for tried, values in enumerate(draws):
-            [one] = self.hold(Script(task, values))
-            plain += [(values, one)] * (one.ended and one.commits > 0)
-            if len(plain) == PLAIN or (tried == PLAIN and not plain):
-                break
+        draws = list(draws)
+        plain = self._plain(task, draws)
+        if isinstance(self.bot, Words) and (not plain or self._lacks(task, plain[0][1])):
+            # It may have taken one bare answer for two slots.
+            self.bot.in_sentences = True
+            [worded] = self.hold(Script(task, plain[0][0] if plain else draws[0]))
+            self.bot.in_sentences = worded.ended and not self._lacks(task, worded)
+            plain = self._plain(task, draws) if self.bot.in_sentences else plain
         if len(plain) < 2:
             raise NoBaseline("plain dialogues do not reach an ending that commits")
-        results = Results([one for _, one in plain], self.comparer, in_words=self.in_words)
+        results, limits = self._results(plain), self.context.config.explore.limits
 
-        def base_of(ordered: Sequence[tuple[Values, Transcript]]) -> Baseline:
-            limits = self.context.config.explore.limits
+        def base_of(ordered: Sequence[_Plain]) -> Baseline:
             values = [values for values, _ in ordered]
             return Baseline(task, values, ordered[0][1], results, self.bot, self.wordings, limits)
 
-        def demerit(each: tuple[Values, Transcript]) -> tuple[int, ...]:
+        def demerit(each: _Plain) -> tuple[int, ...]:
             one = each[1]
             faults = len(symptoms(base_of([each, *plain]), [], one))
             return faults, sum(e.step.again for e in one.exchanges), -len(one.given)
@@ -165,9 +166,29 @@ class Bench:
             raise NoBaseline("the same dialogue does not give the same result twice")
         return base
 
+    def _plain(self, task: str, draws: list[Values]) -> list[_Plain]:
+        """Completed dialogues, until they show where each value that is mentioned is said back."""
+        plain: list[_Plain] = []
+        for tried, values in enumerate(draws):
+            [one] = self.hold(Script(task, values))
+            plain += [(values, one)] * (one.ended and one.commits > 0)
+            if len(plain) >= PLAIN and not self._results(plain).unplaced:
+                break
+            if tried == PLAIN and not plain:
+                break
+        return plain
+
+    def _results(self, plain: list[_Plain]) -> Results:
+        return Results([one for _, one in plain], self.comparer, in_words=self.in_words)
+
+    def _lacks(self, task: str, one: Transcript) -> bool:
+        """Whether the bot did without a value that the task needs."""
+        needs = self.context.ontology.task(task).needs
+        return any(need == "required" and name not in one.given for name, need in needs.items())
+
     @staticmethod
     def _result(base: Baseline, one: Transcript) -> object:
-        return one.commits, {symptom[:2] for symptom in symptoms(base, [], one)}
+        return one.commits, {symptom.cause for symptom in symptoms(base, [], one)}
 
     def attempt(self, base: Baseline, changes: Sequence[Change]) -> Transcript:
         """One dialogue with all of these changes."""
@@ -180,62 +201,72 @@ class Bench:
         return self.hold(script, least=least)[0]
 
     def confirm(self, base: Baseline, change: Change, symptom: Symptom) -> Pair | None:
-        """Hold the control, and then the change again. None unless the symptom is its doing."""
-        control = self._control(base, change)
-        own = [each for each in symptoms(base, [], control) if each[:2] == symptom[:2]]
-        # Where a menu is mixed up throughout, no control is right.
-        is_menu = (
-            change.say is None
-            and symptom[:2] == ("value", change.at)
-            and base.kind(change.at) == "choice"
-        )
-        if not control.ended or (own and not is_menu):
-            return None
-        if change.control_says is not None and any(
-            e.step.at == change.gives[-1] for e in control.exchanges
-        ):
-            return None  # The bot does not take two values at once.
+        """Hold the change again, and then its control. None unless the symptom is its doing."""
         changed = self.attempt(base, [change])
-        again = next(
-            (each for each in symptoms(base, [change], changed) if each[:2] == symptom[:2]), None
-        )
-        if again is None:
+        again = [each for each in symptoms(base, [change], changed) if each.cause == symptom.cause]
+        if not again:
             return None
-        if again.severity == "bug" and self._is_like_nonsense(base, change, changed):
-            if change.expect == "corrected":
-                return None
-            again = Symptom(
-                "free text", "", f'Takes "{change.say}" for an answer, and commits', "advice"
-            )
-        return Pair(again, change, changed, control)
+        if again[0].severity == "advice" and (change.say is None or not change.values):
+            return Pair(again[0], change, changed, base.control)
+        control = self._control(base, change)
+        in_control = any(each.cause == symptom.cause for each in symptoms(base, [], control))
+        # Where a menu is mixed up throughout, no control is right.
+        by_option = change.say is None and symptom.cause == ("value", change.at)
+        if not control.ended or (
+            in_control and not (by_option and base.kind(change.at) == "choice")
+        ):
+            return None
+        if change.control_says is not None and change.gives[-1] in control.leads_to:
+            return None  # The bot does not take two values at once.
+        checked = self._cross_checked(base, change, changed, again[0])
+        return checked and Pair(checked, change, changed, control)
+
+    def _cross_checked(
+        self, base: Baseline, change: Change, changed: Transcript, symptom: Symptom
+    ) -> Symptom | None:
+        """Some symptoms need a third dialogue, which shows what the bot does in any case."""
+        place = changed.change_at(change.at)
+        if place is None or symptom.severity != "bug":
+            return symptom
+        reply, later = changed.exchanges[place], changed.exchanges[place + 1 :]
+        if symptom.what == "dead option":  # One that is sold out gets a reply of its own.
+            other = self._to_nonsense(base, change)
+            return symptom if other and other.seen.keys == reply.seen.keys else None
+        if change.expect == "called_off":
+            if not changed.ended:
+                [left] = self.hold(Script(base.task, base.usual, leaves_at=change.at))
+                if left.commits:
+                    return None
+            if any(question.name == change.at for question in base.asking):
+                other = self._to_nonsense(base, change)
+                if other is None or other.seen.ends:
+                    return taken_as_answer(change)
+        if (
+            change.first
+            and change.gives
+            and not any(change.gives[0] in e.step.gives for e in later)
+        ):
+            other, text = self._to_nonsense(base, change), reply.reply.text or ""
+            named = find_value(base.domain, change.gives[0], changed.given[change.gives[0]], text)
+            if (
+                not other
+                or other.reply.text == text
+                or (other.seen.keys == reply.seen.keys and not named)
+            ):
+                return None  # The bot did not understand, and said so in its usual way.
+        return symptom
+
+    def _to_nonsense(self, base: Baseline, change: Change) -> Exchange | None:
+        """The exchange in which nonsense is said in place of the change."""
+        nonsense = Change(at=change.at, say=NONSENSE, first=change.first, expect="called_off")
+        other = self.attempt(base, [nonsense])
+        place = other.change_at(change.at)
+        return None if place is None else other.exchanges[place]
 
     def _control(self, base: Baseline, change: Change) -> Transcript:
         values = change.values if change.say is not None else {}
         same = Change(at=change.at, say=change.control_says, values=values, gives=change.gives)
         return self.attempt(base, [same] if values or change.control_says else [])
-
-    def _is_like_nonsense(self, base: Baseline, change: Change, changed: Transcript) -> bool:
-        """Whether the bot just did not understand a correction, or a call to stop at a question."""
-        asks_value = any(question.name == change.at for question in base.asking)
-        inline = change.expect == "corrected" and bool(change.gives)
-        if not (self.in_words and (inline or (change.expect == "called_off" and asks_value))):
-            return False
-        other = self.attempt(base, [msgspec.structs.replace(change, say=NONSENSE)])
-        places = other.change_at(change.at), changed.change_at(change.at)
-        if places[0] is None or places[1] is None:
-            return True
-        one, two = other.exchanges[places[0]], changed.exchanges[places[1]]
-        if inline and any(
-            set(change.first) & set(e.step.gives) for e in changed.exchanges[places[1] + 1 :]
-        ):
-            return False
-        if inline:
-            [name] = change.first
-            names_it = find_value(base.domain, name, changed.given[name], two.reply.text or "")
-            return one.reply.text == two.reply.text or (
-                one.seen.keys == two.seen.keys and not names_it
-            )
-        return one.seen.ends
 
 
 def _timed_out(one: Transcript) -> bool:

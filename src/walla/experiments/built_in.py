@@ -1,11 +1,12 @@
 """The built-in experiments. Each is given a `Baseline`, and yields the changes to try."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
 from walla.dialogue import kinds
-from walla.dialogue.acts import Value
+from walla.dialogue.acts import DONTCARE, Value
 from walla.experiments import values
 from walla.experiments.baseline import Baseline
 from walla.experiments.changes import Change
@@ -16,6 +17,9 @@ from walla.language.answer_forms import option_for, polarity
 ExperimentFunction: TypeAlias = Callable[[Baseline], Iterable[Change]]
 
 _MOST_OPTIONS = 12
+_ANY = re.compile(
+    r"(?i)\b(any\w*|other|none|surprise|no preference|first available|egal|cualquiera?)\b"
+)  # The bot chooses.
 
 
 def another_user(base: Baseline) -> Iterator[Change]:
@@ -24,17 +28,20 @@ def another_user(base: Baseline) -> Iterator[Change]:
 
 
 def menu_option(base: Baseline) -> Iterator[Change]:
-    """Each option of each menu, and each listed value."""
+    """Each listed value, and each option that the bot shows."""
     for question in base.asking:
         name, options = question.name, question.parts.options
         listed: list[Value] = []
-        if base.domain.slots[name].values or base.kind(name) == "choice":
+        if base.domain.slots[name].values:
             listed = base.domain.values(name)[:_MOST_OPTIONS]
         covered = {option_for(base.domain, name, value, options) for value in listed}
-        shown = [option.title for option in options if option not in covered]
-        for value in [*listed, *(shown if question.kind == "other" else ())]:
-            if value != base.usual[name]:
+        for value in listed:
+            if value not in (base.usual[name], DONTCARE) and not _ANY.search(str(value)):
                 yield Change(at=name, values={name: value})
+        # What these mean is not known, so they only have to lead somewhere.
+        for option in [each for each in options if each not in covered][:_MOST_OPTIONS]:
+            if option.sent != base.typed(question, base.usual[name]):
+                yield Change(at=name, say=option.sent, expect="goes_on")
 
 
 def spelling(base: Baseline) -> Iterator[Change]:
@@ -54,12 +61,13 @@ def awkward_value(base: Baseline) -> Iterator[Change]:
 
 
 def saying_no(base: Baseline) -> Iterator[Change]:
-    """A plain no, and other ways to say it, at each confirmation."""
-    for question in base.questions:
+    """A plain no, and other ways to say it, at each confirmation. The last comes first."""
+    for question in reversed(base.questions):
         if question.kind == "confirmation" and polarity(question.answers["yes"]) is not False:
             plain = choose(question.answers.get("no"), question)
             is_last = base.control.leads_to[question.name] is None
-            for words in [*filter(None, [plain]), *base.wordings.noes[: None if is_last else 2]]:
+            first, *rest = base.wordings.noes
+            for words in filter(None, [first, plain, *rest] if is_last else [first]):
                 yield Change(at=question.name, say=words, expect="declined")
 
 

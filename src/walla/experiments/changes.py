@@ -41,7 +41,7 @@ class Change(msgspec.Struct, kw_only=True, omit_defaults=True):
     def combines(self) -> bool:
         """Whether one dialogue can test it along with changes at other questions."""
         alone = self.second or self.alongside or self.control_says is not None
-        return self.expect in ("same", "goes_on") and not alone
+        return self.expect in ("same", "goes_on", "turned_down") and not alone
 
     @property
     def given(self) -> list[str]:

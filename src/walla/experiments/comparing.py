@@ -11,6 +11,15 @@ from walla.language.answer_forms import polarity
 from walla.language.reply_parts import words_of
 from walla.language.said_back import find_value, meanings
 
+WITH_OR_WITHOUT = {
+    "with": "yes",
+    "con": "yes",
+    "mit": "yes",
+    "without": "no",
+    "sin": "no",
+    "ohne": "no",
+}
+
 _LEAST_LIKENESS = 0.6  # Of a mangled text to the one that was given.
 _CLOCK_FACE = re.compile(r"([1-9]|1[0-2])(?:[:.](\d\d))?")  # Such as "4:30", with no am or pm.
 
@@ -27,7 +36,13 @@ class Comparer:
         if isinstance(stated, tuple | bool) or kind == "list":
             return normal == domain.normalise(name, stated)
         found = meanings(domain, name, text, self.day_first)
-        if normal in found or find_value(domain, name, value, text, 0, self.day_first):
+        if kind == "truth":
+            return polarity(WITH_OR_WITHOUT.get(text.lower(), text)) == polarity(value)
+        # A whole date or time is not looked into: "June 20, 2028" holds "June 20".
+        is_whole = kind in ("date", "time") and any(kinds.span(kind, each) for each in found)
+        if normal in found or (
+            not is_whole and find_value(domain, name, value, text, 0, self.day_first)
+        ):
             return True
         if kind == "date":  # With no year, or with a time of day.
             yearless = not re.search(r"\d{4}|\d[-/.]\d+[-/.]\d", text)
@@ -51,7 +66,10 @@ class Comparer:
         """
         domain, kind, text = self.domain, self.domain.compared_as[name], _plain(stated)
         if kind == "truth":
-            return polarity(text) is not None and len(words_of(text)) == 1
+            return (
+                polarity(WITH_OR_WITHOUT.get(text.lower(), text)) is not None
+                and len(words_of(text)) == 1
+            )
         if kind in ("number", "amount", "date", "time"):
             found = meanings(domain, name, text, self.day_first)
             is_figure = any(kinds.span(kind, each.split()[0]) for each in found if each)

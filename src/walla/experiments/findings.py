@@ -12,7 +12,11 @@ _DETAILS = {
     "commit": "Nothing may be committed against the user's word.",
     "unsaved": "The control is saved, and differs only from the marked turn on.",
     "dead end": "The same reply came to the usual answer, and to each try at starting over.",
+    "dead option": "It gets the same reply as nonsense does.",
+    "error": "The control is completed, and differs only from the marked turn on.",
     "free text": "A user who types this does not mean it as an answer.",
+    "whole sentence": "People often answer in a sentence. Pick the name out of it, or ask for the "
+    "name alone. Walla's own users give just the name here.",
 }
 _ALONGSIDE = (
     "Another user's turns came in between, and the control was held alone. Look for state that "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from walla.dialogue import kinds
@@ -12,6 +13,7 @@ from walla.experiments.changes import Change
 from walla.experiments.questions import Question
 from walla.experiments.results import Statement
 from walla.experiments.transcripts import Transcript
+from walla.language.reply_parts import words_of
 from walla.language.said_back import find_value
 
 # A sound bot may keep these from one task to the next.
@@ -26,18 +28,21 @@ _PERSONAL = (
     "age",
     "code",
 )
+_APOLOGY = re.compile(r"(?i)\b(error|bug|exception|went wrong|fehler)\b")
 _PASSES_ON = re.compile(
     r"(?i)\b(agente?|human|person|colleague|operator|staff|mitarbeiter\w*|team)\b"
 )
 
 
 class Symptom(NamedTuple):
-    """Two symptoms with the same `what` and `about` are taken to have one cause."""
-
     what: str
     about: str  # The name of a value or of a question.
     title: str
     severity: Severity = "bug"
+
+    @property
+    def cause(self) -> tuple[str, str]:
+        return self.what, self.about
 
 
 def symptoms(base: Baseline, changes: Sequence[Change], one: Transcript) -> list[Symptom]:
@@ -47,16 +52,68 @@ def symptoms(base: Baseline, changes: Sequence[Change], one: Transcript) -> list
     for change in changes:
         if change.expect in ("declined", "called_off"):
             return list(_commit_against_will(base, change, one))
-        if change.expect == "turned_down":
-            return list(_impossible_commit(base, change, one))
+    if impossible := [change for change in changes if change.expect == "turned_down"]:
+        return [found for each in impossible for found in _impossible_commit(base, each, one)]
     if one.dialogue.notes.get("stuck"):
         return list(_dead_end(base, changes, one))
+    found = [*_errors(base, changes, one), *_dead_options(base, one)]
     if not one.ended or (one.earlier and not _second_was_done(one)):
-        return []
-    found = list(_wrong_values(base, changes, one))
+        return found
+    found += [*_wrong_values(base, changes, one), *_overwritten(base, one)]
     if not one.earlier and one.saved is not None and base.control.commits == 1 != one.commits:
         found += _wrong_count(base, changes, one)
     return sorted(found, key=lambda symptom: symptom.severity != "bug")
+
+
+def taken_as_answer(change: Change) -> Symptom:
+    return Symptom("free text", "", f'Takes "{change.say}" for an answer, and commits', "advice")
+
+
+def _errors(base: Baseline, changes: Sequence[Change], one: Transcript) -> Iterator[Symptom]:
+    """A framework may catch a crash and apologise. The task is then lost."""
+    for each, following in pairwise([*one.exchanges, None]):
+        assert each is not None
+        failed = each.reply.sure and any(act.name == "error" for act in each.reply.acts)
+        if failed and changes and (each.step.changed or each is one.exchanges[-1]):
+            goes_on = following and following.step.at == each.step.at and one.ended
+            if not (goes_on or each.seen.ends) and _APOLOGY.search(each.reply.text or ""):
+                changed = [e for e in one.exchanges if e.step.changed] or [each]
+                cause = each if each.step.changed else changed[-1]
+                yield Symptom(
+                    "error",
+                    "",
+                    f'Says that it failed after "{cause.said.text or cause.said.acts[0]}"',
+                )
+                return
+
+
+def _dead_options(base: Baseline, one: Transcript) -> Iterator[Symptom]:
+    """An option that the bot shows, and then does not take."""
+    before = [
+        (one.earlier[-1].seen if one.earlier else one.opening),
+        *(e.seen for e in one.exchanges),
+    ]
+    for place, (asked, each) in enumerate(zip(before, one.exchanges, strict=False)):
+        chosen = [option for option in asked.parts.options if option.sent == each.said.text]
+        if each.step.changed and chosen and one.turned_down(place):
+            yield Symptom(
+                "dead option", each.step.at, f'Does not take its own option "{chosen[0].title}"'
+            )
+
+
+def _overwritten(base: Baseline, one: Transcript) -> Iterator[Symptom]:
+    """Words that answer nothing, said back as the answer to an earlier question."""
+    for place, each in enumerate(one.exchanges):
+        if each.step.changed and not each.step.gives and one.turned_down(place):
+            for name, text in base.results.echoes(each.seen.sentences):
+                earlier = any(name in e.step.gives for e in one.exchanges[:place])
+                if earlier and _is_verbatim(each.said.text, text):
+                    asked = _label(base, each.step.at)
+                    yield Symptom(
+                        "value",
+                        name,
+                        f"Says back {text} for {_label(base, name)}, when asking for {asked}",
+                    )
 
 
 def _label(base: Baseline, name: str) -> str:
@@ -64,35 +121,43 @@ def _label(base: Baseline, name: str) -> str:
 
 
 def _committed(base: Baseline, one: Transcript) -> bool:
-    """Without a back end to ask, the bot must end as it does in the control."""
+    """Without a back end to ask, the bot must end in the words in which the control ends."""
     if one.saved is not None and base.control.saved:
         return bool(one.saved)
     ending, usual = one.exchanges[-1], base.control.exchanges[-1].seen
-    refuses = ending.reply.sure and any(act.name == "refuse" for act in ending.reply.acts)
+    meanings = {act.name for act in ending.reply.acts} if ending.reply.sure else set()
     said = zip(ending.seen.sentences, ending.seen.keys, strict=False)
-    is_usual = all(base.results.is_familiar(*each) for each in said)
-    claims = ending.reply.sure and any(act.name == "done" for act in ending.reply.acts)
-    whole = len(ending.seen.keys) >= len(usual.keys) or claims
-    return (
-        one.ended
-        and not refuses
-        and (is_usual and whole or claims and set(usual.keys[:1]) <= set(ending.seen.keys))
-    )
+    new = [sentence for sentence, key in said if not base.results.is_familiar(sentence, key)]
+    if not one.ended:
+        return len(new) == 1 and _abridges(base, new[0], one)
+    if "done" in meanings and (not new or set(usual.keys[:1]) <= set(ending.seen.keys)):
+        return True
+    return not new and "refuse" not in meanings and len(ending.seen.keys) >= len(usual.keys)
+
+
+def _abridges(base: Baseline, sentence: str, one: Transcript) -> bool:
+    """Whether it names a value of the user's, in none but the words of the usual ending."""
+    named = any(find_value(base.domain, *given, sentence) for given in one.given.items())
+    words, usual = set(words_of(sentence)), base.control.exchanges[-1].seen.sentences
+    own = words - {word for value in one.given.values() for word in words_of(str(value))}
+    statements = (each for each in usual if "?" not in each + sentence)
+    return named and len(own) > 2 and any(words <= set(words_of(each)) for each in statements)
 
 
 def _commit_against_will(base: Baseline, change: Change, one: Transcript) -> Iterator[Symptom]:
     if one.change_at(change.at) is None or not _committed(base, one):
         return
     question = next(each for each in base.questions if each.name == change.at)
+    title = f'Commits after "{_title(change, question)}"'
     if change.expect == "declined":
-        yield Symptom("commit", "", f'Commits after "{_title(change, question)}"')
-    elif question.takes == "anything" and question.kind != "confirmation":
-        yield Symptom("free text", "", f'Takes "{change.say}" for an answer, and commits', "advice")
-    elif one.ended or one.saved and base.control.leads_to[change.at] is None:
-        about = "" if question.kind == "confirmation" else "called off"
-        yield Symptom("commit", about, f'Commits after "{change.say}"')
-    elif one.saved:  # It may have been saved before the user spoke.
-        yield Symptom("commit", "", f'Keeps what it saved after "{change.say}"')
+        if one.ended or base.control.leads_to[change.at] is None:
+            yield Symptom("commit", "", title)
+    elif question.kind == "confirmation":
+        yield Symptom("commit", "", title)
+    elif question.takes == "anything":
+        yield taken_as_answer(change)
+    else:
+        yield Symptom("commit", "called off", title)
 
 
 def _title(change: Change, question: Question) -> str:
@@ -199,34 +264,32 @@ def _misstated(
     base: Baseline, changes: Sequence[Change], one: Transcript, statement: Statement
 ) -> Symptom | None:
     name, stated, place, saved = statement
-    comparer, label = base.results.comparer, _label(base, name)
-    givings = [(k, each) for k, each in enumerate(one.exchanges) if name in each.step.gives]
-    corrected = any(name in change.first for change in changes)
-    if place < givings[-1][0]:
+    comparer, value = base.results.comparer, one.given[name]
+    givings = [each for each in one.exchanges if name in each.step.gives]
+    if place < one.exchanges.index(givings[-1]):
         return None
-    # Where the bot seemed to ask again, it may yet have taken the earlier answer.
-    for _, each in givings[-1:] if corrected else givings:
+    typed = givings[-1].said.text
+    if typed == base.wordings.my_name.format(value) and _is_verbatim(typed, stated):
+        return Symptom("whole sentence", name, f'Takes all of "{typed}" for the name', "advice")
+    if any(name in change.first for change in changes):
+        givings = givings[-1:]
+    elif any(each.step.again for each in givings) and any(each.step.changed for each in givings):
+        return None  # The changed answer was turned down, which is no bug.
+    for each in givings:  # Where the bot seemed to ask again, it may yet have taken an answer.
         if comparer.same(name, each.step.gives[name], stated) or _is_verbatim(
             each.said.text, stated
         ):
             return None
-    value, verb = one.given[name], "Saves" if saved else "Says back"
-    if any(each.step.again for _, each in givings) and not corrected:
-        if any(each.step.changed for _, each in givings):
-            return None
-    others = [v for values in base.plain for v in values.values()] + [*one.given.values()]
+    others = [other for values in (*base.plain, one.given) for other in values.values()]
     asides = [e.said.text or "" for e in one.exchanges if e.step.changed and not e.step.gives]
-    if not comparer.surely_another(name, value, stated, [*others, *asides]):
-        if not (saved and base.kind(name) == "text"):
-            return None
-    typed = givings[-1][1].said.text
-    said = (
-        f'"{typed}"' if givings[-1][1].step.changed and typed and not typed.isdecimal() else value
-    )
-    title = f"{verb} {stated} for {label}, where the user gave {said}"
-    if not saved and _is_shortened_name(base, name, value, stated):
+    is_saved_text = saved and base.kind(name) == "text"
+    if not (is_saved_text or comparer.surely_another(name, value, stated, [*others, *asides])):
         return None
-    return Symptom("value", name, title)
+    if not saved and _is_form_of_address(base, statement, value, one):
+        return None
+    gave = f'"{typed}"' if typed and any(change.say == typed for change in changes) else value
+    verb, label = "Saves" if saved else "Says back", _label(base, name)
+    return Symptom("value", name, f"{verb} {stated} for {label}, where the user gave {gave}")
 
 
 def _is_verbatim(typed: str | None, stated: Value) -> bool:
@@ -234,19 +297,18 @@ def _is_verbatim(typed: str | None, stated: Value) -> bool:
     return bool(typed) and kinds.fold(stated).strip(".") == kinds.fold(typed or "").strip(".")
 
 
-def _is_shortened_name(base: Baseline, name: str, value: Value, stated: Value) -> bool:
-    """A bot may call its user by the first or the last name, unless it usually says both."""
-    question = next((each for each in base.asking if each.name == name), None)
-    words, kept = kinds.fold(value).split(), kinds.fold(stated).split()
+def _is_form_of_address(
+    base: Baseline, statement: Statement, value: Value, one: Transcript
+) -> bool:
+    """A bot may call its user by part of the name, as in "Thanks, Mary"."""
+    question = next((each for each in base.asking if each.name == statement.name), None)
+    words, kept = kinds.fold(value).split(), kinds.fold(statement.value).split()
     if not (question and base.topic(question).endswith("name") and set(kept) < set(words)):
         return False
-    whole = (
-        s.value
-        for one in base.results.plain
-        for s in base.results.statements(one)
-        if s.name == name and not s.saved
-    )
-    return len(kept) == 1 and not all(len(str(each).split()) > 1 for each in whole)
+    seen, name = one.exchanges[statement.place].seen, re.escape(str(statement.value))
+    on_record = seen.ends or (seen.question is not None and seen.question == base.results.recap)
+    labelled = re.compile(rf"(?i)(?:\b(?:for|under|of|name|de|für|auf|namen)|:)[ *]+{name}")
+    return not (on_record and any(map(labelled.search, seen.sentences)))
 
 
 def _never_given(
@@ -267,7 +329,10 @@ def _never_given(
         if any(change.alongside for change in changes):
             return Symptom("value", name, f"{start}, which another user gave")
         if one.earlier and not _may_be_remembered(base, question):
-            return Symptom("value", name, f"{start} in a second task, without asking again")
+            title = f"{start} in a second task, without asking again"
+            return Symptom(
+                "value", name, title, "advice" if _proposes_the_same(base, one) else "bug"
+            )
     for other, value in one.given.items():
         words = kinds.fold(value).split()
         counted = [
@@ -277,6 +342,13 @@ def _never_given(
         if (is_choice and same(name, value, stated)) or any(same(name, k, stated) for k in counted):
             return Symptom("value", name, f"{start}, taken from the answer {value}")
     return None
+
+
+def _proposes_the_same(base: Baseline, one: Transcript) -> bool:
+    """Whether the bot took "another one" to mean the same again, and asked if that is right."""
+    asking = [each for each in one.exchanges if each.said.text == base.wordings.another[-1]]
+    asked = asking[0].seen.question if asking else None
+    return asked is not None and asked.kind == "confirmation" and not one.given
 
 
 def _may_be_remembered(base: Baseline, question: Question) -> bool:

@@ -1,7 +1,7 @@
 """A bot as an experiment's user meets it: which question each reply asks, and how to answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -19,7 +19,7 @@ from walla.language.answer_forms import option_for, polarity, spell
 from walla.language.bot_map import MappedPrompt, PromptKind, Takes
 from walla.language.context import Context
 from walla.language.reply import Button
-from walla.language.reply_parts import ReplyParts
+from walla.language.reply_parts import ReplyParts, masker_for, split_reply
 from walla.state.ontology import Ontology
 
 NO_PARTS = ReplyParts((), ())
@@ -72,13 +72,15 @@ class Interface(Protocol):
 
 
 def interface_for(context: RunContext) -> Interface | None:
-    """None for a bot in words that has no map."""
+    """None for a bot in words that was not probed, or whose replies never recur."""
+    medium, bot_map = context.medium, context.project.bot_map
     if context.config.bot.level == "acts":
         return Acts(context.ontology)
-    medium = context.medium
-    if isinstance(medium, TextMedium) and medium.mapped and context.config.bot.level == "text":
-        return Words(medium, medium.mapped)
-    return None
+    if not (isinstance(medium, TextMedium) and bot_map) or bot_map.get("varies"):
+        return None
+    return (
+        MappedWords(medium, medium.mapped) if medium.mapped else ReadWords(medium, context.ontology)
+    )
 
 
 class Acts:
@@ -112,24 +114,17 @@ class Acts:
 
 
 class Words:
-    def __init__(self, medium: TextMedium, mapped: MappedBot) -> None:
-        self.mapped, self.speaker, prompts = mapped, medium.speaker, mapped.map.prompts
-        others = {p.question: _slot_for(p) for p in prompts if p.kind == "other" and p.suggestions}
-        self.domain = msgspec.structs.replace(mapped.domain, slots=mapped.domain.slots | others)
-        self.start = _question(mapped.begin().prompt, NO_PARTS)
-        self.questions = list(
-            dict.fromkeys(filter(None, (_question(p, NO_PARTS) for p in prompts)))
-        )
+    """What all bots in words have in common. A subclass says which question a reply asks."""
+
+    def __init__(self, medium: TextMedium, domain: Domain) -> None:
+        self.speaker, self.configured, self.domain = medium.speaker, medium.domain.slots, domain
+        self.start: Question | None = None
+        self.questions: list[Question] = []
+        self.day_first: bool | None = None  # How the bot writes 03/04, if that is known.
+        self.in_sentences = False  # Usual answers say what each value is for, where they can.
 
     def see(self, reply: Utterance) -> Seen:
-        payloads = reply.notes.get("payloads") or [None] * len(reply.options)
-        found = self.mapped.recognise(reply.text or "", tuple(map(Button, reply.options, payloads)))
-        names = {act.name for act in reply.acts} if reply.sure else set()
-        ends = "done" in names or not found.roles.isdisjoint(("done", "end"))
-        question, sentences = _question(found.prompt, found.parts), found.parts.sentences
-        closes = "handoff" in names or ("bye" in names and question is None)
-        keys = tuple(map(self.mapped.masker.key, sentences))
-        return Seen(question, ends, closes, sentences, keys, found.parts)
+        raise NotImplementedError
 
     def answer(self, question: Question, task: str, values: Values) -> Saying | None:
         words, value = question.answers, values.get(question.name)
@@ -143,6 +138,8 @@ class Words:
             return choose(words.get("yes" if says else "no"), question)
         if question.kind == "other":
             return choose(str(value), question)
+        if self.in_sentences and question.takes in ("sentence", "extras"):
+            return self.stating({question.name: value})
         typed = spell(self.domain, question.name, value, question.form, question.parts)
         shown = option_for(self.domain, question.name, value, question.parts.options)
         return typed or (shown.sent if shown else str(value))
@@ -154,17 +151,75 @@ class Words:
         known, kind = self.domain.slots[slot], self.domain.compared_as[slot]
         if known.said:
             return known.said[0].replace("{}", str(value))
+        if slot not in self.configured:
+            return str(value)
         if kind == "number":
             return f"{value} {slot.replace('_', ' ')}"
-        own = set(self.domain.values(slot))
-        shared = any(
-            own & set(other.values) for other in self.domain.slots.values() if other != known
-        )
-        if not (shared or kind == "truth") or slot not in self.mapped.domain.slots:
+        others = (other for name, other in self.configured.items() if name != slot)
+        if kind != "truth" and all(value not in other.values for other in others):
             return str(value)
         context = Context()
         context.user_said([])
         return self.speaker.say([Act("inform", slot, value)], context, 0)[0].rstrip(".")
+
+
+class MappedWords(Words):
+    def __init__(self, medium: TextMedium, mapped: MappedBot) -> None:
+        prompts = mapped.map.prompts
+        others = {p.question: _slot_for(p) for p in prompts if p.kind == "other" and p.suggestions}
+        domain = msgspec.structs.replace(mapped.domain, slots=mapped.domain.slots | others)
+        super().__init__(medium, domain)
+        self.mapped, self.day_first = mapped, mapped.map.day_first
+        self.start = _question(mapped.begin().prompt, NO_PARTS)
+        known = (_question(prompt, NO_PARTS) for prompt in prompts)
+        self.questions = list(dict.fromkeys(filter(None, known)))
+
+    def see(self, reply: Utterance) -> Seen:
+        found = self.mapped.recognise(reply.text or "", _buttons(reply))
+        names = {act.name for act in reply.acts} if reply.sure else set()
+        ends = "done" in names or not found.roles.isdisjoint(("done", "end"))
+        question, sentences = _question(found.prompt, found.parts), found.parts.sentences
+        closes = "handoff" in names or ("bye" in names and question is None)
+        keys = tuple(map(self.mapped.masker.key, sentences))
+        return Seen(question, ends, closes, sentences, keys, found.parts)
+
+
+class ReadWords(Words):
+    """For a bot that users get on with better without a map. Its questions are read."""
+
+    def __init__(self, medium: TextMedium, ontology: Ontology) -> None:
+        super().__init__(medium, ontology.domain)
+        self.acts, self.masker = Acts(ontology), masker_for(ontology.domain, [])
+        named = {
+            task: self.speaker.rephrasings([Act("task", None, task)]) for task in self.domain.tasks
+        }
+        answers = {f"task {task}": ways[0] for task, ways in named.items() if ways}
+        self.start = Question("the opening", "open", answers=answers)
+        self.questions = [self.start, *self.acts.questions]
+        self._endings: set[tuple[str, ...]] = set()
+
+    def see(self, reply: Utterance) -> Seen:
+        parts = split_reply(reply.text or "", _buttons(reply))
+        read = self.acts.see(reply) if reply.sure else Seen()
+        question = self.start if read.question == self.start else read.question
+        if question and question.kind == "confirmation":
+            question = Question(
+                "the confirmation", "confirmation", answers={"yes": "yes", "no": "no"}
+            )
+        elif question and question.kind == "slot" and question.name not in self.domain.slots:
+            question = None
+        elif question and question.kind == "slot":
+            is_text = self.domain.compared_as[question.name] == "text"
+            question = replace(question, takes="anything" if is_text else "sentence", parts=parts)
+        keys = tuple(map(self.masker.key, parts.sentences))
+        if read.ends:  # The reader may not believe the same words where a value is missing.
+            self._endings.add(keys)
+        return Seen(question, keys in self._endings, read.closes, parts.sentences, keys, parts)
+
+
+def _buttons(reply: Utterance) -> tuple[Button, ...]:
+    payloads = reply.notes.get("payloads") or [None] * len(reply.options)
+    return tuple(map(Button, reply.options, payloads))
 
 
 def choose(words: str | None, question: Question) -> str | None:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from walla.dialogue.acts import Value
 from walla.experiments.changes import Values
-from walla.experiments.comparing import Comparer
+from walla.experiments.comparing import WITH_OR_WITHOUT, Comparer
 from walla.experiments.transcripts import Exchange, Transcript
 from walla.language.said_back import find_value
 
 _FIGURE = re.compile(r"[\w-]*\d(?:[\w:/.,-]*\w)?")
 _PLURAL = re.compile(r"(?<=[^\W\d]{3})(?:e?s|e?n|e)?\b")
+_WITH_OR_WITHOUT = re.compile(rf"(?i)\b(?:{'|'.join(WITH_OR_WITHOUT)})\b")
 _STATING = ("confirm", "implicit_confirm", "done")
 _MOST_OPTIONS = 12
 
@@ -85,6 +86,22 @@ class Results:
             values, last = one.saved[-1].values, len(one.exchanges) - 1
             found += [Statement(k, values[k], last, True) for k in values if k in self.saves]
         return found
+
+    @property
+    def unplaced(self) -> set[str]:
+        """The names of the values that each ending or recap has, but not in a known place."""
+        domain, one = self.comparer.domain, self.plain[-1]
+        closing = " ".join(s for _, _, where, s in self._sentences(one) if isinstance(where, str))
+        varying = {k for k, v in one.given.items() if any(p.given.get(k) != v for p in self.plain)}
+        return {k for k in varying - self.checked if find_value(domain, k, one.given[k], closing)}
+
+    def echoes(self, sentences: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """The values in those sentences that, wherever they come, say one certain value back."""
+        frames = [f for each in self.frames.values() for f in each if len(f.names) == 1]
+        for sentence in sentences:
+            fitting = [f for f in frames if _has_words(f.literals) and f.fill(sentence, [])]
+            if len({frame.names[0] for frame in fitting}) == 1:
+                yield str(fitting[0].names[0]), "".join(fitting[0].fill(sentence, []) or ())
 
     def is_familiar(self, sentence: str, key: str) -> bool:
         """Whether plain dialogues have this sentence too, if with other values."""
@@ -161,6 +178,8 @@ class Results:
                 ):
                     found.add(span)
                     at = max(span[1], at + 1)
+        if any(domain.compared_as[name] == "truth" for name in given):
+            found.update(each.span() for each in _WITH_OR_WITHOUT.finditer(sentence))
         kept: list[tuple[int, int]] = []
         for start, stop in sorted(found, key=lambda span: (span[0] - span[1], span)):
             if all(stop <= begin or end <= start for begin, end in kept):

@@ -6,7 +6,6 @@ is each tried alone. Experiments take turns, so a small budget reaches a little 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -173,44 +172,36 @@ class _Runner:
                 self.counts[trial.name, _place(base, trial.change)][0] += 1
 
     def _try(self, base: Baseline, pack: list[_Trial]) -> None:
-        # More of a fault that has been found would only spoil the dialogue for the other changes.
-        pack = [
-            t
-            for t in pack
-            if not (t.change.expect == "same" and ("value", t.change.at) in self.findings)
-        ]
+        pack = [trial for trial in pack if not self._is_settled(trial.change)]
         if not pack:
             return
-        changes = [trial.change for trial in pack]
-        one = self.bench.attempt(base, changes)
-        found = symptoms(base, changes, one)
-        if len(pack) == 1:
-            self._note_branch(base, pack[0].change, one)
-            new = [each for each in found if self._is_news(pack[0].change, each)]
-            with suppress(StopIteration):
-                pair = self.bench.confirm(base, pack[0].change, next(iter(new)))
-                if pair and self._is_news(pair.change, pair.symptom):
-                    self._report(base, pack[0].name, pair)
-            return
-        made = [trial for trial in pack if one.change_at(trial.change.at) is not None]
-        missed = [trial for trial in pack if trial not in made]
-        new = [each for each in found if self._is_news(changes[0], each)]
-        if new:  # The change at the question whose value is wrong is the likeliest cause.
-            for trial in sorted(made, key=lambda t: all(t.change.at != s.about for s in new)):
-                if any(self._is_news(trial.change, each) for each in new):
-                    self._try(base, [trial])
-        elif not one.ended and made:  # The last change stopped it, so the others are not judged.
-            last = max(made, key=lambda trial: one.change_at(trial.change.at) or 0)
-            self._try(base, [trial for trial in pack if trial is not last])
-            return
-        elif {question.name for question in one.questions} - self.met:
-            for trial in made:
-                self._note_branch(base, trial.change, one)
+        one = self.bench.attempt(base, [trial.change for trial in pack])
+        made = [t for t in pack if not t.change.at or one.change_at(t.change.at) is not None]
+        found = symptoms(base, [trial.change for trial in pack], one)
+        for trial in made:
+            self._note_branch(base, trial.change, one)
+        for symptom in found:
+            # The change at the question whose value is wrong is the likeliest cause.
+            for trial in sorted(made, key=lambda trial: trial.change.at != symptom.about):
+                if self._is_news(trial.change, symptom):
+                    pair = self.bench.confirm(base, trial.change, symptom)
+                    if pair and self._is_news(pair.change, pair.symptom):
+                        self._report(base, trial.name, pair)
+                    if pair:
+                        break
+        if made and not one.ended:  # The last change stopped it, so the others were not judged.
+            made = [max(made, key=lambda trial: one.change_at(trial.change.at) or 0)]
         if made:
-            self._try(base, missed)
+            self._try(base, [trial for trial in pack if trial not in made])
+
+    def _is_settled(self, change: Change) -> bool:
+        """Whether it could only show more of a bug that has been found."""
+        causes = {"same": ("value", change.at), "declined": ("commit", "")}
+        known = self.findings.get(causes.get(change.expect, ("", "")))
+        return known is not None and known.severity == "bug"
 
     def _is_news(self, change: Change, symptom: Symptom) -> bool:
-        known = self.findings.get(cause_of(change, symptom)) or self.findings.get(symptom[:2])
+        known = self.findings.get(cause_of(change, symptom)) or self.findings.get(symptom.cause)
         return known is None or (known.severity, symptom.severity) == ("advice", "bug")
 
     def _note_branch(self, base: Baseline, change: Change, one: Transcript) -> None:

@@ -40,6 +40,7 @@ class Script:
     usual: Values
     changes: list[Change] = field(default_factory=list)
     before: Values | None = None  # The values of a task to do first.
+    leaves_at: str = ""  # A question at which to go without a word.
     calls: int = 60  # The most that it may make.
     # By question, the one that the usual answer leads to. None where that ends the task.
     leads_to: dict[str, str | None] = field(default_factory=dict)
@@ -108,7 +109,7 @@ class ScriptUser:
             if seen.closes and visits:
                 return False
             question = seen.question or standing or self.bot.start
-            if question is None:
+            if question is None or question.name == self.script.leaves_at:
                 return False
             if seen.parts.options or (standing and question == standing):
                 parts = seen.parts if seen.parts.options else (standing or question).parts
@@ -142,8 +143,6 @@ class ScriptUser:
             return True
         if change.expect == "declined":  # Only where the bot goes on as it does after a yes.
             return now != answered and now.name == self.script.leads_to.get(change.at)
-        if change.expect == "turned_down":
-            return now != answered
         return change.expect != "called_off"
 
     def _answer(

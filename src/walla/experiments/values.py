@@ -51,6 +51,8 @@ def spellings(base: Baseline, question: Question) -> Iterator[tuple[Value, str]]
         yield from ((value, each) for each in dict.fromkeys((text, text.lower(), text.upper())))
     if question.takes in ("sentence", "extras") and kind not in ("truth", "list"):
         yield value, words.sentence.format(base.bot.stating({name: value}))
+    if question.takes == "anything" and base.topic(question) == "name":
+        yield value, words.my_name.format(value)
 
 
 def _values_of(base: Baseline, name: str, wanted: Callable[[str], bool]) -> list[Value]:
@@ -181,7 +183,7 @@ def impossible(base: Baseline, question: Question) -> Iterator[tuple[Value, str]
         yield "alex.example.com", ""
     elif base.topic(question) == "city" or name in ("from", "to"):
         ends = [q.name for q in base.asking if base.topic(q) == "city" or q.name in ("from", "to")]
-        if ends[1:] == [name] and set(domain.values(ends[0])) & set(domain.values(name)):
+        if ends[1:] == [name]:
             yield base.usual[ends[0]], ""
 
 

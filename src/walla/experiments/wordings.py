@@ -15,8 +15,9 @@ class Wordings(NamedTuple):
     help: str
     question: str
     ways_out: tuple[str, ...]
-    another: tuple[str, ...]  # To begin a second task.
-    sentence: str  # These three have `{}` for a value.
+    another: tuple[str, ...]  # To begin a second task. The last may mean the same again.
+    sentence: str  # These four have `{}` for a value.
+    my_name: str
     correction: str
     no_but: str
     numbers: tuple[str, ...]  # From zero.
@@ -26,11 +27,12 @@ class Wordings(NamedTuple):
 WORDINGS = {
     "en": Wordings(
         "en",
-        ("No, thanks", "No, sorry", "nope", "No, that's not right", "Not yet", "No, don't do it",
+        ("No, sorry", "No, thanks", "nope", "No, that's not right", "Not yet", "No, don't do it",
          "That is incorrect", "NO"),
         ("cancel", "Please cancel that", "stop"),
         "help", "what are your opening hours?", ("yes", "cancel", "start over", "hi"),
-        ("I'd like another one", "yes", "hi"), "{}, please", "Actually, {}", "No, {}",
+        ("hi", "yes", "I'd like another one"), "{}, please", "My name is {}", "Actually, {}",
+        "No, {}",
         ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
          "eleven", "twelve"),
         ("January", "February", "March", "April", "May", "June", "July", "August", "September",
@@ -41,7 +43,7 @@ WORDINGS = {
         ("No, gracias", "No, lo siento", "No, no es correcto", "Así no", "Es incorrecto", "NO"),
         ("cancelar", "Cancela todo, por favor"),
         "ayuda", "¿qué horario tienen?", ("sí", "cancelar", "empezar de nuevo", "hola"),
-        ("quiero otra", "sí", "hola"), "{}, por favor", "Mejor {}", "No, {}",
+        ("hola", "sí", "quiero otra"), "{}, por favor", "Me llamo {}", "Mejor {}", "No, {}",
         ("cero", "uno", "dos", "tres", "cuatro", "cinco", "seis", "siete", "ocho", "nueve", "diez",
          "once", "doce"),
         ("enero", "febrero", "marzo", "abril", "mayo", "junio", "julio", "agosto", "septiembre",
@@ -52,7 +54,8 @@ WORDINGS = {
         ("Nein, danke", "Nein, das stimmt nicht", "Lieber nicht", "Das ist nicht richtig", "NEIN"),
         ("abbrechen", "Bitte abbrechen"),
         "Hilfe", "wann haben sie geöffnet?", ("ja", "abbrechen", "neu starten", "hallo"),
-        ("noch einmal, bitte", "ja", "hallo"), "{}, bitte", "Doch lieber {}", "Nein, {}",
+        ("hallo", "ja", "noch einmal, bitte"), "{}, bitte", "Ich heiße {}", "Doch lieber {}",
+        "Nein, {}",
         ("null", "eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn",
          "elf", "zwölf"),
         ("Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September",
