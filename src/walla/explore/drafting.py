@@ -14,6 +14,11 @@ from walla.language.bot_map import ENDING, BotMap, MappedPrompt
 from walla.language.reply_parts import without_remark, words_of
 
 _MOST_NAME_WORDS = 2
+_ASIDES = re.compile(
+    r"\(.*?\)|, (?:or|o|oder) .*"  # A hint, or another way to answer.
+    r"|^.*: (?=.*\?)(?!.*,)|:.*"  # What leads up to the question, or the list after it.
+    r"|^[^:]*, (?!or |o |oder )"
+)
 # Words that say nothing of what a question is about, in English, Spanish and German.
 _FILLERS = frozenset((
     "about", "add", "also", "and", "any", "are", "can", "choose", "could", "does", "enter",
@@ -125,6 +130,12 @@ def _asks_for_a_value(prompts: list[MappedPrompt], place: int) -> bool:
         return False
     if place == 0 and prompt.takes == "anything" and not _topic(prompt):
         return False  # Such as "Type anything to start".
+    if any(
+        len(set(prompt.options) & set(each.options)) > 2
+        for each in prompts[:place]
+        if each.kind == "other"
+    ):
+        return False  # It offers more of what was chosen before.
     typed = any(answer not in prompt.options and polarity(answer) is None for answer in answers)
     if _topic_of_answers(prompt, answers):
         return True
@@ -187,7 +198,7 @@ def _topic_of_answers(prompt: MappedPrompt, answers: Collection[str]) -> str:
 
 
 def _slot_name(prompt: MappedPrompt) -> str:
-    words = _content_words(re.sub(r"\(.*?\)|^.*: (?=.*\?)(?!.*,)|:.*|^[^:]*, ", "", prompt.text))
+    words = _content_words(_ASIDES.sub("", prompt.text)) or _content_words(prompt.text)
     if all(polarity(answer) is not None for answer in prompt.leads_to):
         return "_".join(words[:_MOST_NAME_WORDS]) or "answer"
     topic = _topic(prompt) if not prompt.options or _topic(prompt) in ("date", "time") else ""
