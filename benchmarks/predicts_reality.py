@@ -14,6 +14,8 @@ import msgspec
 import walla
 from walla.store.samples import gather
 
+DIALOGUES = 3000
+
 
 def main(corpora):
     for k in "01":
@@ -35,9 +37,10 @@ def main(corpora):
                     "populations": {"real": {key: callers[key] for key in ("patience", "replies")}},
                     "channel": {"model": f"channel{acoustic}"},
                     "goals": {"file": f"goals{other}.json"},
+                    "diagnosis": {"budget": 0},
                 })  # fmt: skip
                 project.domain = walla.Store(corpora[0]).domain
-                run = walla.run(project, n=5000, out="run", force=True)
+                run = walla.run(project, n=DIALOGUES, out="run", force=True)
                 found = walla.realism(
                     run.store, corpora, where={"manager": manager, "acoustic": acoustic}
                 )

@@ -11,6 +11,7 @@ from form_bots import SLOTS, STRATEGIES, FormBot, config
 
 import walla
 from walla import Act, Utterance, WallaError
+from walla.analysis.models.classifier import differences, in_words
 from walla.engine.context import RunContext
 from walla.policies.saved import load_policy
 from walla.users.training import observations
@@ -188,7 +189,33 @@ def test_users_policy_and_channel_together_are_like_the_logs(learned):
     assert misheard(run.store) == pytest.approx(misheard(walla.Store(learned / "logs")), abs=0.02)
     far = walla.realism(walla.run(PEOPLE, n=1000, bot=FormBot).store, learned / "logs")
     assert far.measures["auc"].value > 0.95 > 0.75 > near.measures["auc"].value
+    assert any("confirm" in each.sentence for each in far.differences)
     assert far.measures["length"].interval[0] > far.measures["length"].real_interval[1]
+
+
+def test_realism_says_in_words_what_tells_dialogues_apart():
+    ask, answer = ["bot request size", "|"], ["user inform size", "|"]
+    real = [ask + answer] * 100
+    simulated = [ask + answer] * 60 + [[*ask, "user help", "|", *ask, *answer]] * 40
+    [only] = differences(simulated, real)
+    assert "user help" in only.pattern
+    assert (only.simulated, only.real) == pytest.approx((0.4, 0))
+    assert only.sentence.endswith("in 40% of simulated dialogues, and in 0% of real ones.")
+    assert differences(simulated, simulated) == []
+    words = "The bot asks for the size, and then the user asks for help,"
+    assert in_words([*ask, "user help"]) == words
+
+
+def test_digressive_users_digress_and_bring_second_tasks():
+    configuration = config(users={"populations": ["digressive"]})
+    dialogues = list(walla.run(configuration, n=1000, bot=FormBot).store)
+    moves = [turn.move for dialogue in dialogues for turn in dialogue.user_turns]
+    assert np.mean([bool(dialogue.goal.then) for dialogue in dialogues]) == pytest.approx(
+        0.5, abs=0.05
+    )
+    # Each is made only in turns that allow it, so it comes less often than its weight.
+    assert 0 < moves.count("ask") / len(moves) < 0.011
+    assert 0.005 < moves.count("change_answer") / len(moves) < 0.014
 
 
 def test_cross_validation_scores_every_turn_once():

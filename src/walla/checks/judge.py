@@ -61,12 +61,20 @@ class Judge:
         else:
             left = not is_last or "bye" in task.user.roles
             outcome = _without_commit(task, left=left, at_turn_limit=at_turn_limit and is_last)
+            if (
+                outcome == "no_match"
+                and is_last
+                and any(t.move == "give_up" for t in dialogue.turns)
+            ):
+                outcome = "gave_up"  # For a later failure, and not for an earlier `no_match`.
         if outcome != "success" and not commits and _first_unread(dialogue) is not None:
             return "not_understood"
         if outcome in ("success", "unverified"):
             untrue = claimed and (commits == [] or "announced_otherwise" in dialogue.notes)
             if untrue or "fault" in dialogue.notes or self._misresolved(dialogue, task, acts):
                 return "wrong_result"
+            if task.gave_up_value:  # Success here would hide a search that finds too little.
+                return "no_match"
         return outcome
 
     def _misresolved(self, dialogue: Dialogue, task: TaskState, acts: Sequence[ParsedAct]) -> bool:

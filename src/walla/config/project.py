@@ -22,7 +22,7 @@ from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
 from walla.config.speech import check_speech, is_spoken
-from walla.config.users import BUILT_IN
+from walla.config.users import KNOWN
 from walla.dialogue.domain import Domain, Slot, only_task
 from walla.errors import WallaError, suggest
 from walla.store.store import Manifest
@@ -52,7 +52,7 @@ class Project:
         for name, population in config.populations.items():
             population.check(name, self.source)
         for name in config.population_names:
-            known = [*BUILT_IN, *config.populations]
+            known = [*KNOWN, *config.populations]
             self.source.require(name, known, "population", ("users", "populations"))
         if config.goals.file and config.goals.function:
             raise self.source.error(("goals",), "give a file or a function, not both.")

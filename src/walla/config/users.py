@@ -8,7 +8,8 @@ from walla.config.source import Source
 from walla.dialogue.domain import Chance, Section
 from walla.errors import suggest
 
-BUILT_IN = ("reference", "patient", "submissive", "experienced")
+BUILT_IN = ("reference", "patient", "submissive", "experienced")  # Run by default.
+KNOWN = (*BUILT_IN, "digressive")
 HABITS = ("patience", "initiative", "overanswer", "subdialogue")
 # What a user may do, by what the bot's last turn was to it.
 MOVES = {
@@ -46,12 +47,13 @@ class PopulationConfig(Section, frozen=True, kw_only=True):
     overanswer: Density | Chance | None = None
     subdialogue: Density | Chance | None = None
     indirect: Chance | None = None  # In words: how often a harder phrasing is used.
+    then: Chance | None = None  # How often a user brings a second task, if its goal has none.
     replies: dict[str, dict[str, Amount]] = {}
 
     def check(self, name: str, source: Source) -> None:
         at = ("populations", name)
-        if self.base not in (None, *BUILT_IN):
-            problem = f"{self.base!r} is not built in. {suggest(self.base, BUILT_IN)}"
+        if self.base not in (None, *KNOWN):
+            problem = f"{self.base!r} is not built in. {suggest(self.base, KNOWN)}"
             raise source.error((*at, "base"), problem)
         for habit in ("overanswer", "subdialogue"):
             if isinstance(density := getattr(self, habit), Density) and density.mean > 1:

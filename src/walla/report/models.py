@@ -16,6 +16,7 @@ _MEASURES = {
     "auc": ("Classifier AUC: 0.5 if it cannot tell", ".2f"),
 }
 _ACTS_SHOWN = 12
+_NO_DIFFERENCE = "No run of acts is clearly commoner on one side than on the other."
 
 
 def score_blocks(scores: Scores) -> list[Block]:
@@ -97,6 +98,8 @@ def realism_blocks(realism: Realism) -> list[Block]:
             "against real is as close as such samples come. Green is not clearly further than that."
         ),
         Table(["Measure", "Simulated against real", "Real against real"], distances),
+        Heading("What tells them apart"),
+        *([Note(each.sentence) for each in realism.differences] or [Note(_NO_DIFFERENCE)]),
         Columns([
             Histogram("Length", {name: side.lengths for name, side in sides.items()}),
             Histogram("Size of user turns", {k: s.turn_sizes for k, s in sides.items()}, "Acts"),

@@ -61,6 +61,8 @@ class DialogueState:
         if self.follow_goal:
             while utterance.task >= len(self.tasks) and self.has_next_task:
                 self.start_next_task()
+            if utterance.move == "settle":
+                self.task.settle(turn)
             self.task.follow_user(turn)
         heard = utterance.heard
         self.tracker.follow_user(turn if heard is None else parse("user", heard))

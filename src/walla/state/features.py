@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from walla.arrays import Floats
+from walla.arrays import Floats, Ints
 from walla.dialogue.acts import DONTCARE
 from walla.state.dialogue_state import DialogueState
 from walla.state.observer import Observer
@@ -20,7 +20,9 @@ from walla.state.vocabulary import UNKNOWN, Numbering
 MEANINGLESS = frozenset(("other", "silence"))  # The user's roles that tell a bot nothing.
 
 _NUMBERED_TURNS = 8  # Turn numbers that get a feature of their own.
-_UNUSED_SLOT = (False,) * 15  # The goal features of a slot that has not come up.
+_PER_SLOT, _OVERALL = 6, _NUMBERED_TURNS + 9  # How many of each kind `Features.values` has.
+_PER_GOAL_SLOT = 15
+_UNUSED_SLOT = (0.0,) * _PER_GOAL_SLOT  # The goal features of a slot that has not come up.
 
 
 class SpeakerHistory:
@@ -118,6 +120,14 @@ class GoalFeatures(Features):
         # The user's turns with several values or requests, with just one, and with no meaning.
         self.several = self.single = self.blank = 0
         self.volunteered = 0  # Values given that were not asked for.
+
+    @classmethod
+    def slot_columns(cls, numbering: Numbering, width: int) -> Ints:
+        """For each slot, the places of all its features in a row of this width."""
+        slots = len(numbering.slots)
+        first = 3 * (len(numbering.bot_pairs) + len(numbering.user_pairs))
+        runs = (first, _PER_SLOT), (first + slots * _PER_SLOT + _OVERALL, _PER_GOAL_SLOT)
+        return np.hstack([start + np.arange(slots * n).reshape(slots, n) for start, n in runs])
 
     def follow_user(self, turn: ParsedTurn, heard: ParsedTurn) -> None:
         asked, items = self.tracker.question.requested, 0

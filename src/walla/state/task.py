@@ -2,7 +2,7 @@
 
 Nothing here decides what a user says. It only follows both sides' turns, so a real caller's task
 is followed like a simulated one's. The goal changes with what the user says: giving a second
-choice, selecting an option or withdrawing revises it.
+choice, selecting an option, settling for less or withdrawing revises it.
 """
 
 from typing import Literal, TypeAlias, get_args
@@ -39,6 +39,7 @@ class GoalSlot(msgspec.Struct, gc=False):
     told: bool = False
     just_told: bool = False  # First told in the user's last turn.
     to_request: bool = False  # The user wants to find it out about an offer.
+    requested: bool = False  # The user has asked for it.
     answered: bool = False  # The bot has stated it for the standing offer.
     asked: bool = False  # The bot's last turn asks for it,
     named: bool = False  # names it in a confirmation or a no_match,
@@ -55,9 +56,9 @@ class TaskState:
     """`prompts.follow_bot` updates it after the bot's turns, and `follow_user` after the user's."""
 
     __slots__ = (
-        "bot", "entity", "expect", "goal", "key", "no_matches", "offer", "offer_fits",
-        "offered_at", "ontology", "option", "prompt", "question", "refusals", "slots", "spec",
-        "stalls", "turn", "unknown_slot", "user", "wants_alternative", "withdrawals",
+        "bot", "entity", "expect", "gave_up_value", "goal", "key", "no_matches", "offer",
+        "offer_fits", "offered_at", "ontology", "option", "prompt", "question", "refusals", "slots",
+        "spec", "stalls", "turn", "unknown_slot", "user", "wants_alternative", "withdrawals",
     )  # fmt: skip
 
     def __init__(self, ontology: Ontology, goal: Goal, key: int = 0) -> None:
@@ -77,6 +78,7 @@ class TaskState:
         self.option: ParsedAct | None = None  # The offered act that the user would select.
         self.entity: int | None = None  # The row of the table that is on offer.
         self.offer_fits = False
+        self.gave_up_value = False  # After a `no_match`, with no second choice to turn to.
         self.wants_alternative = goal.alternatives  # And has not yet asked for one.
         self.unknown_slot: str | None = None  # Outside the domain, and the bot asks for it.
         # The slots of the task and the goal, and any other of the domain's that has come up.
@@ -115,6 +117,28 @@ class TaskState:
         """Whether a user who books nothing has what it came for."""
         return self.offer_fits and self.expect == "offer" and not self.pending_requests
 
+    @property
+    def misses_only_untold(self) -> bool:
+        """Whether the bot's offer is wrong only in values that the user has not yet told."""
+        wrong = [slot for slot in self.slots.values() if slot.wrong]
+        is_offer = self.prompt == "wrong_offer" and "offer" in self.question.roles
+        return is_offer and not any(slot.told or slot.asked or slot.is_fact for slot in wrong)
+
+    def settle(self, turn: ParsedTurn) -> None:
+        """Revise the goal for a user who settles for less. Call it before `follow_user`.
+
+        Only what the user never told or asked is dropped, so no fault of the bot is excused.
+        """
+        self.gave_up_value |= self.prompt == "no_match"
+        if self.misses_only_untold:
+            self.offer_fits = True
+            for slot in self.slots.values():
+                if slot.wrong:
+                    slot.value, slot.fallback, slot.wrong = NO_VALUE, NO_VALUE, False
+        if self.offer_fits and "bye" in turn.roles:
+            for slot in self.slots.values():
+                slot.to_request &= slot.requested
+
     def follow_user(self, turn: ParsedTurn) -> None:
         self.turn += 1
         self.user = turn
@@ -130,6 +154,8 @@ class TaskState:
         for act in turn.acts:
             if act.role in GIVING and act.value and (slot := self.slot(act.slot)):
                 changed |= _give(slot, act)
+            elif act.role == "request" and (slot := self.slot(act.slot)):
+                slot.requested = True
         if changed:
             self.offer_fits = False
             for each in self.slots.values():

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from walla.errors import WallaError, in_the_way, too_new
 from walla.store.writing import replacing
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2 << 30  # Once unpacked.
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]

@@ -1,5 +1,9 @@
 """Who each numbered user is: its population, its goal and its habits."""
 
+from random import Random
+
+from msgspec.structs import replace
+
 from walla.chance import generator, key_of
 from walla.config.project import Project
 from walla.dialogue.goals import Goal
@@ -7,7 +11,7 @@ from walla.dialogue.transcript import Dialogue
 from walla.state.dialogue_state import DialogueState
 from walla.state.ontology import Ontology
 from walla.users.goals import goal_source
-from walla.users.populations import population_named
+from walla.users.populations import Population, population_named
 from walla.users.user import SimulatedUser
 
 # Raise this with any change that gives a seed other users, or has them reply differently.
@@ -35,6 +39,13 @@ class Crowd:
         """A user before its first turn. `goal` replaces the one that it would draw."""
         name, key = self.names[number % len(self.names)], self.key(seed, number)
         rng = generator(key, "user")
-        dialogue = Dialogue(str(number), [], goal or self.goals(rng), population=name)
+        goal = goal or self._goal(self.populations[name], rng)
+        dialogue = Dialogue(str(number), [], goal, population=name)
         state = DialogueState(self.ontology, dialogue, key)
         return SimulatedUser(state, self.populations[name], rng)
+
+    def _goal(self, population: Population, rng: Random) -> Goal:
+        goal = self.goals(rng)
+        if population.then and not goal.then and rng.random() < population.then:
+            return replace(goal, then=[replace(self.goals(rng), then=[])])
+        return goal

@@ -16,7 +16,15 @@ from walla.state.turns import ParsedAct, ParsedTurn
 from walla.state.values import ANY, NO_VALUE
 from walla.state.vocabulary import Numbering
 from walla.users.move_names import ASIDES
-from walla.users.moves import may_leave, second_choice
+from walla.users.moves import may_leave
+from walla.users.settling import (
+    Change,
+    may_give_up,
+    may_leave_questions,
+    may_settle,
+    may_take_offer,
+    must_give_up,
+)
 from walla.users.user import SimulatedUser
 
 Intent: TypeAlias = tuple[str, str | None]  # A role, and its slot where that matters.
@@ -37,6 +45,11 @@ class Constraints(NamedTuple):
     answering: frozenset[Intent]  # Those that give a value which the bot asks for or has wrong.
     volunteering: frozenset[Intent]  # Those that give a new value unasked.
     value_is_due: bool  # The bot asks for nothing, so one value does not count as volunteered.
+
+
+_ONLY_GOODBYE = Constraints(
+    frozenset([BYE, OTHER]), frozenset([BYE]), frozenset(), frozenset(), False
+)
 
 
 class ActionTable:
@@ -73,22 +86,19 @@ class ActionTable:
         return np.asarray(sum(rows, np.zeros(len(self.actions))))
 
 
-def slot_to_relax(user: SimulatedUser) -> GoalSlot | None:
-    """After a `no_match`, the slot whose second choice the user now gives, if it gives one."""
-    task = user.state.task
-    if task.prompt != "no_match":
-        return None
-    insisted_once = task.no_matches > 1 and user.population.replies["no_match"].get("relax")
-    relaxes = user.choose("no_match") == "relax" or insisted_once
-    return second_choice(task, user.rng) if relaxes else None
-
-
-def constraints(task: TaskState, relaxed: GoalSlot | None) -> Constraints:
+def constraints(user: SimulatedUser, change: Change | None) -> Constraints:
+    task, relaxed = user.state.task, change.slot if change else None
+    if must_give_up(user):
+        return _ONLY_GOODBYE
     informs = _informs(task, relaxed)
+    # Whoever has no second choice of its own may go without, as well as take another.
+    may_go_without = relaxed is not None and not (relaxed.fallback or user.state.has_next_task)
+    goodbye = [BYE] * (may_go_without or _may_say_goodbye(user))
+    required = _required(task, informs, relaxed) + [BYE] * may_go_without
     answering = [intent for intent, slot in informs.items() if slot.asked or slot.wrong]
     volunteering = [i for i, slot in informs.items() if not (slot.asked or slot.wrong or slot.told)]
     return Constraints(
-        frozenset([*informs, *_other_intents(task)]), frozenset(_required(task, informs, relaxed)),
+        frozenset([*informs, *_other_intents(task), *goodbye]), frozenset(required),
         frozenset(answering), frozenset(volunteering), task.prompt != "request",
     )  # fmt: skip
 
@@ -129,25 +139,30 @@ def _other_intents(task: TaskState) -> list[Intent]:
     prompt, slots, intents = task.prompt, task.slots.values(), [OTHER]
     if TASK in task.slots and task.slots[TASK].wanted:
         intents.append(("task", TASK))
-    if prompt == "right_confirm":
-        intents.append(AFFIRM)
+    if prompt == "right_confirm" or (prompt == "open" and not task.turn and may_settle(task)):
+        intents.append(AFFIRM)  # People open with "Yes, I am looking for..."
     if prompt in MISTAKES:
         intents += [DENY, *[("deny", slot.name) for slot in slots if slot.wrong]]
     if prompt in ("right_offer", "options") and task.expect != "offer":
         intents.append(SELECT)
     if prompt in ("right_offer", "wrong_offer", "no_match"):
         intents.append(ALTERNATIVES)
-    if task.offer_fits:
+    if task.offer_fits or may_take_offer(task):
         intents += [("request", name) for name in task.spec.requestable]
         intents += [("request", slot.name) for slot in slots if slot.to_request]
     elif prompt == "wrong_offer":  # All that is worth asking is whether it might fit after all.
         unchecked = [slot for slot in slots if slot.wrong and not slot.shown]
         askable = [s for s in unchecked if s.to_request or s.name in task.spec.requestable]
         intents += [("request", slot.name) for slot in askable]
-    out_of_choices = prompt == "no_match" and not any(slot.fallback for slot in slots)
-    if task.satisfied or (out_of_choices and may_leave(task)):
-        intents.append(BYE)
     return intents
+
+
+def _may_say_goodbye(user: SimulatedUser) -> bool:
+    task = user.state.task
+    if task.satisfied or may_leave_questions(user) or may_give_up(user):
+        return True
+    is_stuck = task.prompt == "no_match" and may_leave(task)
+    return is_stuck and not any(slot.fallback for slot in task.slots.values())
 
 
 def _required(
@@ -155,7 +170,7 @@ def _required(
 ) -> list[Intent]:
     prompt, slots = task.prompt, task.slots.values()
     if relaxed:
-        return [("inform", relaxed.name), *[DONT_CARE] * (informs.get(DONT_CARE) is relaxed)]
+        return [("inform", relaxed.name)]
     if prompt == "right_confirm":
         return [AFFIRM]
     if prompt in ("wrong_confirm", "wrong_echo"):
@@ -183,15 +198,15 @@ def _is_overdue(task: TaskState, slot: GoalSlot) -> bool:
 
 
 def fill_in(
-    task: TaskState, action: list[tuple[str, str, str | None]], relaxed: GoalSlot | None
+    task: TaskState, action: list[tuple[str, str, str | None]], change: Change | None
 ) -> ParsedTurn:
     """An action's acts, with values from the goal. One that it has no value for is left out."""
-    acts = [_act(task, name, role, slot, relaxed) for name, role, slot in action]
+    acts = [_act(task, name, role, slot, change) for name, role, slot in action]
     return ParsedTurn([act for act in acts if act is not None])
 
 
 def _act(
-    task: TaskState, name: str, role: str, slot_name: str | None, relaxed: GoalSlot | None
+    task: TaskState, name: str, role: str, slot_name: str | None, change: Change | None
 ) -> ParsedAct | None:
     if role == "select":
         option = task.option
@@ -205,7 +220,7 @@ def _act(
         return None
     if role not in ("inform", "task"):
         return ParsedAct(role, slot_name, slot.shown if role == "deny" else NO_VALUE, name)
-    value = slot.fallback if slot is relaxed else slot.wanted
+    value = change.value if change and change.slot is slot else slot.wanted
     if not value and slot.need == "optional":
         value = ANY  # As published, a model may give a slot that the goal leaves open.
     return ParsedAct(role, slot_name, value, name) if value else None

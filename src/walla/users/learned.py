@@ -10,14 +10,15 @@ from walla.config.project import Project
 from walla.dialogue.transcript import Utterance
 from walla.state.observer import Observer, parse_heard
 from walla.state.ontology import Ontology
-from walla.state.task import MISTAKES, GoalSlot, TaskState
+from walla.state.task import MISTAKES, TaskState
 from walla.state.turns import ParsedTurn
 from walla.state.vocabulary import Numbering, plain
 from walla.users.crowd import Crowd
-from walla.users.grounding import ActionTable, constraints, fill_in, slot_to_relax
+from walla.users.grounding import ActionTable, constraints, fill_in
 from walla.users.move_names import ASIDES, name_move
 from walla.users.moves import MOVES
 from walla.users.populations import REFERENCE, Population
+from walla.users.settling import Change, SecondChoices, name_settling
 from walla.users.simulator import UserSimulator, reply
 from walla.users.training import load_model
 from walla.users.user import SimulatedUser
@@ -65,6 +66,7 @@ class LearnedSimulator(UserSimulator):
         self.numbering = Numbering(vocabulary, project.slot_names(vocabulary.slots, name))
         self.table = ActionTable(self.numbering, vocabulary.roles)
         self.ontology, self.grounded = ontology, project.config.users.grounded
+        self.second_choices = SecondChoices(project, ontology)
         self.leanings = {name: _Leaning.of(each) for name, each in crowd.populations.items()}
 
     def replies(self, users: Sequence[SimulatedUser]) -> list[Utterance]:
@@ -112,36 +114,38 @@ class LearnedSimulator(UserSimulator):
     def _model_turns(self, users: list[SimulatedUser]) -> list[Utterance]:
         memories = list(map(self._memory, users))
         table, which = self.model.forecast(np.array([m.observer.observe() for m in memories]))
-        chances, relaxed = table[which], list(map(slot_to_relax, users))
+        chances, changes = table[which], list(map(self.second_choices.draw, users))
         if self.grounded:
-            actions = self._draw_grounded(users, relaxed, chances)
+            actions = self._draw_grounded(users, changes, chances)
         else:
             actions = _draw(chances, users)
         turns = []
-        for user, memory, slot, action in zip(users, memories, relaxed, actions, strict=True):
+        for user, memory, change, action in zip(users, memories, changes, actions, strict=True):
             if action is None:
                 turns.append(reply(user))
                 continue
-            said = fill_in(memory.task, self.table.actions[action], slot)
-            turn = Utterance("user", plain(said), move=name_move(memory.task, said) or UNNAMED_MOVE)
+            said = fill_in(memory.task, self.table.actions[action], change)
+            settling = name_settling(memory.task, said, change) if self.grounded else None
+            move = settling or name_move(memory.task, said) or UNNAMED_MOVE
+            turn = Utterance("user", plain(said), move=move)
             memory.proposed = turn, said
             turns.append(turn)
         return turns
 
     def _draw_grounded(
-        self, users: list[SimulatedUser], relaxed: list[GoalSlot | None], chances: Floats
+        self, users: list[SimulatedUser], changes: list[Change | None], chances: Floats
     ) -> list[int | None]:
         """Whether to make an aside is drawn first, so that ruling out replies adds no asides."""
         is_aside, weights = self.table.is_aside, []
         aside_chances = (chances * is_aside).sum(axis=1).tolist()
-        for user, slot, aside_chance in zip(users, relaxed, aside_chances, strict=True):
+        for user, change, aside_chance in zip(users, changes, aside_chances, strict=True):
             task, leaning = user.state.task, self._leaning(user)
             # Nobody lets a mistake pass in order to ask for help: that would confirm it.
             correcting = task.prompt in ("wrong_confirm", "wrong_echo")
             if not correcting and user.rng.random() < aside_chance * leaning.asides:
                 weights.append(is_aside)
             else:
-                weights.append(self.table.weights(constraints(task, slot), leaning.overanswer))
+                weights.append(self.table.weights(constraints(user, change), leaning.overanswer))
         return _draw(chances * np.array(weights, np.float32), users)
 
 

@@ -12,6 +12,7 @@ class Population(msgspec.Struct, frozen=True, kw_only=True):
     overanswer: Density  # The chance of adding a value that was not asked for.
     subdialogue: Density  # The chance of help, repeat, restart or silence in place of a reply.
     indirect: float = 0.0
+    then: float = 0.0  # The chance of bringing a second task.
     replies: dict[str, dict[str, float]]  # By prompt, the weight of each move.
 
     def changed(self, config: PopulationConfig) -> "Population":
@@ -22,8 +23,11 @@ class Population(msgspec.Struct, frozen=True, kw_only=True):
             if (given := getattr(config, name)) is not None
         }
         indirect = self.indirect if config.indirect is None else config.indirect
+        then = self.then if config.then is None else config.then
         replies = self.replies | config.replies
-        return msgspec.structs.replace(self, **habits, indirect=indirect, replies=replies)
+        return msgspec.structs.replace(
+            self, **habits, indirect=indirect, then=then, replies=replies
+        )
 
 
 # The paper publishes no parameters. Like its own, these are set by common sense.
@@ -60,7 +64,21 @@ POPULATIONS = {
             subdialogue=Density(mean=0.02, sd=0.01),
         )
     ),
-}
+    # The reference users, with the mean of STAR's and MultiWOZ's rates for three more things: see
+    # benchmarks/digressions.py. Each weight is a percentage of turns.
+    "digressive": REFERENCE.changed(
+        PopulationConfig(
+            subdialogue=Density(mean=0.065, sd=0.03),
+            then=0.5,
+            replies={
+                "subdialogue": {
+                    "help": 1.2, "repeat": 1.4, "restart": 0.2, "silence": 1.2,
+                    "ask": 1.1, "change_answer": 1.4,
+                },
+            },
+        )
+    ),
+}  # fmt: skip
 
 
 def population_named(project: Project, name: str) -> Population:

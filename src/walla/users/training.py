@@ -41,7 +41,7 @@ def fit_model(sample: Sample, name: str, *, heard: bool = False) -> Model:
             "Import the logs with --config, which labels them."
         )
     goals = sample.goals if kind.uses_goals else "none"
-    card = Card(name, vocabulary, heard, goals, len(dialogues), len(user_turns))
+    card = Card(name, vocabulary, heard, goals, len(dialogues), len(user_turns), kind.inputs)
     _, row, _ = next(observations(kind, card, dialogues, ontology))
     if (share := MOST_BYTES / (row.nbytes * card.turns)) < 1:
         picks = np.random.default_rng(0).permutation(len(dialogues))

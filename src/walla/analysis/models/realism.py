@@ -1,6 +1,5 @@
 """How like real dialogues a run is, each figure beside the same one for real against real."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ import msgspec
 import numpy as np
 
 from walla.analysis.intervals import Z
+from walla.analysis.models.classifier import END_OF_TURN, Difference, auc, differences
 from walla.arrays import Floats
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.errors import WallaError
@@ -18,7 +18,6 @@ from walla.store.samples import Sample
 
 LEAST_DIALOGUES = 20
 _RESAMPLES, _LARGEST_TURN = 200, 5
-_END_OF_TURN = "|"
 
 
 class Distance(msgspec.Struct):
@@ -41,6 +40,7 @@ class Realism(msgspec.Struct):
     simulated: Profile
     real: Profile
     measures: dict[str, Distance]  # length (in turns), acts, turn_size, success, auc
+    differences: list[Difference]  # What the classifier goes by, the strongest first.
 
 
 @dataclass
@@ -66,7 +66,7 @@ def measure_realism(
     if min(len(simulated.dialogues), len(real.dialogues)) < LEAST_DIALOGUES:
         raise WallaError(f"Realism needs at least {LEAST_DIALOGUES} dialogues on each side.")
     our_tokens, their_tokens = _sequences(simulated, {}), _sequences(real, renamed or {})
-    names = sorted({t for tokens in our_tokens + their_tokens for t in tokens} - {_END_OF_TURN})
+    names = sorted({t for tokens in our_tokens + their_tokens for t in tokens} - {END_OF_TURN})
     longest = max(len(dialogue.user_turns) for dialogue in simulated.dialogues + real.dialogues)
     ours = _side(simulated, our_tokens, names, longest)
     theirs = _side(real, their_tokens, names, longest)
@@ -88,8 +88,11 @@ def measure_realism(
         for name, distance in distances.items()
         if all(side.counts[name].any() for side in (sample, anchor, other))
     }
-    measures["auc"] = Distance(*_auc(sample, anchor), *_auc(other, anchor))
-    return Realism(_profile(ours, names), _profile(theirs, names), measures)
+    measures["auc"] = Distance(
+        *auc(sample.sequences, anchor.sequences), *auc(other.sequences, anchor.sequences)
+    )
+    unlike = differences(our_tokens, their_tokens)
+    return Realism(_profile(ours, names), _profile(theirs, names), measures, unlike)
 
 
 def _sequences(sample: Sample, renamed: Mapping[str, str]) -> list[list[str]]:
@@ -102,7 +105,7 @@ def _sequences(sample: Sample, renamed: Mapping[str, str]) -> list[list[str]]:
             (act.role, pair_of(act)[1] or "") for act in ontology.parse(turn.speaker, acts).acts
         ]
         names = {f"{turn.speaker} {role} {renamed.get(slot, slot)}".strip() for role, slot in pairs}
-        return [*sorted(names), _END_OF_TURN]
+        return [*sorted(names), END_OF_TURN]
 
     return [_joined(dialogue, list(map(tokens, dialogue.turns))) for dialogue in sample.dialogues]
 
@@ -112,7 +115,7 @@ def _joined(dialogue: Dialogue, turns: list[list[str]]) -> list[str]:
     speakers = [turn.speaker for turn in dialogue.turns]
     if speakers[-2:] == ["user", "bot"] and ("user bye" in turns[-2] or len(turns[-1]) == 1):
         turns = turns[:-1]
-    opening = [_END_OF_TURN] * (speakers[:1] != ["bot"])
+    opening = [END_OF_TURN] * (speakers[:1] != ["bot"])
     return opening + [token for turn in turns for token in turn]
 
 
@@ -166,28 +169,3 @@ def _distance(
     value, *resampled = distance(*shares).tolist()
     half = Z * float(np.std(resampled))
     return value, (max(value - half, 0.0), value + half)
-
-
-def _auc(ours: _Side, theirs: _Side) -> tuple[float, tuple[float, float]]:
-    """How well logistic regression on runs of one to three tokens tells unseen dialogues apart."""
-    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import roc_auc_score
-    from sklearn.model_selection import StratifiedKFold, cross_val_predict
-    from sklearn.pipeline import make_pipeline
-
-    size = len(ours.sequences)
-    runs = CountVectorizer(
-        tokenizer=list, preprocessor=list, token_pattern=None, ngram_range=(1, 3)
-    )
-    counts = runs.fit_transform(ours.sequences + theirs.sequences)
-    labels, folds = np.repeat([1, 0], size), StratifiedKFold(5, shuffle=True, random_state=0)
-    # Weights of 3 are C=3, which scikit-learn spells differently from 1.10 on.
-    regression = LogisticRegression(class_weight={0: 3, 1: 3}, max_iter=500)
-    classifier = make_pipeline(TfidfTransformer(sublinear_tf=True), regression)
-    guesses = cross_val_predict(classifier, counts, labels, cv=folds, method="decision_function")
-    auc = float(roc_auc_score(labels, guesses))
-    # Hanley and McNeil's standard error.
-    spread = auc * (1 - auc) + (size - 1) * (auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2)
-    half = Z * math.sqrt(max(spread, 0)) / size
-    return auc, (max(auc - half, 0.0), min(auc + half, 1.0))

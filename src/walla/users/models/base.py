@@ -21,6 +21,7 @@ class Card(msgspec.Struct, frozen=True):
     goals: Goals  # Of the goals that it saw; "none" if it does not look at them.
     dialogues: int
     turns: int
+    inputs: int = 1  # Which version of its kind's features it reads.
 
 
 class Examples(NamedTuple):
@@ -42,6 +43,7 @@ class Model:
     """Made from its card and its arrays, which are all that is saved."""
 
     uses_goals: ClassVar[bool] = False
+    inputs: ClassVar[int] = 1  # The version of the features that training now uses.
 
     def __init__(self, card: Card, arrays: Arrays) -> None:
         self.card, self.arrays = card, arrays

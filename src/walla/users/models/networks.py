@@ -7,12 +7,15 @@ from numpy.typing import NDArray
 
 from walla import network
 from walla.arrays import Floats
-from walla.network import Network, Recipe
+from walla.network import Network, Recipe, SharedLayer
+from walla.state.caller_features import CallerFeatures
 from walla.state.features import Features, GoalFeatures
 from walla.state.observer import Observer
 from walla.state.vocabulary import Numbering, Vocabulary
 from walla.store.model_files import Arrays
 from walla.users.models.base import Card, Examples, Forecast, Model
+
+_SLOT_ROLES = ("inform", "request", "deny", "select")
 
 
 class Linear(Model):
@@ -26,7 +29,7 @@ class Linear(Model):
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
-        return Features if card.goals == "none" else GoalFeatures
+        return Features
 
     @classmethod
     def fit(cls, card: Card, examples: Examples) -> Arrays:
@@ -37,10 +40,39 @@ class Linear(Model):
 
 
 class Neural(Linear):
-    """Its inputs include how the user has behaved so far, so habits last through a dialogue."""
+    """Its inputs include how the user has behaved so far, so habits last through a dialogue.
 
-    uses_goals = True
-    recipe = Recipe(hidden=(128,), input_dropout=0.1, dropout=0.3, decay=0.1)
+    Beside its hidden layer it has one that all slots share. That learns a rule such as "ask next
+    for what the goal lists next" once, and not for each slot.
+    """
+
+    uses_goals, inputs = True, 2
+    recipe = Recipe(hidden=(128,), input_dropout=0.1, dropout=0.3, decay=0.4, consistency=2)
+
+    @classmethod
+    def observer(cls, card: Card) -> type[Observer]:
+        if card.goals == "none":
+            return Features
+        return GoalFeatures if card.inputs == 1 else CallerFeatures
+
+    @classmethod
+    def fit(cls, card: Card, examples: Examples) -> Arrays:
+        vocabulary, shared = card.vocabulary, None
+        if card.goals != "none":
+            columns = CallerFeatures.slot_columns(Numbering(vocabulary), examples.seen.shape[1])
+            shared = SharedLayer(columns, _acts_by_slot(vocabulary))
+        return network.fit(*examples, _parts(vocabulary), cls.recipe, shared).arrays()
+
+
+def _acts_by_slot(vocabulary: Vocabulary) -> Floats:
+    """By slot, role and action: 1 where the action has an act of that role for that slot."""
+    places = {slot: place for place, slot in enumerate(vocabulary.slots)}
+    acts = np.zeros((len(places), len(_SLOT_ROLES), len(vocabulary.actions)), np.float32)
+    for action, pairs in enumerate(vocabulary.actions):
+        for name, slot in pairs:
+            if slot in places and (role := vocabulary.roles.of("user", name)) in _SLOT_ROLES:
+                acts[places[slot], _SLOT_ROLES.index(role), action] = 1
+    return acts
 
 
 def _parts(vocabulary: Vocabulary) -> Floats:
