@@ -103,8 +103,9 @@ def hasty_users(tmp_path_factory):
 
 def run(model, bot, **goal):
     Path("goals.json").write_text(json.dumps([msgspec.to_builtins(GOAL) | goal]))
-    users = {"model": model, "populations": ["reference"]}
+    users = {"model": model, "populations": ["steady"]}
     sections = {"users": users, "goals": {"file": "goals.json"}, "channel": {"error_rate": 0}}
+    sections["populations"] = {"steady": {"patience": 12}}
     return list(walla.run(DOMAIN | sections, n=300, bot=bot).store)
 
 

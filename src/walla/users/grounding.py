@@ -67,7 +67,8 @@ class ActionTable:
         meanings = [{role for _, role, _ in action} - {"other"} for action in self.actions]
         self._is_reply = np.array([bool(own) and own.isdisjoint(ASIDES) for own in meanings])
         # Asking for help or a repeat, starting over, or saying nothing that has a meaning.
-        self.is_aside = ~self._is_reply & np.array([len(action) < 2 for action in self.actions])
+        short = np.array([len(action) < 2 for action in self.actions])
+        self.is_aside = (short & ~self._is_reply).astype(np.float32)
         self.weights = lru_cache(1 << 12)(self._weights)
 
     def _weights(self, limits: Constraints, overanswer: float) -> Floats:

@@ -146,7 +146,7 @@ class LearnedSimulator(UserSimulator):
                 weights.append(is_aside)
             else:
                 weights.append(self.table.weights(constraints(user, change), leaning.overanswer))
-        return _draw(chances * np.array(weights, np.float32), users)
+        return _draw(chances * np.array(weights), users)
 
 
 def _asks_outside_goal(task: TaskState) -> bool:
