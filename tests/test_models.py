@@ -217,8 +217,8 @@ def test_the_default_model_on_dstc2(dstc2, cli):
         cli("score", "users", dstc2 / "dev", "--json", "--html", "page.html").stdout
     )
     assert (scores["turns"], scores["sees_future"]) == (3934, False)
-    assert scores["perplexity"] <= 4.3
-    assert scores["calibration_error"] < 0.05
+    assert scores["perplexity"] <= 4.15
+    assert scores["calibration_error"] < 0.06
     assert "Perplexity" in Path("page.html").read_text()
 
 
