@@ -137,7 +137,8 @@ def _dont_care_slot(task: TaskState) -> GoalSlot | None:
 
 def _other_intents(task: TaskState) -> list[Intent]:
     """All that the user may do besides giving values."""
-    prompt, slots, intents = task.prompt, task.slots.values(), [OTHER]
+    prompt, slots = task.prompt, task.slots.values()
+    intents: list[Intent] = [OTHER]
     if TASK in task.slots and task.slots[TASK].wanted:
         intents.append(("task", TASK))
     if prompt == "right_confirm" or (prompt == "open" and not task.turn and may_settle(task)):

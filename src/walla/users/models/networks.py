@@ -26,6 +26,8 @@ class Linear(Model):
         self.network = Network.from_arrays(arrays)
         if len(self.network.layers[-1]) != len(card.vocabulary.actions):
             raise ValueError("its outputs are not its actions")
+        # A damaged file fails here, and not in the middle of a run.
+        self.network.logits(np.zeros((1, len(self.network.layers[0])), np.float32))
 
     @classmethod
     def observer(cls, card: Card) -> type[Observer]:
