@@ -15,6 +15,7 @@ class Limits(Section, frozen=True, kw_only=True):
 
 class GatesConfig(Limits, frozen=True, kw_only=True):
     populations: dict[str, Limits] = {}
+    min_pass_k: Chance | None = None  # Users who are served in every one of `run.trials`.
     max_p95_seconds: Amount | None = None
     max_unjudged: Chance = 0.2  # Past this share of dialogues, a run says too little about the bot.
     accept: list[str] = []  # Known bugs, by kind or key: they are reported, and fail nothing.

@@ -22,7 +22,7 @@ from walla.config.schema import Config
 from walla.config.secrets import redacted
 from walla.config.source import Keys, Source
 from walla.config.speech import check_speech, is_spoken
-from walla.config.users import BUILT_IN
+from walla.config.users import BUILT_IN, DIFFICULT
 from walla.dialogue.domain import Domain, Slot, only_task
 from walla.errors import WallaError, suggest
 from walla.store.store import Manifest
@@ -31,6 +31,7 @@ from walla.tables.text_files import read_text
 
 MAX_CONFIG_BYTES = 16 << 20
 MAX_SLOTS = 1000
+AGENT_TURNS = 30  # The default `run.max_turns` where each turn may cost money.
 
 
 @dataclass
@@ -45,6 +46,9 @@ class Project:
 
     def __post_init__(self) -> None:
         config = self.source.convert(self.data, Config)
+        if (config.tests_agent or config.cost) and "max_turns" not in self.data.get("run", {}):
+            shorter = msgspec.structs.replace(config.run, max_turns=AGENT_TURNS)
+            config = msgspec.structs.replace(config, run=shorter)
         self.config = msgspec.structs.replace(
             config, bot=config.bot.checked(self.source, config.hooks)
         )
@@ -52,10 +56,16 @@ class Project:
         for name, population in config.populations.items():
             population.check(name, self.source)
         for name in config.population_names:
-            known = [*BUILT_IN, *config.populations]
+            known = [*BUILT_IN, DIFFICULT, *config.populations]
             self.source.require(name, known, "population", ("users", "populations"))
         if config.goals.file and config.goals.function:
             raise self.source.error(("goals",), "give a file or a function, not both.")
+        if config.goals.tool_faults and not config.bot.tools:
+            problem = 'Walla can fail only the tools that it runs, with protocol = "openai".'
+            raise self.source.error(("goals", "tool_faults"), problem)
+        if config.gates.min_pass_k is not None and config.run.trials == 1:
+            problem = "this needs several trials of each goal. Set run.trials to k."
+            raise self.source.error(("gates", "min_pass_k"), problem)
         if config.goals.impossible + config.goals.fallback > 1:
             raise self.source.error(("goals",), "impossible and fallback total over 1. Lower one.")
 

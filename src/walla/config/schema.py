@@ -7,6 +7,7 @@ import msgspec
 
 from walla.config.bot import BotConfig
 from walla.config.channel import ChannelConfig
+from walla.config.cost import CostConfig
 from walla.config.diagnosis import DiagnosisConfig
 from walla.config.entities import EntitiesConfig
 from walla.config.gates import GatesConfig
@@ -14,13 +15,14 @@ from walla.config.hooks import HooksConfig
 from walla.config.language import LanguageConfig
 from walla.config.speech import SpeechConfig
 from walla.config.tools import Tool
-from walla.config.users import BUILT_IN, GoalsConfig, PopulationConfig, UsersConfig
+from walla.config.users import BUILT_IN, DIFFICULT, GoalsConfig, PopulationConfig, UsersConfig
 from walla.dialogue.domain import Section, Slot, Task
 
 
 class RunConfig(Section, frozen=True, kw_only=True):
     max_turns: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 200
     now: datetime | None = None  # By default, noon on the day of the run.
+    trials: Annotated[int, msgspec.Meta(ge=1, le=100)] = 1  # Dialogues that each user holds.
 
 
 class Config(Section, frozen=True, kw_only=True):
@@ -39,8 +41,15 @@ class Config(Section, frozen=True, kw_only=True):
     diagnosis: DiagnosisConfig = DiagnosisConfig()
     gates: GatesConfig = GatesConfig()
     run: RunConfig = RunConfig()
+    cost: CostConfig | None = None
+
+    @property
+    def tests_agent(self) -> bool:
+        """Whether it declares checks on tool use, as for a language model with tools."""
+        return bool(self.diagnosis.grounded) or any(t.is_checked for t in self.tools.values())
 
     @property
     def population_names(self) -> list[str]:
-        """Those chosen; else the four of 1997 and any that the file defines."""
-        return list(dict.fromkeys(self.users.populations or [*BUILT_IN, *self.populations]))
+        """Those chosen; else the four of 1997, difficult users for an agent, and the file's own."""
+        usual = [*BUILT_IN, *[DIFFICULT] * self.tests_agent, *self.populations]
+        return list(dict.fromkeys(self.users.populations or usual))

@@ -9,6 +9,7 @@ from walla.dialogue.domain import Chance, Section
 from walla.errors import suggest
 
 BUILT_IN = ("reference", "patient", "submissive", "experienced")
+DIFFICULT = "difficult"  # Also built in. It joins a run by default where tools are checked.
 HABITS = ("patience", "initiative", "overanswer", "subdialogue")
 # What a user may do, by what the bot's last turn was to it.
 MOVES = {
@@ -50,7 +51,7 @@ class PopulationConfig(Section, frozen=True, kw_only=True):
 
     def check(self, name: str, source: Source) -> None:
         at = ("populations", name)
-        if self.base not in (None, *BUILT_IN):
+        if self.base not in (None, *BUILT_IN, DIFFICULT):
             problem = f"{self.base!r} is not built in. {suggest(self.base, BUILT_IN)}"
             raise source.error((*at, "base"), problem)
         for habit in ("overanswer", "subdialogue"):
@@ -81,3 +82,4 @@ class GoalsConfig(Section, frozen=True, kw_only=True):
     alternatives: Chance = 0.1  # With a table: users who turn down the first fitting offer.
     then: Chance = 0.0  # Users who bring a second task.
     withdrawn: Chance = 0.0  # Tasks that the user calls off part way.
+    tool_faults: Chance = 0.0  # Dialogues in which Walla fails one of the tools that it runs.

@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from walla.dialogue.acts import Act
-from walla.dialogue.goals import Goal
+from walla.dialogue.goals import Goal, Write
 
 _BY_SLOT = {"want": "values", "fact": "facts", "fallback": "fallback"}
+_LISTS = ("outputs", "forbidden")
 
 
 def acts_of(goal: Goal) -> list[Act]:
@@ -24,6 +27,11 @@ def acts_of(goal: Goal) -> list[Act]:
             acts.append(Act("alternatives"))
         if each.expect:
             acts.append(Act("expect", None, each.expect))
+        if each.writes is not None:
+            acts.append(Act("writes", None, msgspec.json.encode(each.writes).decode()))
+        acts += [Act(name, None, item) for name in _LISTS for item in getattr(each, name)]
+        if each.tool_fault:
+            acts.append(Act("tool_fault", None, each.tool_fault))
     return acts
 
 
@@ -34,6 +42,10 @@ def goal_of(acts: Iterable[Act]) -> Goal:
             goals[-1].setdefault(_BY_SLOT[act.name], {})[act.slot] = act.value
         elif act.name == "request":
             goals[-1].setdefault("requests", []).append(act.slot)
+        elif act.name in _LISTS:
+            goals[-1].setdefault(act.name, []).append(act.value)
+        elif act.name == "writes":
+            goals[-1]["writes"] = msgspec.json.decode(str(act.value), type=list[Write])
         elif act.name == "then":
             goals.append({})
         else:
