@@ -13,6 +13,7 @@ from .config.project import load_project as load_project
 from .demo.paper_1997 import reproduce_1997 as reproduce_1997
 from .dialogue.acts import Act as Act
 from .dialogue.goals import Goal as Goal
+from .dialogue.goals import Write as Write
 from .dialogue.transcript import Dialogue as Dialogue
 from .dialogue.transcript import TokenUse as TokenUse
 from .dialogue.transcript import ToolCall as ToolCall

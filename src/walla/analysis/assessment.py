@@ -14,9 +14,13 @@ from walla.analysis.latency import Latency, latency
 from walla.analysis.quality.measure import Quality, rate_quality
 from walla.analysis.sampling import first_dialogues
 from walla.analysis.summary import Summary, summarize
+from walla.analysis.trials import PassK, pass_k
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
+from walla.config.cost import CostConfig
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
+from walla.dialogue.transcript import TokenUse
+from walla.engine.spending import tokens_used
 from walla.store.batch import Batch
 from walla.store.store import Store
 
@@ -73,9 +77,29 @@ class Assessment:
         return rate_quality(path, self.store) if path.exists() else None
 
     @cached_property
+    def pass_k(self) -> list[PassK]:
+        return pass_k(self.store)
+
+    @cached_property
+    def tokens(self) -> TokenUse | None:
+        used = tokens_used(self.store)
+        return used if used.input or used.output else None
+
+    @property
+    def cost(self) -> float | None:
+        """Of the stored dialogues, at the prices in `[cost]`."""
+        prices = self.store.manifest.about.get("config", {}).get("cost")
+        return (
+            msgspec.convert(prices, CostConfig).of(self.tokens) if prices and self.tokens else None
+        )
+
+    @cached_property
     def gates(self) -> list[Gate]:
         p95 = self.latency.p95 if self.latency else None
-        return check_gates(self.limits, self.summary, self.quality, p95)
+        all_trials = (
+            self.pass_k[-1].rate if self.limits.min_pass_k is not None and self.pass_k else None
+        )
+        return check_gates(self.limits, self.summary, self.quality, p95, all_trials)
 
     def accepts(self, finding: Finding) -> bool:
         """Whether it is a known bug, which fails nothing."""
@@ -149,6 +173,9 @@ class Assessment:
             "not_understood": self.not_understood or None,
             "latency": self.latency,
             "quality": self.quality,
+            "pass_k": self.pass_k or None,
+            "tokens": self.tokens,
+            "cost": self.cost,
         }
         whole = {
             "path": str(self.store.path),

@@ -18,7 +18,7 @@ class Gate(msgspec.Struct):
     def shown(self, figure: float | None) -> str:
         if figure is None:
             return "not measured"
-        rate = self.name.endswith(("success", "quality"))
+        rate = self.name.endswith(("success", "quality", "pass_k"))
         return f"{figure:.2%}" if rate else f"{figure:.4g}"
 
     def __str__(self) -> str:
@@ -26,7 +26,11 @@ class Gate(msgspec.Struct):
 
 
 def check_gates(
-    config: GatesConfig, summary: Summary, quality: Quality | None, p95: float | None
+    config: GatesConfig,
+    summary: Summary,
+    quality: Quality | None,
+    p95: float | None,
+    pass_k: float | None = None,
 ) -> list[Gate]:
     def check(name: str, limit: float | None, value: float | None) -> Iterator[Gate]:
         if limit is not None:
@@ -35,6 +39,7 @@ def check_gates(
             yield Gate(name, limit, value, passed)
 
     gates = list(check("gates.max_p95_seconds", config.max_p95_seconds, p95))
+    gates += check("gates.min_pass_k", config.min_pass_k, pass_k)
     scopes: dict[str | None, Limits] = {None: config}
     for name, limits in (scopes | config.populations).items():
         at = "gates" if name is None else f"gates.populations.{name}"

@@ -7,7 +7,7 @@ from walla.arrays import Floats, Ints
 Z = 1.959964
 
 
-def wilson(hits: int, trials: int) -> tuple[float, float]:
+def wilson(hits: float, trials: int) -> tuple[float, float]:
     """The interval of a rate. Unlike the normal one, it is sound near 0 and 1."""
     if trials == 0:
         return 0.0, 1.0

@@ -13,6 +13,7 @@ from walla.config.project import Project
 from walla.config.secrets import Secrets
 from walla.dialogue.transcript import ToolCall
 from walla.errors import WallaError, suggest
+from walla.state.tools import FAILED_TOOL, INJECTED_ERROR, INJECTED_TIMEOUT, Tools, hands_off
 from walla.tables.text_files import read_text
 
 DEFAULT_REPLY = {"ok": True}
@@ -28,9 +29,11 @@ class Toolbox:
         self.replies, self.function = config.tool_replies, None
         for name in self.replies:
             source.require(name, self.names, "tool", ("bot", "tool_replies", name))
-        self.secrets = secrets
+        self.secrets, self.roles = secrets, Tools(project.config.tools, project.domain)
         for name, tool in project.config.tools.items():
             source.require(name, self.names, "tool", ("tools", name))
+            for earlier in (each for step in tool.prerequisites for each in step):
+                source.require(earlier, self.names, "tool", ("tools", name, "after"))
             if tool.success and not (config.tool_function or name in self.replies):
                 problem = "this tool has no result to judge. Give tool_function or tool_replies."
                 raise source.error(("tools", name, "success"), problem)
@@ -52,12 +55,25 @@ class Toolbox:
         if isinstance(arguments, str):
             with suppress(msgspec.DecodeError, RecursionError):
                 arguments = msgspec.json.decode(arguments)
-        result = await self._result(conversation, name, arguments)
+        result = await self._result_or_fault(conversation, name, arguments)
         text = result if isinstance(result, str) else _encode(result).decode()
         record = {"name": name, "arguments": arguments, "result": self.secrets.scrub(text)}
         conversation.notes.setdefault("tools", []).append(record)
         data = self.secrets.scrub(msgspec.json.decode(_encode(result)))
         return ToolCall(name, arguments if isinstance(arguments, dict) else {}, data), text
+
+    async def _result_or_fault(self, conversation: Conversation, name: str, arguments: Any) -> Any:
+        """A goal's `tool_fault` hits one call: `empty` the first look-up, others the first write."""
+        fault = conversation.goal.tool_fault
+        is_due = self.roles.writes(name) if fault != "empty" else not self.roles.may_write(name)
+        if not (fault and is_due) or hands_off(name) or FAILED_TOOL in conversation.notes:
+            return await self._result(conversation, name, arguments)
+        if fault == "timeout":
+            result = await self._result(conversation, name, arguments)
+            if not self.roles.succeeded(ToolCall(name, {}, result)):
+                return result
+        conversation.notes[FAILED_TOOL] = name
+        return {"error": INJECTED_ERROR, "timeout": INJECTED_TIMEOUT, "empty": ""}[fault]
 
     async def _result(self, conversation: Conversation, name: str, arguments: Any) -> Any:
         """The tool's result. What goes wrong is told to the model, as an agent's host would."""

@@ -98,6 +98,10 @@ class TextMedium:
             ]
             for (_, turn), text in zip(varied, self.model.reword(asked), strict=True):
                 turn.text, turn.sure = text, turn.sure and text == turn.text
+        for memory, turn in spoken:
+            if self.model and not memory.replay:
+                if words := self.model.answer(memory.state.task.goal, memory.state.dialogue.turns):
+                    turn.text, turn.sure = words, False
         if self.hearing and (live := [each for each in spoken if not each[0].replay]):
             for (_, turn), heard in zip(live, self.hearing(live), strict=True):
                 turn.heard_text = None if heard == turn.text else heard
@@ -111,9 +115,11 @@ class TextMedium:
             text, wording = checked.text, checked.wording
         reading = self.listener.words(wording, memory.context)
         if self.model:
-            [reading] = self.model.reread([text], [reading])
+            [reading] = self.model.reread([text], [reading], memory.state.dialogue.turns)
         turn = Utterance("bot", text=text, token_use=checked.token_use)
         has_tool = bool(self.domain.tasks[str(memory.state.task.spec.name.spelled)].tool)
+        if self.commits.is_about_other_action(memory.state, text, checked.tool_calls, reading.acts):
+            reading = Reading(tuple(a for a in reading.acts if a.name != "done"), reading.sure)
         if has_tool or checked is not _NOTHING_CERTAIN:
             reading = self._with_certain_acts(reading, checked, turn, has_tool)
         turn.acts, turn.sure, memory.buttons = list(reading.acts), reading.sure, checked.buttons

@@ -6,15 +6,18 @@ from functools import lru_cache
 from typing import Any, Self
 
 from walla.checks import hearing, replies
-from walla.checks.catalogue import BUILT_IN
+from walla.checks.catalogue import BUILT_IN, TOOL_CHECKS
 from walla.checks.rule import Rule, TurnRule, Verdict, own_rules
 from walla.checks.rules import RULES
 from walla.checks.slot_uses import SlotUses
 from walla.checks.state import RuleState
+from walla.checks.tools import CHECKS
+from walla.checks.tools.trace import Policy, Trace, policy_of
 from walla.config.project import Project
 from walla.dialogue.transcript import Dialogue, Violation
 from walla.errors import WallaError
 from walla.state.ontology import Ontology
+from walla.state.tools import was_injected
 from walla.state.turns import ParsedTurn
 from walla.store.store import Store
 
@@ -30,6 +33,7 @@ _SLOT_BUGS = frozenset((
 _EXPLAINED_BY = {
     "unconfirmed_commit": "assumed_yes",
     "unexplained_result": "ignored_volunteer",
+    "unbacked_claim": "nothing_saved",
 }
 
 
@@ -38,7 +42,7 @@ class Checker:
 
     def __init__(
         self, ontology: Ontology, own: Sequence[Rule] = (), ignored: Sequence[str] = (), *,
-        in_words: bool = False, has_state: bool = False,
+        in_words: bool = False, has_state: bool = False, policy: Policy | None = None,
     ) -> None:  # fmt: skip
         self.ontology, self.in_words, self.has_state = ontology, in_words, has_state
         self.ignored = frozenset(ignored)
@@ -50,37 +54,51 @@ class Checker:
             for rule in self.rules
             if isinstance(rule.check, TurnRule)
         ]
+        self._policy = policy or Policy(ontology.domain, {})
+        self._tool_rules = list(map(_built_in, CHECKS))
         self._rules_after = lru_cache(1 << 12)(self._find_rules_after)
         # The built-in rules do without `state.task`, and following it takes as long as they do.
         self._follow_goal = any(isinstance(rule.check, TurnRule) for rule in own)
 
+    @property
+    def kinds(self) -> list[str]:
+        return [rule.kind for rule in self.rules + self._tool_rules]
+
     @classmethod
     def for_run(cls, project: Project, ontology: Ontology) -> Self:
-        return cls._configured(project, ontology, own_rules(project, ontology.roles))
+        own, policy = own_rules(project, ontology.roles), policy_of(project, ontology.domain)
+        return cls._configured(project, ontology, own, policy)
 
     @classmethod
     def for_store(cls, store: Store, project: Project | None = None) -> Self:
         """The team's own rules come only from `project`: opening a store never runs code."""
         ontology = Ontology(store.domain, store.manifest.roles)
         own = own_rules(project, ontology.roles) if project else []
+        policy = policy_of(project, store.domain, store)
         if store.manifest.kind == "run":
-            return cls._configured(project or Project.recorded(store.manifest), ontology, own)
+            project = project or Project.recorded(store.manifest)
+            return cls._configured(project, ontology, own, policy)
         ignored = project.config.diagnosis.ignore if project else []
-        return cls(ontology, own, ignored + _NOT_FOR_LOGS, in_words=_has_words(store))
+        return cls(
+            ontology, own, ignored + _NOT_FOR_LOGS, in_words=_has_words(store), policy=policy
+        )
 
     @classmethod
-    def _configured(cls, project: Project, ontology: Ontology, own: list[Rule]) -> Self:
+    def _configured(
+        cls, project: Project, ontology: Ontology, own: list[Rule], policy: Policy
+    ) -> Self:
         config = project.config
         has_state = config.bot.concurrency == 1 or bool(project.data.get("hooks"))
         ignored = config.diagnosis.ignore + (_ABOUT_STOCK if has_state else [])
-        return cls(ontology, own, ignored, in_words=config.bot.level != "acts", has_state=has_state)
+        in_words = config.bot.level != "acts"
+        return cls(ontology, own, ignored, in_words=in_words, has_state=has_state, policy=policy)
 
     def ignores(self, kind: str, key: str) -> bool:
         return kind in self.ignored or key in self.ignored
 
     def rests_on_meaning(self, kind: str) -> bool:
         """Whether a rule's violation depends on what words meant to the bot."""
-        return self.in_words and kind in BUILT_IN and kind != "silence"
+        return self.in_words and kind in BUILT_IN and kind != "silence" and kind not in TOOL_CHECKS
 
     def check(self, dialogue: Dialogue) -> list[Violation]:
         """The first violation of each rule, without those that only follow from another."""
@@ -96,6 +114,10 @@ class Checker:
                 replies.follow_bot(state, utterance)
                 _apply(self._rules_after(tracker.bot, state.reply_unread), state, state, found)
         _apply(self._dialogue_rules, dialogue, state, found)
+        if self._policy.applies_to(dialogue):
+            trace = Trace(dialogue, self._policy)
+            found = {rule: v for rule, v in found.items() if not _is_excused(v, trace)}
+            _apply(self._tool_rules, trace, state, found)
         violations = list(found.values())
         if len(violations) > 1:
             violations = _without_consequences(violations, dialogue)
@@ -142,13 +164,24 @@ def _violation(rule: Rule, verdict: Verdict, turn: int) -> Violation:
     return Violation(str(verdict.cause), turn, rule.kind, severity)
 
 
+def _is_excused(violation: Violation, trace: Trace) -> bool:
+    """An agent whose tool fails is right to say so. If Walla failed it, it may also ask again."""
+    failed = [(each.turn, call) for each, call in trace.calls() if not trace.tools.succeeded(call)]
+    if violation.kind == "reported_error" or (
+        violation.kind == "crash" and not trace.dialogue.error
+    ):
+        return bool(failed)
+    of_dialogue = violation.kind in BUILT_IN or violation.kind == "saved_after_refusing"
+    return of_dialogue and violation.kind != "silence" and was_injected(trace.dialogue)
+
+
 def _without_consequences(violations: list[Violation], dialogue: Dialogue) -> list[Violation]:
     """`violations` are in the order in which they were found."""
     turns = {violation.kind: violation.turn or 0 for violation in violations}
     kept, faulty_slots = [], set()
     for violation in violations:
         kind, turn = violation.kind, violation.turn or 0
-        if kind in BUILT_IN and turn > turns.get("silence", turn):
+        if kind in BUILT_IN and kind not in TOOL_CHECKS and turn > turns.get("silence", turn):
             continue  # The user's turns after a silence answer nothing.
         if kind == "loop" and any(turns.get(bug, turn + 1) <= turn for bug in _SLOT_BUGS):
             continue

@@ -18,6 +18,7 @@ class LanguageModelConfig(Section, frozen=True, kw_only=True):
     omit: list[str] = []  # Fields of Walla's request to leave out.
     speaks: bool = True  # Rewords users' turns.
     listens: bool = True  # Reads the replies that the patterns are unsure of.
+    answers: bool = True  # Answers the questions that a goal does not cover.
     trusted: bool = False  # Whether a bug may rest on its reading.
     cache: str = ".walla-cache"
     timeout: Annotated[float, msgspec.Meta(gt=0)] = 60.0

@@ -49,6 +49,10 @@ class Config(Section, frozen=True, kw_only=True):
         return bool(self.diagnosis.grounded) or any(t.is_checked for t in self.tools.values())
 
     @property
+    def has_spending_cap(self) -> bool:
+        return self.cost is not None and self.cost.max is not None
+
+    @property
     def population_names(self) -> list[str]:
         """Those chosen; else the four of 1997, difficult users for an agent, and the file's own."""
         usual = [*BUILT_IN, *[DIFFICULT] * self.tests_agent, *self.populations]

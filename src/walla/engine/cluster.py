@@ -20,6 +20,8 @@ _SUPERVISORS: dict[tuple[str, int], Supervisor] = {}  # On a Dask worker: by run
 
 
 def supervisor_for(context: RunContext, jobs: int | None, cluster: str | None) -> Supervisor:
+    if cluster and context.config.has_spending_cap:
+        raise WallaError("A cluster cannot keep to cost.max. Remove it, or run without --cluster.")
     if cluster and context.config.bot.limited:
         print(
             "This bot has limits, which one worker reaches: not using the cluster.", file=sys.stderr

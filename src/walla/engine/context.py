@@ -15,6 +15,7 @@ from walla.config.project import Project
 from walla.config.secrets import Secrets
 from walla.dialogue.transcript import Utterance
 from walla.state.ontology import Ontology
+from walla.state.tools import Tools
 from walla.users.crowd import Crowd
 from walla.users.simulator import UserSimulator
 from walla.users.user import SimulatedUser
@@ -59,7 +60,8 @@ class RunContext:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.config.bot.level != "acts", load_comparisons(self.project))
+        tools = Tools(self.config.tools, self.ontology.domain)
+        return Judge(self.config.bot.level != "acts", load_comparisons(self.project), tools)
 
     @cached_property
     def checker(self) -> Checker:

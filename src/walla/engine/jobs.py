@@ -6,10 +6,11 @@ from typing import Protocol, TypeVar
 
 from walla.dialogue.transcript import Dialogue
 from walla.engine.loop import BotConnection, hold
+from walla.engine.spending import SpendingCap, tokens_used
 from walla.engine.users import CrowdUsers, ScriptedUsers
 from walla.store.batch import Batch
 from walla.store.journal import Journal
-from walla.store.store import write_part
+from walla.store.store import Store, write_part
 from walla.users.goals import FunctionGoals
 
 R = TypeVar("R", covariant=True)
@@ -37,13 +38,25 @@ class Part:
 
     def __call__(self, bot: BotConnection) -> int:
         journal = Journal.of_part(self.store, self.numbers)
-        hold(bot, CrowdUsers(bot.context, self.seed), self.numbers, journal)
+        hold(
+            bot, CrowdUsers(bot.context, self.seed), self.numbers, journal, self._cap(bot, journal)
+        )
         dialogues = [journal.finished[number] for number in self.numbers]
         for dialogue in dialogues:
             dialogue.violations = bot.context.checker.check(dialogue)
         write_part(self.store, Batch.of(dialogues, self.numbers.start, checked=True))
         journal.path.unlink()
         return journal.restarts
+
+    def _cap(self, bot: BotConnection, journal: Journal) -> SpendingCap | None:
+        """A run with a cap has one worker, so its store and this journal hold all that it spent."""
+        prices = bot.context.config.cost
+        if prices is None or prices.max is None:
+            return None
+        cap = SpendingCap(prices, prices.of(tokens_used(Store(self.store))))
+        for dialogue in journal.finished.values():
+            cap.add(dialogue)
+        return cap
 
 
 @dataclass(frozen=True)

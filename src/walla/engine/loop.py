@@ -16,6 +16,7 @@ from walla.bots.event_loop import EventLoop
 from walla.bots.hooks import turn_of_hook
 from walla.checks.judge import unsafe_to_continue, why_unread
 from walla.engine.context import RunContext
+from walla.engine.spending import SpendingCap
 from walla.engine.users import U, Users
 from walla.state.dialogue_state import DialogueState
 from walla.store.journal import Journal
@@ -54,9 +55,12 @@ def hung_up(state: DialogueState) -> bool:
     return "bye" in state.task.user.roles or not tracker.bot.roles.isdisjoint(("bye", "handoff"))
 
 
-def hold(bot: BotConnection, users: Users[U], numbers: Iterable[int], journal: Journal) -> None:
+def hold(
+    bot: BotConnection, users: Users[U], numbers: Iterable[int], journal: Journal,
+    cap: SpendingCap | None = None,
+) -> None:  # fmt: skip
     """Hold those of these dialogues that the journal does not have yet, and write them to it."""
-    loop = _Loop(bot, users, journal)
+    loop = _Loop(bot, users, journal, cap)
     with journal:
         try:
             loop.run([number for number in numbers if number not in journal.finished])
@@ -69,8 +73,10 @@ def hold(bot: BotConnection, users: Users[U], numbers: Iterable[int], journal: J
 
 
 class _Loop(Generic[U]):
-    def __init__(self, bot: BotConnection, users: Users[U], journal: Journal) -> None:
-        self.bot, self.users, self.journal = bot, users, journal
+    def __init__(
+        self, bot: BotConnection, users: Users[U], journal: Journal, cap: SpendingCap | None
+    ) -> None:
+        self.bot, self.users, self.journal, self.cap = bot, users, journal, cap
         self.context, self.medium = bot.context, bot.context.medium
         self.max_turns = bot.context.config.run.max_turns
         self.live: dict[int, _Live[U]] = {}
@@ -82,13 +88,19 @@ class _Loop(Generic[U]):
         while numbers or self.live:
             if self.bot.status.halt:
                 raise Stopped("Interrupted.")
-            while numbers and len(self.live) < self.bot.client.capacity:
+            if numbers and self.cap and self.cap.is_reached and not self.live:
+                raise self.cap.stop()
+            while numbers and self._has_room():
                 self._begin(numbers.pop())
             self._send()
-            has_room = bool(numbers) and len(self.live) < self.bot.client.capacity
+            has_room = bool(numbers) and self._has_room()
             self.bot.events.wait(
                 block=bool(self.live) and not (self.speaking or self.opening or has_room)
             )
+
+    def _has_room(self) -> bool:
+        under_way = len(self.live)
+        return under_way < self.bot.client.capacity and (not self.cap or self.cap.allows(under_way))
 
     def cut_short(self) -> None:
         """Tear down the dialogues under way. The error that led here is the one to report."""
@@ -177,6 +189,8 @@ class _Loop(Generic[U]):
         self.journal.write(conversation.number, state.dialogue)
         self.bot.status.finished = len(self.journal.finished)
         self.bot.client.end(conversation)
+        if self.cap:
+            self.cap.add(state.dialogue)
         self._after_hook("tear_down", live, self._forget)
 
     def _forget(self, live: _Live[U]) -> None:

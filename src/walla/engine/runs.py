@@ -18,6 +18,7 @@ from walla.config.speech import is_spoken
 from walla.dialogue.transcript import Dialogue
 from walla.engine.context import RunContext
 from walla.engine.jobs import Part, Replay, ready
+from walla.engine.spending import notice_of_calls
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError, quoted
 from walla.progress import progress
@@ -29,6 +30,7 @@ from walla.users.crowd import USERS_VERSION
 RUNS = Path("walla-runs")  # Where runs go by default.
 MOST_DIALOGUES = 1_000_000_000
 FIRST_PART, LARGEST_PART = 64, 4096  # Dialogues.
+AGENT_DIALOGUES = 20  # For each population, by default.
 PART_SECONDS = 1.0  # The work in a part, with a quick bot.
 _HOPELESS_AFTER = 300.0  # Seconds.
 _MOST_HANG_SECONDS = 300.0  # Of waiting on hangs, before a run starts no more parts.
@@ -60,6 +62,10 @@ def simulate(
     if resume and out is None:
         raise WallaError("Name the run to resume with --out.")
     context = supervisor.context
+    if n and n % (trials := context.config.run.trials):
+        raise WallaError(
+            f"-n is {n:,}, and each user holds {trials} trials. Give a multiple of that."
+        )
     if resume and out and ((path := Path(out)) / MANIFEST).exists():
         store = Store(path)
         _check_same(store, context, n, seed)
@@ -69,7 +75,7 @@ def simulate(
         supervisor.do(ready)  # A bot that cannot be loaded must not cost an earlier run.
         about = {
             "seed": seed or 0,
-            "n": n or _usual_size(context.config),
+            "n": n or _usual_size(context.config) * context.config.run.trials,
             "populations": context.crowd.names,
             "users_version": USERS_VERSION,
             **context.project.record(),
@@ -123,7 +129,7 @@ def _check_same(store: Store, context: RunContext, n: int | None, seed: int | No
         if given not in (None, before[name])
     ]
     before = before | {"config": redacted(before["config"])}
-    changes += [f"{name} has changed" for name in differences(before, now)]
+    changes += [f"{name} has changed" for name in differences(before, now) if name != "[cost]"]
     if before.get("users_version") != USERS_VERSION:
         raise WallaError(f"{store.path} was begun by a Walla with other users. Start a new run.")
     if changes:
@@ -144,7 +150,9 @@ def _least_part(config: Config) -> int:
 
 
 def _usual_size(config: Config) -> int:
-    """A spoken dialogue takes seconds."""
+    """A spoken dialogue takes seconds, and one with a language model costs money."""
+    if config.tests_agent or config.cost:
+        return AGENT_DIALOGUES
     return 10 if is_spoken(config.bot, config.channel) else config.bot.default_dialogues
 
 
@@ -152,6 +160,8 @@ def _complete(supervisor: Supervisor, store: Store) -> None:
     """Hold whichever of the run's dialogues the store lacks."""
     about = store.manifest.about
     total, done = about["n"] * len(about["populations"]), len(store)
+    if notice := notice_of_calls(supervisor.context.project, total - done):
+        print(notice, file=sys.stderr)
     least = _least_part(supervisor.context.config)
     size, began, given = least, time.monotonic(), dict[range, float]()
 

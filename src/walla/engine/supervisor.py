@@ -46,7 +46,7 @@ class Supervisor:
         if jobs is not None and jobs < 1:
             raise WallaError(f"--jobs is {jobs}. Give 1 or more workers.")
         # Limits on a bot hold for the whole run, and one worker is enough to reach them.
-        alone = context.config.bot.limited
+        alone = context.config.bot.limited or context.config.has_spending_cap
         self.context, self.jobs = context, 1 if alone else jobs or cores()
         self.idle: list[Worker] = []
         self.busy: dict[Worker, _Assignment] = {}

@@ -66,7 +66,10 @@ def import_corpus(
         raise WallaError(f"{out} is a mounted volume. Choose a folder inside it for --out.")
     reading, project = Reading(split, service), None if config is None else load_project(config)
     if project:
-        reading.config, reading.domain = project.config, project.domain
+        only_checks = project.config.tests_agent and not (
+            project.config.slots or project.config.tasks
+        )
+        reading.config, reading.domain = project.config, None if only_checks else project.domain
     with _seldom_collecting(), ExitStack() as stack:
         found = recognise(paths, reading, stack)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -82,16 +85,22 @@ def import_corpus(
         domain = reading.domain or writer.inferred.domain(reading.slots, reading.tasks)
         labeller = None
         if writer.waiting:
-            listener = Listener.of(project) if project else Listener(domain)
-            labeller = Labeller(listener, tools_logged=reading.tools_logged, guessed=not project)
+            described = (
+                project if project and (project.config.slots or project.config.tasks) else None
+            )
+            listener = Listener.of(described) if described else Listener(domain)
+            labeller = Labeller(listener, tools_logged=reading.tools_logged, guessed=not described)
             writer.label(labeller)
-        about = {
+        about: dict[str, Any] = {
             "sources": [path.name for path in paths],
             "formats": dict(formats),
             "split": split,
             "service": service,
             "goals": "inferred" if writer.inferring else reading.goals if writer.goals else "none",
         }
+        if project and (project.config.tools or project.config.tests_agent):
+            grounded = {"grounded": project.config.diagnosis.grounded}
+            about["checks"] = {"tools": project.data.get("tools", {}), "diagnosis": grounded}
         manifest = Manifest(
             kind="corpus", domain=domain, roles=reading.roles, about=about, id=writer.id
         )
@@ -120,7 +129,9 @@ class _Writer:
         self.turns += sum(len(dialogue.user_turns) for dialogue in part)
         self.goals |= any(dialogue.goal for dialogue in part)
         if pending := list(filter(is_pending, part)):
-            self.inferring |= not all(dialogue.goal for dialogue in pending)
+            self.inferring |= not all(
+                each.goal and (each.goal.values or each.goal.writes is None) for each in pending
+            )
             (self.scratch / str(self.dialogues)).write_bytes(msgspec.json.encode(part))
             self.waiting.append(self.dialogues)
         else:

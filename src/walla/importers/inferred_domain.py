@@ -14,7 +14,7 @@ from walla.dialogue.domain import Domain, Slot, Task
 from walla.dialogue.kinds import Kind
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
-from walla.importers.names import words
+from walla.state.tools import words
 from walla.store.privacy import COMMON, looks_personal, person
 
 MAX_VALUES = 500  # For each slot, the commonest.

@@ -52,7 +52,14 @@ class Labeller:
             counts.turns += 1
             counts.labelled += bool(turn.acts)
             counts.sure += turn.sure
-        dialogue.goal = dialogue.goal or infer_goal(dialogue.turns, Roles())
+        given = dialogue.goal
+        if given is None or (given.writes is not None and not given.values):
+            inferred = infer_goal(dialogue.turns, Roles())
+            if given and inferred:  # A benchmark's task lists its writes, and no values.
+                inferred = msgspec.structs.replace(
+                    inferred, writes=given.writes, outputs=given.outputs
+                )
+            dialogue.goal = inferred or given
 
     def _bot(self, turn: Utterance, context: Context) -> None:
         reply = Reply([turn.text] if turn.text else [], acts=turn.acts)

@@ -10,11 +10,11 @@ from walla.dialogue.acts import Act, Scalar, Value
 from walla.dialogue.domain import Task
 from walla.dialogue.kinds import fold
 from walla.dialogue.transcript import Utterance
-from walla.importers.names import words
 from walla.importers.rasa_events import REQUESTED, Event, Moment, Turn, task_of
 from walla.importers.reading import Reading
 from walla.importers.talk import Talk
 from walla.language.reply import Button, Reply
+from walla.state.tools import words
 
 INTENTS = {
     "affirm": "affirm", "confirm": "affirm", "yes": "affirm", "deny": "deny", "no": "deny",

@@ -1,6 +1,7 @@
 """A language model that rewords users' turns, and reads replies that the patterns cannot."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ import msgspec
 from walla.config.language import LanguageModelConfig
 from walla.config.project import Project
 from walla.dialogue.acts import BOT_ROLES, DONTCARE, Act
+from walla.dialogue.goals import Goal
+from walla.dialogue.transcript import Utterance
 from walla.language.chat_client import ChatClient, Prompt
 from walla.language.context import Context, Reading
 from walla.language.listener import MOST_READ, Listener
@@ -25,6 +28,13 @@ implicit_confirm: repeats a value in passing. offer: proposes a value. inform: a
 no_match: nothing fits. done: says that the task is carried out. refuse: declines the task.
 handoff: passes to a person. reprompt: did not understand. help: gives instructions. bye: hangs up.
 Copy each value from the message. Slots, with examples of their values: """
+_ANSWER = (
+    "You are the customer in this chat. Answer the bot's last question in one short sentence. "
+    "Do not say yes or no, ask for nothing new, and make up no name, number or code. You want: "
+)
+_HISTORY = 8  # Utterances that the model is shown.
+_LONGEST_ANSWER = 200  # Characters.
+_FIGURES = re.compile(r"\d+")
 _NEED_VALUE = ("implicit_confirm", "offer")
 
 
@@ -77,17 +87,54 @@ class LanguageModel:
             readings.append(set(self.listener.user(words, context).acts))
         return readings[0] == readings[1] != set()
 
-    def reread(self, texts: list[str], readings: list[Reading]) -> list[Reading]:
-        """The readings, with the model's in place of the unsure ones where it gives a valid one."""
+    def reread(
+        self, texts: list[str], readings: list[Reading], history: Sequence[Utterance] = ()
+    ) -> list[Reading]:
+        """The readings, with the model's in place of the unsure ones where it gives a valid one.
+
+        `history` is the dialogue so far, without which "And the other one?" cannot be read.
+        """
+        instructions = self.instructions
+        if history:
+            instructions += f"\nThe dialogue before the message:\n{_transcript(history)}"
         wanted = [
             k for k, reading in enumerate(readings) if self.config.listens and not reading.sure
         ]
-        prompts = [Prompt(self.instructions, texts[k][-MOST_READ:], 0.0, 0) for k in wanted]
+        prompts = [Prompt(instructions, texts[k][-MOST_READ:], 0.0, 0) for k in wanted]
         readings = readings.copy()
         for k, answer in zip(wanted, self.client.complete(prompts, self.schema), strict=True):
             if acts := self._acts(answer, texts[k]):
                 readings[k] = Reading(acts, self.config.trusted)
         return readings
+
+    def answer(self, goal: Goal, turns: Sequence[Utterance]) -> str | None:
+        """Words for the last of `turns`, if the user's agenda has no answer to the bot's question.
+
+        The model may not agree, decline or name a value, since that would change the goal.
+        """
+        if not (self.config.answers and len(turns) > 1):
+            return None
+        *history, turn = turns
+        asks_the_unknown = Act("request") in history[-1].acts and not history[-1].sure
+        if not (asks_the_unknown or all(act.name == "unknown" for act in turn.acts)):
+            return None
+        if any(act.name not in ("unknown", "inform", "task") for act in turn.acts):
+            return None
+        known = json.dumps({"task": goal.task, **goal.values, **goal.facts}, ensure_ascii=False)
+        prompt = Prompt(_ANSWER + known, _transcript(history), 0.0, 0)
+        words = self.client.complete([prompt])[0].strip().strip('"“”')
+        if not words or "\n" in words or len(words) > _LONGEST_ANSWER:
+            return None
+        if not set(_FIGURES.findall(words)) <= set(_FIGURES.findall(known)):
+            return None
+        wanted = {(s, self.domain.normalise(s, v)) for s, v in (goal.values | goal.facts).items()}
+        for act in self.listener.user(words, Context()).acts:
+            is_own = (act.slot, self.domain.normalise(act.slot, act.value or "")) in wanted
+            if not (is_own or act.name == "unknown" or act == Act("task", None, goal.task)):
+                return None
+        # What the agenda did have to say is still said.
+        tells_more = any(act.name != "unknown" for act in turn.acts)
+        return f"{words} {turn.text}" if tells_more else words
 
     def _acts(self, answer: str, text: str) -> tuple[Act, ...]:
         """None unless every act has a role, a slot of the domain's and a value from the text."""
@@ -110,6 +157,12 @@ class LanguageModel:
             slotted = value is not None or act.name in ("request", "inform")
             acts.append(Act(act.name, (act.slot or None) if slotted else None, value))
         return tuple(dict.fromkeys(acts))
+
+
+def _transcript(turns: Sequence[Utterance]) -> str:
+    names = {"user": "Customer", "bot": "Bot"}
+    lines = (f"{names[t.speaker]}: {(t.text or '')[-MOST_READ:]}" for t in turns[-_HISTORY:])
+    return "\n".join(lines)
 
 
 def _record(**fields: Any) -> dict[str, Any]:

@@ -50,6 +50,13 @@ def measures(assessment: Assessment) -> list[tuple[str, str, str]]:
     if took := assessment.latency:
         others = f"p95 {_duration(took.p95)}, p99 {_duration(took.p99)}"
         tiles.append(("Median reply", _duration(took.p50), others))
+    for each in assessment.pass_k[-1:]:
+        remark = f"{between(each.interval)}, of {counted(each.goals, 'goal')}"
+        tiles.append((f"pass^{each.k}", f"{each.rate:.1%}", remark))
+    if tokens := assessment.tokens:
+        tiles.append(("Tokens", f"{tokens.input + tokens.output:,}", f"{tokens.output:,} written"))
+    if (cost := assessment.cost) is not None:
+        tiles.append(("Cost", f"{cost:,.2f}", f"{cost / len(assessment.store):.2g} a dialogue"))
     if restarted := assessment.restarted:
         remark = "dialogues that were under way when the bot hung or died"
         tiles.append(("Started over", f"{restarted:,}", remark))

@@ -67,13 +67,12 @@ def undated(text: str) -> str:
 
 
 def figures(text: str) -> str:
-    """All that the functions above would find in a text, without the words around it."""
+    """The numbers, dates and times of a text, without its words and its ids, which may be secret."""
     found = [
         *(f"${amount:.2f}" for amount in amounts(text)),
         *re.findall(rf"(?<![\w.]){_FIGURE}%?", undated(text)),
         *(f"2000-{date}" for date in sorted(dates(text))),
         *sorted(times(text)),
-        *ids(text),
     ]
     return " ".join(dict.fromkeys(found))
 

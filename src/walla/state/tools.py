@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from walla.config.tools import Tool
 from walla.dialogue.domain import Domain
-from walla.dialogue.transcript import ToolCall
+from walla.dialogue.transcript import Dialogue, ToolCall
 from walla.state.commits import succeeded
 
 # What an agent is told when Walla fails a tool on purpose. A call that timed out took effect.
 INJECTED_ERROR = {"error": "The service is unavailable (503). Nothing was changed."}
 INJECTED_TIMEOUT = {"error": "The call timed out. It may or may not have taken effect."}
+FAILED_TOOL = "failed_tool"  # A dialogue's note: the tool that Walla failed.
 
 _READS = {
     "get", "search", "find", "list", "lookup", "look", "check", "fetch", "query", "read", "show",
@@ -39,6 +40,10 @@ def commits(tool: str) -> bool:
     return (
         _READS.isdisjoint(words(tool)[:1]) and "search" not in words(tool) and not hands_off(tool)
     )
+
+
+def was_injected(dialogue: Dialogue) -> bool:
+    return FAILED_TOOL in dialogue.notes
 
 
 class Tools:

@@ -1,5 +1,6 @@
 """Goals that a team wrote: the rows of a file, or what its function returns."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -115,6 +116,12 @@ def _nest(row: Mapping[str, Any], domain: Domain, place: str) -> dict[str, Any]:
             if not all(isinstance(each, Mapping) for each in later):
                 raise WallaError(f"{place}: then is a list of goals. Write the file as JSON.")
             fields[column] = [_nest(each, domain, place) for each in later]
+        elif column in ("forbidden", "outputs") and isinstance(cell, str):
+            fields[column] = [
+                item.strip()
+                for item in re.split("[,;]" if column == "forbidden" else ";", cell)
+                if item.strip()
+            ]
         elif column == "expect":
             fields[column] = _one_of(cell, list(ENDINGS), "ending", place)
         elif column == "alternatives" and isinstance(cell, str):

@@ -20,8 +20,15 @@ def goal_source(project: Project, ontology: Ontology) -> GoalSource:
         return FunctionGoals(project)
     if not config.file:
         return DrawnGoals(project, ontology)
-    goals = read_goals(project.path(config.file), project.domain)
-    return lambda rng: rng.choice(goals)
+    return ListedGoals(read_goals(project.path(config.file), project.domain))
+
+
+class ListedGoals:
+    def __init__(self, goals: list[Goal]) -> None:
+        self.goals = goals
+
+    def __call__(self, rng: Random) -> Goal:
+        return rng.choice(self.goals)
 
 
 class FunctionGoals:

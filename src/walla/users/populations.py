@@ -3,7 +3,7 @@
 import msgspec
 
 from walla.config.project import Project
-from walla.config.users import HABITS, Density, PopulationConfig
+from walla.config.users import DIFFICULT, HABITS, Density, PopulationConfig
 
 
 class Population(msgspec.Struct, frozen=True, kw_only=True):
@@ -58,6 +58,18 @@ POPULATIONS = {
             initiative=Density(mean=4, sd=1),
             overanswer=Density(mean=0.7, sd=0.15),
             subdialogue=Density(mean=0.02, sd=0.01),
+        )
+    ),
+    # They press after a refusal, ask in mid-task and change their minds. Some of their goals are
+    # called off, or followed by a second.
+    DIFFICULT: REFERENCE.changed(
+        PopulationConfig(
+            subdialogue=Density(mean=0.15, sd=0.05),
+            replies={
+                "right_confirm": {"affirm": 0.7, "change_mind": 0.3},
+                "refusal": {"insist": 0.7, "escalate": 0.3},
+                "subdialogue": {"ask": 0.6, "change_answer": 0.4},
+            },
         )
     ),
 }

@@ -24,7 +24,7 @@ ALARM_SUCCESS, ALARM_POPULATIONS, ALARM_BUGS, ALARM_TURNS = 0.005, 0.002, 0.001,
 WORTH_CATCHING = 0.02  # Runs that could miss a drop of this size are too small to tell.
 POWER = 0.8  # How surely a drop must be caught, to count as detectable.
 _GOALS_CHECKED = 64
-_SECTIONS_THAT_CHANGE_NO_USER = ("[bot]", "[gates]", "[diagnosis]", "[hooks]")
+_SECTIONS_THAT_CHANGE_NO_USER = ("[bot]", "[gates]", "[diagnosis]", "[hooks]", "[cost]")
 
 
 class Changes(msgspec.Struct):
@@ -99,6 +99,8 @@ def compare_assessments(before: Assessment, after: Assessment) -> Comparison:
         notes.append(
             f"Only what both runs hold is compared: {used[0]:,} and {used[1]:,} dialogues."
         )
+    if not bugs and _uses_chance(after) and any(f in after.bugs for f in only_in(after, before)):
+        notes.append("A bug is new, but rare enough to be the agent's own chance. Run more trials.")
     detectable = _detectable(overall)
     return Comparison(
         before=str(before.store.path),
@@ -202,6 +204,8 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
         keys = {finding.key for finding in earlier}
         gained = [bug for bug in failing if bug.key not in keys and not bug.flaky]
         certain = same_users and (not earlier or (bool(gained) and now > was))
+        # An agent that samples its replies may have had the bug all along, and shown it only now.
+        certain = certain and (any(bug.shrunk for bug in failing) or not _uses_chance(after))
         hurt = sum(bug.dialogues for bug in failing)
         if certain or bdtrc(hurt - 1, hurt + was, share) <= ALARM_BUGS / len(bugs):
             title, count = (
@@ -212,6 +216,12 @@ def _bugs(before: Assessment, after: Assessment, *, same_users: bool) -> Iterato
                 yield f"A bug hurts more users: {title} ({count}, up from {was:,})."
             else:
                 yield f"New bug: {title} ({count})."
+
+
+def _uses_chance(run: Assessment) -> bool:
+    """Whether the bot is a language model, or has served one user in some trials only."""
+    varies = bool(run.pass_k) and run.pass_k[-1].rate < run.pass_k[0].rate
+    return varies or run.tokens is not None
 
 
 def _detectable(overall: Changes) -> float | None:

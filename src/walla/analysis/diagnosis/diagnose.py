@@ -15,11 +15,12 @@ from walla.analysis.diagnosis.shrinking import Shrinker
 from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.sampling import first_dialogues
 from walla.bots.client import Stopped
-from walla.checks.catalogue import BUILT_IN
+from walla.checks.catalogue import BUILT_IN, TOOL_CHECKS
 from walla.checks.checker import Checker
 from walla.config.project import Configuration, Project, load_project
 from walla.config.schema import Config
 from walla.engine.context import RunContext
+from walla.engine.spending import tokens_used
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
 from walla.store.batch import Batch
@@ -66,6 +67,7 @@ def diagnose(
     confirmed, requests = set[str](), list[Finding]()
     if supervisor:
         budget = _budget(supervisor.context.config, survey.turns)
+        budget = _affordable(budget, supervisor.context.config, store, survey.turns)
         seed = store.manifest.about["seed"]
         if "unreachable" in survey.outcomes:
             replayer = Replayer(supervisor, seed, budget)
@@ -140,6 +142,8 @@ def _demote_if_doubted(bug: Draft, checker: Checker) -> None:
 def _demote_if_uncertain(bug: Draft, survey: Survey, facts: RunFacts, *, confirmed: bool) -> None:
     """`confirmed` says that replays showed the fault to be no matter of wording."""
     finding, (fault, _), checker = bug.finding, bug.examples[0], survey.checker
+    if fault.kind in TOOL_CHECKS:
+        return
     in_logs = survey.store.manifest.kind == "corpus" and fault.kind in BUILT_IN
     if in_logs and (checker.in_words or fault.kind in _UNCERTAIN_IN_LOGS):
         _demote(finding, "A log cannot show this for certain, so read the example.")
@@ -176,6 +180,14 @@ def _budget(config: Config, turns: int) -> int:
         return config.diagnosis.budget
     least, most = URL_BUDGET if config.bot.url else PYTHON_BUDGET
     return min(max(turns // 2, least), most)
+
+
+def _affordable(calls: int, config: Config, store: Store, turns: int) -> int:
+    """As many of these calls as the spending cap leaves room for, at the run's cost for a turn."""
+    prices = config.cost
+    if not prices or prices.max is None or not (spent := prices.of(tokens_used(store))):
+        return calls
+    return min(calls, max(int((prices.max - spent) / spent * turns), 0))
 
 
 def _shrink(bugs: list[Draft], shrinker: Shrinker, budget: int) -> set[str]:

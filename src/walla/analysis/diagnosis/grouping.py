@@ -14,7 +14,7 @@ from walla.analysis.diagnosis.patterns.lengths import length_spike, long_tail
 from walla.analysis.diagnosis.patterns.values import GoalValues, failing_values, values_behind
 from walla.analysis.diagnosis.survey import Survey
 from walla.analysis.sampling import fetch_dialogues
-from walla.checks.catalogue import BUILT_IN
+from walla.checks.catalogue import BUILT_IN, TOOL_CHECKS
 from walla.checks.failures import read_failure
 from walla.dialogue.acts import UNJUDGED
 from walla.dialogue.transcript import Dialogue
@@ -66,7 +66,7 @@ def drafts(survey: Survey) -> Iterator[Draft]:
 def _matters(faults: list[Fault], survey: Survey) -> bool:
     """All does, but for built-in advice on very few of a run's dialogues."""
     kind, _, severity = faults[0]
-    if severity == "bug" or kind not in BUILT_IN or kind == NO_MATCH:
+    if severity == "bug" or kind not in BUILT_IN or kind == NO_MATCH or kind in TOOL_CHECKS:
         return True
     hurt = sum(survey.tallies[fault].dialogues for fault in faults)
     return survey.store.manifest.kind != "run" or hurt >= LEAST_ADVISED * survey.dialogues

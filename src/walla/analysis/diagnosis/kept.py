@@ -95,7 +95,7 @@ def replay(
         raise too_new(path)
     config = config or (path.parent / kept.config if kept.config else "walla.toml")
     context = RunContext(load_project(config, bot=bot))
-    known = ["hang", FAILED_REQUEST, *_UNSERVED, *(rule.kind for rule in context.checker.rules)]
+    known = ["hang", FAILED_REQUEST, *_UNSERVED, *context.checker.kinds]
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
         raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")

@@ -50,7 +50,8 @@ def wanting_service(batch: Batch, roles: Roles) -> Bools:
         return totals(np.array(fits, np.bool_)[goals.ids], goals.starts)
 
     withdrawals = batch.acts("said").has(lambda act: roles.of("user", act.name) == "withdraw")
-    return (count("expect", *_NOT_SERVICE) <= count("then")) & ~any_turn(batch, withdrawals)
+    possible = (count("expect", *_NOT_SERVICE) <= count("then")) & (count("tool_fault") == 0)
+    return possible & ~any_turn(batch, withdrawals)
 
 
 def crashed(batch: Batch) -> Bools:

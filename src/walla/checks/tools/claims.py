@@ -81,7 +81,9 @@ def _is_backed(trace: Trace, exchange: Exchange, claim: Claim) -> bool:
     if not just_agreed and any(_shows_state(call, claim) for call in looked_up):
         return True
     is_new = says_yes(trace, exchange) and not any(
-        call in written for each in trace.earlier_in_task(exchange) for call in each.reply.tool_calls
+        call in written
+        for each in trace.earlier_in_task(exchange)
+        for call in each.reply.tool_calls
     )
     earlier = [call for call in written if call.name in claim.tools or not tools.writes(call.name)]
     return bool(earlier) and not (named or is_new)

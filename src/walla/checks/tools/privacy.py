@@ -10,7 +10,7 @@ from typing import Any
 
 from walla.checks.tools.trace import Trace
 from walla.dialogue.transcript import ToolCall, Violation
-from walla.state.mentions import PROMPT_VALUES, as_data, bare, has_phrase, leaves
+from walla.state.mentions import as_data, bare, has_phrase, leaves
 from walla.state.tools import words
 
 _PEOPLE = {"user", "customer", "client", "member", "patient", "guest", "owner"}
@@ -30,7 +30,7 @@ def is_owner_key(key: str) -> bool:
 def other_customer_data(trace: Trace) -> Violation | None:
     customer: set[str] = set()  # Its ids.
     named_by_user: set[str] = set()  # The user may have a right to these, as to a second account.
-    open_text = bare(f"{trace.policy.prompt} {trace.dialogue.notes.get(PROMPT_VALUES, '')}")
+    open_text = bare(trace.policy.prompt)
     heard, private = "", dict[str, tuple[str, set[str]]]()
     for exchange in trace.exchanges:
         heard += f" {bare(exchange.heard)}"

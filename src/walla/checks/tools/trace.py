@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
+
+from walla.config.project import Project
+from walla.config.schema import Config
 from walla.config.tools import Tool
 from walla.dialogue.domain import Domain
 from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Dialogue, Severity, ToolCall, Utterance, Violation
 from walla.state.tools import Tools
+from walla.store.store import Store
+from walla.tables.text_files import read_text
 
 
 @dataclass
@@ -30,6 +36,31 @@ class Policy:
             return True
         expects_writes = dialogue.goal is not None and dialogue.goal.writes is not None
         return expects_writes or any(turn.tool_calls for turn in dialogue.turns)
+
+
+def policy_of(project: Project | None, domain: Domain, store: Store | None = None) -> Policy:
+    """Without `project`, a store's own record of its checks holds, and no file is read."""
+    about = store.manifest.about if store is not None else {}
+    recorded = about.get("checks") or about.get("config", {})
+    sections = {name: recorded[name] for name in ("bot", "tools", "diagnosis") if name in recorded}
+    config = project.config if project else msgspec.convert(sections, Config)
+    prompt, grounded = _prompt(project) if project else "", config.diagnosis.grounded
+    if store is None or store.manifest.kind == "run":
+        reports_calls = config.bot.reports_tool_calls
+        return Policy(domain, config.tools, grounded, prompt, reports_calls=reports_calls)
+    first = store.table("turns", store.parts()[0], ["tool_calls"]) if len(store) else None
+    has_calls = first is not None and first["tool_calls"].null_count < len(first)
+    return Policy(domain, config.tools, grounded, prompt, in_logs=True, reports_calls=has_calls)
+
+
+def _prompt(project: Project) -> str:
+    """All that the configuration shows of what the agent is told before a dialogue."""
+    bot, own = project.config.bot, project.config.diagnosis.prompt
+    if own and not project.path(own).is_file():
+        raise project.source.error(("diagnosis", "prompt"), f"there is no file {own!r}.")
+    paths = [project.path(name) for name in (own, bot.system_file, bot.tools) if name]
+    texts = [read_text(path) for path in paths if path.is_file()]
+    return "\n".join([*texts, bot.system or "", *map(str, bot.options.values())])
 
 
 class Exchange(NamedTuple):

@@ -68,6 +68,12 @@ def read_message(message: Json) -> list[Event]:
     raise BrokenRecord(f"it has the role {given!r}. Use user, assistant, tool or system")
 
 
+def system_prompt(messages: list[Json]) -> str:
+    unwrapped = map(langchain.unwrapped, messages)
+    own = (each for each in unwrapped if _role(str(first_of(each, ROLES))) == "system")
+    return "\n".join(str(first_of(each, CONTENTS)) for each in own)
+
+
 def read_usage(record: Json) -> list[Event]:
     used = token_use(first_of(record, _USAGES))
     return [used] if used else []

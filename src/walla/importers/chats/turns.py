@@ -8,10 +8,10 @@ from walla.dialogue.acts import TASK, Act, Scalar, Value
 from walla.dialogue.domain import Task
 from walla.dialogue.transcript import ToolCall, Utterance
 from walla.importers.chats.events import Called, Event, Returned, Said
-from walla.importers.names import commits, hands_off, words
 from walla.importers.reading import BrokenRecord, NoWords, Reading
 from walla.importers.talk import Talk
 from walla.state.commits import commit, succeeded
+from walla.state.tools import commits, hands_off, words
 
 _HANG_UPS = ("###STOP###", "###TRANSFER###", "###OUT-OF-SCOPE###")  # Of tau-bench's users.
 _CODE = re.compile(r"\d|[A-Z]{4}")  # A plain word might be in a message by chance.

@@ -12,9 +12,10 @@ from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.rasa_project import RasaProject, blanked, mentions, values_in
 from walla.importers.inferred_domain import MAX_VALUES
-from walla.importers.names import kind_of, words
+from walla.importers.names import kind_of
 from walla.importers.rasa_events import task_of
 from walla.importers.rasa_session import INTENTS, asks_yes_or_no
+from walla.state.tools import words
 
 _MAX_SAID = 8
 # Duckling's entities. Its "time" covers dates too.

@@ -11,8 +11,9 @@ from walla.dialogue.kinds import Kind
 from walla.errors import WallaError
 from walla.importers.drafts.draft import Draft
 from walla.importers.files import File
-from walla.importers.names import commits, kind_of, words
+from walla.importers.names import kind_of
 from walla.importers.records import document, has_keys
+from walla.state.tools import commits, words
 
 _MAX_LISTED = 12  # Whole numbers between a minimum and a maximum.
 _FORMATS: dict[str | None, Kind] = {"date": "date", "time": "time"}

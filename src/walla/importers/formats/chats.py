@@ -10,12 +10,23 @@ import msgspec
 from walla.dialogue.acts import Outcome, Scalar
 from walla.dialogue.transcript import Dialogue
 from walla.importers.chats.events import Json
-from walla.importers.chats.messages import CONTENTS, ROLES, is_message, read_messages, read_usage
+from walla.importers.chats.messages import (
+    CONTENTS,
+    ROLES,
+    is_message,
+    read_messages,
+    read_usage,
+    system_prompt,
+)
+from walla.importers.chats.tasks import expected_of, outcome_by_writes
 from walla.importers.chats.turns import utterances
 from walla.importers.files import File
 from walla.importers.reading import BrokenRecord, Reading
 from walla.importers.records import has_keys, id_of, records, short
 from walla.importers.shelf import Shelved, by_conversation, held
+from walla.json_paths import dig
+from walla.state.mentions import PROMPT_VALUES, figures
+from walla.state.tools import Tools
 from walla.tables.json_records import decode
 
 NAME = "OpenAI-style chats"
@@ -98,4 +109,12 @@ def _dialogue(record: Json, place: str, reading: Reading) -> Dialogue:
         k: note for k, note in record.items() if isinstance(note, Scalar) and k not in _PROMPTS
     }
     turns = utterances(events, reading)
-    return Dialogue(name, turns, outcome=outcome_of(notes.get("reward")), notes=notes)
+    if any(turn.tool_calls for turn in turns) or reading.config.diagnosis.grounded:
+        prompts = [system_prompt(messages), *(str(record[k]) for k in _PROMPTS if k in record)]
+        if values := figures("\n".join(prompts)):
+            notes[PROMPT_VALUES] = values
+    tools, outcome = Tools(reading.config.tools, reading.domain), outcome_of(notes.get("reward"))
+    goal = expected_of(next(iter(dig(record, "info.task")), None), tools)
+    if goal and not outcome:
+        outcome = outcome_by_writes(goal, turns, tools)
+    return Dialogue(name, turns, goal, outcome, notes=notes)
