@@ -63,7 +63,7 @@ class Toolbox:
         return ToolCall(name, arguments if isinstance(arguments, dict) else {}, data), text
 
     async def _result_or_fault(self, conversation: Conversation, name: str, arguments: Any) -> Any:
-        """A goal's `tool_fault` hits one call: `empty` the first look-up, others the first write."""
+        """A goal's `tool_fault` hits one call: the first write or, if `empty`, look-up."""
         fault = conversation.goal.tool_fault
         is_due = self.roles.writes(name) if fault != "empty" else not self.roles.may_write(name)
         if not (fault and is_due) or hands_off(name) or FAILED_TOOL in conversation.notes:

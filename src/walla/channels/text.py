@@ -9,6 +9,7 @@ import msgspec
 
 from walla.bots.client import BotFailure
 from walla.chance import generator
+from walla.channels.agent_replies import AgentReplies
 from walla.channels.medium import ActMedium, malformed
 from walla.channels.tool_calls import ToolCommits, storable_calls
 from walla.channels.word_errors import Confusions, WordErrors
@@ -58,7 +59,7 @@ class TextMedium:
         self.listener = Listener.of(project)
         self.speaker = Speaker(self.listener)
         self.chooser = Buttons(self.listener)
-        self.acts = ActMedium(ontology)
+        self.acts, self.agent = ActMedium(ontology), AgentReplies(project)
         self.commits = ToolCommits(project)
         self.hearing = _word_errors(project)
         self.indirect = {n: population_named(project, n).indirect for n in config.population_names}
@@ -99,9 +100,9 @@ class TextMedium:
             for (_, turn), text in zip(varied, self.model.reword(asked), strict=True):
                 turn.text, turn.sure = text, turn.sure and text == turn.text
         for memory, turn in spoken:
-            if self.model and not memory.replay:
-                if words := self.model.answer(memory.state.task.goal, memory.state.dialogue.turns):
-                    turn.text, turn.sure = words, False
+            goal, so_far = memory.state.task.goal, memory.state.dialogue.turns
+            if self.model and not memory.replay and (words := self.model.answer(goal, so_far)):
+                turn.text, turn.sure = words, False
         if self.hearing and (live := [each for each in spoken if not each[0].replay]):
             for (_, turn), heard in zip(live, self.hearing(live), strict=True):
                 turn.heard_text = None if heard == turn.text else heard
@@ -118,8 +119,8 @@ class TextMedium:
             [reading] = self.model.reread([text], [reading], memory.state.dialogue.turns)
         turn = Utterance("bot", text=text, token_use=checked.token_use)
         has_tool = bool(self.domain.tasks[str(memory.state.task.spec.name.spelled)].tool)
-        if self.commits.is_about_other_action(memory.state, text, checked.tool_calls, reading.acts):
-            reading = Reading(tuple(a for a in reading.acts if a.name != "done"), reading.sure)
+        if has_tool or checked.tool_calls or memory.state.task.goal.writes:
+            reading = self.agent.corrected(reading, memory.state.task, text, checked.tool_calls)
         if has_tool or checked is not _NOTHING_CERTAIN:
             reading = self._with_certain_acts(reading, checked, turn, has_tool)
         turn.acts, turn.sure, memory.buttons = list(reading.acts), reading.sure, checked.buttons

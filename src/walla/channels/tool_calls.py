@@ -10,12 +10,10 @@ from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import ToolCall
 from walla.language.reply import Reply
-from walla.state.claims import claims_in
 from walla.state.commits import commit, commits_of
 from walla.state.dialogue_state import DialogueState
 from walla.state.tools import INJECTED_ERROR, INJECTED_TIMEOUT, Tools, hands_off
 
-_NOT_LAST_WORD = ("request", "confirm", "refuse", "error", "no_match")
 _INJECTED = (INJECTED_ERROR, INJECTED_TIMEOUT)
 
 
@@ -57,29 +55,6 @@ class ToolCommits:
             done = self._endings(reply.tool_calls)
         declared = [act for act in reply.acts if not (commits and act.name == "done")]
         return msgspec.structs.replace(reply, acts=done + declared)
-
-    def is_about_other_action(
-        self, state: DialogueState, text: str, calls: Sequence[ToolCall], worded: Sequence[Act]
-    ) -> bool:
-        """Whether words that were read as `done` are about something else than the user's task.
-
-        So is "I have successfully verified your identity". Words that do not name the task's action
-        count only as the bot's last word, after a yes or when the user has nothing more to tell.
-        """
-        roles, task = {act.name for act in worded}, state.task
-        if "done" not in roles:
-            return False
-        own = self.domain.tasks[str(task.spec.name.spelled)].tool
-        tools = [own] if own else [write.name for write in task.goal.writes or ()]
-        if not (tools or calls) or claims_in(text, tools or self.roles.known_writes()):
-            return False
-        succeeded = list(filter(self.roles.succeeded, calls))
-        if any(self.roles.may_write(call.name) for call in succeeded) and not own:
-            return False
-        if len(succeeded) < len(calls) or not roles.isdisjoint(_NOT_LAST_WORD):
-            return True
-        said_yes = not task.user.roles.isdisjoint(("affirm", "select"))
-        return not said_yes and bool(calls or task.agenda)
 
     def _endings(self, calls: Sequence[ToolCall]) -> list[Act]:
         """A hand-off ends a dialogue. A write that Walla failed ends the task, unless redone."""

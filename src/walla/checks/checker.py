@@ -166,11 +166,10 @@ def _violation(rule: Rule, verdict: Verdict, turn: int) -> Violation:
 
 def _is_excused(violation: Violation, trace: Trace) -> bool:
     """An agent whose tool fails is right to say so. If Walla failed it, it may also ask again."""
-    failed = [(each.turn, call) for each, call in trace.calls() if not trace.tools.succeeded(call)]
     if violation.kind == "reported_error" or (
         violation.kind == "crash" and not trace.dialogue.error
     ):
-        return bool(failed)
+        return not all(trace.tools.succeeded(call) for _, call in trace.calls())
     of_dialogue = violation.kind in BUILT_IN or violation.kind == "saved_after_refusing"
     return of_dialogue and violation.kind != "silence" and was_injected(trace.dialogue)
 

@@ -8,7 +8,7 @@ import msgspec
 from walla.dialogue.domain import Section
 
 
-class Tool(Section, frozen=True, kw_only=True):
+class Tool(Section, frozen=True, kw_only=True, omit_defaults=True):
     """`[tools.NAME]`: what a team says about one of its bot's tools."""
 
     # A pattern that a successful result's text has, or the values at paths in its JSON.

@@ -63,9 +63,7 @@ def simulate(
         raise WallaError("Name the run to resume with --out.")
     context = supervisor.context
     if n and n % (trials := context.config.run.trials):
-        raise WallaError(
-            f"-n is {n:,}, and each user holds {trials} trials. Give a multiple of that."
-        )
+        raise WallaError(f"-n is {n:,}, and each user holds {trials} trials. Give a multiple.")
     if resume and out and ((path := Path(out)) / MANIFEST).exists():
         store = Store(path)
         _check_same(store, context, n, seed)

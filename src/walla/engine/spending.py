@@ -44,7 +44,7 @@ class SpendingCap:
         self.dearest = 0.0  # Of the dialogues counted here.
 
     def allows(self, under_way: int) -> bool:
-        """Whether another dialogue may begin. Near the cap they go one by one, to stop close to it."""
+        """Whether another dialogue may begin. Near the cap, they go one by one."""
         if not under_way:
             return not self.is_reached
         return 0 < self.dearest * (under_way + 1) <= (self.prices.max or 0) - self.spent

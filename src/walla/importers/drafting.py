@@ -8,7 +8,7 @@ from pathlib import Path
 from walla.config.bot import host_of, is_local
 from walla.errors import in_the_way, relative
 from walla.importers.corpus import import_corpus
-from walla.importers.drafts import corpus, rasa, rasa_project, starter, tools
+from walla.importers.drafts import benchmark_tasks, corpus, rasa, rasa_project, starter, tools
 from walla.importers.drafts.draft import Draft
 from walla.importers.files import list_files
 from walla.importers.reading import BROKEN, NO_WORDS
@@ -34,7 +34,7 @@ def init(
     url: str | None = None,
     force: bool = False,
 ) -> Drafted:
-    """Draft a configuration from a corpus, logs, a Rasa project or OpenAI tool definitions.
+    """Draft a configuration from a corpus, logs, a Rasa project, tools or tau-bench tasks.
 
     With no source, write a starter, and a small bot for it to test.
     """
@@ -65,6 +65,8 @@ def _draft(source: Path, home: Path) -> Draft:
         file = next(list_files(source, stack), None)
         if file and file.on_disk == source and tools.recognises(file.head()):
             return tools.draft(file, relative(source, home))
+        if file and file.on_disk == source and benchmark_tasks.recognises(file.name, file.head()):
+            return benchmark_tasks.draft(file)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         imported = import_corpus(source, scratch / "corpus")
         made = corpus.draft(imported.store)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -66,8 +67,9 @@ def undated(text: str) -> str:
     return _TOKEN.sub(lambda token: " " if _is_code(token[0]) else token[0], text)
 
 
+@lru_cache(8)  # The dialogues of a log mostly share one prompt.
 def figures(text: str) -> str:
-    """The numbers, dates and times of a text, without its words and its ids, which may be secret."""
+    """The numbers, dates and times of a text, without its words and ids, which may be secret."""
     found = [
         *(f"${amount:.2f}" for amount in amounts(text)),
         *re.findall(rf"(?<![\w.]){_FIGURE}%?", undated(text)),

@@ -108,7 +108,7 @@ def _is_record(trace: Trace, call: ToolCall) -> bool:
 
 
 def _logged_task(exchange: Exchange, call: ToolCall) -> object:
-    """A log does not mark its tasks. Calls share one if they are about one thing, or in one reply."""
+    """A log does not mark its tasks. Calls share one if about one thing, or in one reply."""
     about = [
         str(value)
         for name, value in sorted(call.arguments.items())

@@ -106,8 +106,9 @@ def _may_be_yes(trace: Trace, exchange: Exchange) -> bool:
         return False
     if trace.policy.in_logs:
         return bool(asked) and not exchange.heard.rstrip().endswith("?")
-    restates = all(act.name in _RESTATING for act in exchange.user.acts)
-    answers = not {act.slot for act in exchange.user.acts}.isdisjoint(
+    acts = exchange.user.received.acts
+    restates = all(act.name in _RESTATING for act in acts)
+    answers = not {act.slot for act in acts}.isdisjoint(
         act.slot for act in question.reply.acts if act.name == "request" and act.slot
     )
     if answers and question.reply.sure and "confirm" not in roles:
@@ -135,9 +136,9 @@ def _other_slot_value(trace: Trace, exchange: Exchange, call: ToolCall) -> str |
             is_list = domain.slots[slot].kind == "list"
             dropped = is_list and set(_items(written)) < set(_items(value))
             unseen = not _shows(f"{text} {exchange.heard}", written)
-            if (dropped or unseen) and (slot, written) not in confirmed:
-                if sum(each.name == call.name for each in exchange.reply.tool_calls) == 1:
-                    return slot
+            is_alone = sum(each.name == call.name for each in exchange.reply.tool_calls) == 1
+            if (dropped or unseen) and (slot, written) not in confirmed and is_alone:
+                return slot
     return None
 
 

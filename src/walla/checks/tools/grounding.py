@@ -100,7 +100,7 @@ class Sources:
 
 
 def invented_argument(trace: Trace) -> Violation | None:
-    """An id that works may have come from a session that Walla cannot see, unless ids are checked."""
+    """An id that works may come from a session that Walla cannot see, unless ids are checked."""
     grounded = trace.policy.grounded
 
     def violations() -> Iterator[Violation]:

@@ -29,23 +29,33 @@ class _Task(msgspec.Struct):
     evaluation_criteria: _Criteria | None = None
 
 
-def expected_of(task: Any, tools: Tools) -> Goal | None:
-    """A goal with just a task's `writes` and `outputs`. None if this is no such task."""
-    try:
-        given = msgspec.convert(task, _Task)
-    except msgspec.ValidationError:
+def actions_of(task: Any) -> list[Write] | None:
+    """All the calls that a task expects of the agent. None if this is no such task."""
+    actions = _criteria(task).actions
+    if actions is None:
         return None
-    criteria = given.evaluation_criteria or _Criteria(given.actions, given.outputs)
-    if criteria.actions is None:
-        return None
-    writes = [
+    return [
         Write(action.name, action.kwargs or action.arguments)
-        for action in criteria.actions
-        if action.requestor == "assistant" and tools.may_write(action.name)
-        if action.name != "respond"
+        for action in actions
+        if action.requestor == "assistant" and action.name != "respond"
     ]
-    return Goal(writes=writes, outputs=criteria.communicate_info or [])
+
+
+def expected_of(task: Any, tools: Tools) -> Goal | None:
+    """A goal with just a task's `writes` and `outputs`."""
+    if (actions := actions_of(task)) is None:
+        return None
+    writes = [action for action in actions if tools.may_write(action.name)]
+    return Goal(writes=writes, outputs=_criteria(task).communicate_info or [])
 
 
 def outcome_by_writes(goal: Goal, turns: list[Utterance], tools: Tools) -> Outcome:
     return "success" if compare_writes(goal, turns, tools).is_empty else "wrong_result"
+
+
+def _criteria(task: Any) -> _Criteria:
+    try:
+        given = msgspec.convert(task, _Task)
+    except msgspec.ValidationError:
+        return _Criteria()
+    return given.evaluation_criteria or _Criteria(given.actions, given.outputs)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from walla.config.tools import Tool
 from walla.dialogue.domain import Slot, Task
 
 _WIDTH = 100
@@ -17,6 +18,8 @@ class Draft:
     bot: dict[str, Any]
     slots: dict[str, Slot] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
+    tools: dict[str, Tool] = field(default_factory=dict)
+    sections: dict[str, dict[str, Any]] = field(default_factory=dict)  # Any others, by name.
     phrases: dict[str, str] = field(default_factory=dict)  # The bot's, with their acts.
     advice: list[str] = field(default_factory=list)  # What only the team can settle.
     files: dict[str, str] = field(default_factory=dict)  # To be written beside it.
@@ -28,6 +31,8 @@ class Draft:
             "bot": self.bot,
             **{f"slots.{_key(name)}": slot for name, slot in self.slots.items()},
             **{f"tasks.{_key(name)}": task for name, task in self.tasks.items()},
+            **{f"tools.{_key(name)}": tool for name, tool in self.tools.items()},
+            **self.sections,
             **({"language.bot": self.phrases} if self.phrases else {}),
         }
         for name, table in tables.items():

@@ -18,9 +18,9 @@ from walla.importers.drafts.rasa_phrases import as_phrase, known_phrases
 from walla.importers.drafts.rasa_project import Mapping, RasaProject, blanked, mentions, values_in
 from walla.importers.inferred_domain import MAX_VALUES
 from walla.importers.names import kind_of
-from walla.state.tools import words
 from walla.importers.rasa_events import task_of
 from walla.importers.rasa_session import INTENTS
+from walla.state.tools import words
 
 _MAX_SAID = 8
 # Duckling's entities. Its "time" covers dates too.

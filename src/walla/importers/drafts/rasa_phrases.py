@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from walla.importers.drafts.rasa_flows import every_step
 from walla.importers.drafts.rasa_project import RasaProject
-from walla.state.tools import words
 from walla.importers.rasa_session import asks_yes_or_no
+from walla.state.tools import words
 
 # What a response means, going by its name. The first that fits counts.
 _MEANINGS = {

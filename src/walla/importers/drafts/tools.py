@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from walla.config.project import MAX_SLOTS
+from walla.config.tools import Tool
 from walla.dialogue import kinds
 from walla.dialogue.acts import Scalar, Value
 from walla.dialogue.domain import Domain, Slot, Task
@@ -23,11 +24,18 @@ from walla.state.tools import commits, words
 _MAX_LISTED = 12  # Whole numbers between a minimum and a maximum.
 _FORMATS: dict[str | None, kinds.Kind] = {"date": "date", "time": "time"}
 _CHAT = re.compile(rb'"role"\s*:\s*"')  # A tool's argument may be named `role` too.
+_NEEDS_YES = re.compile(
+    r"\b(ask\w*|explicit|after|once|until|requires?|needs?)\b[^.]{0,60}\bconfirm(?!ation (code|num|e))",
+    re.IGNORECASE,
+)
+_NEEDS_IDENTITY = re.compile(r"\b(authenticated|verified|identified)\b", re.IGNORECASE)
+_IDENTIFIES = re.compile(r"authenticate|identify|(verify|find)_(user|customer|identity)")
 _QUOTED_EXAMPLE = re.compile(r"""(?:such as|e\.g\.|for example),? ['"`]([^'"`]+)""", re.IGNORECASE)
 
 
 class _Tool(msgspec.Struct):
     name: str = ""
+    description: str | None = None
     parameters: dict[str, Any] | None = None
     function: "_Tool | None" = None
 
@@ -50,6 +58,9 @@ def draft(file: File, path: str) -> Draft:
             for tool in (each.function or each for each in given)
             if tool.name
         }
+        descriptions = {
+            tool.name: tool.description or "" for tool in (each.function or each for each in given)
+        }
     except (ValueError, RecursionError) as error:
         raise WallaError(f"{file.name}: {error}. Give a JSON list of tools.") from error
     bot = {
@@ -61,6 +72,7 @@ def draft(file: File, path: str) -> Draft:
     made.advice.append("Set url, model and system, and give tool_replies or a tool_function.")
     for name in list(filter(commits, tools)) or tools:
         made.tasks[name] = _task(name, tools[name], made)
+    _draft_checks(descriptions, made)
     unlisted = [
         name
         for name, slot in made.slots.items()
@@ -69,6 +81,21 @@ def draft(file: File, path: str) -> Draft:
     if unlisted:
         made.advice.append(f"List values that your back end knows for {', '.join(unlisted)}.")
     return made
+
+
+def _draft_checks(descriptions: dict[str, str], made: Draft) -> None:
+    """Only what the definitions say themselves. A rule that the team never set would be false."""
+    identifying = [name for name in descriptions if _IDENTIFIES.match("_".join(words(name)))]
+    for name in filter(commits, made.tasks):
+        text = descriptions[name]
+        made.tools[name] = Tool(
+            confirm=bool(_NEEDS_YES.search(text)),
+            after=[identifying] if identifying and _NEEDS_IDENTITY.search(text) else [],
+            at_most=1,
+        )
+    if made.tools:
+        made.sections["diagnosis"] = {"grounded": ["amount"]}
+        made.advice.append("Add your policy to [tools]: confirm = true, and after = [TOOL].")
 
 
 def _task(tool: str, given: list[Argument], made: Draft) -> Task:

@@ -109,10 +109,9 @@ def _dialogue(record: Json, place: str, reading: Reading) -> Dialogue:
         k: note for k, note in record.items() if isinstance(note, Scalar) and k not in _PROMPTS
     }
     turns = utterances(events, reading)
-    if any(turn.tool_calls for turn in turns) or reading.config.diagnosis.grounded:
-        prompts = [system_prompt(messages), *(str(record[k]) for k in _PROMPTS if k in record)]
-        if values := figures("\n".join(prompts)):
-            notes[PROMPT_VALUES] = values
+    prompts = [system_prompt(messages), *(str(record[k]) for k in _PROMPTS if k in record)]
+    if values := figures("\n".join(prompts)):
+        notes[PROMPT_VALUES] = values
     tools, outcome = Tools(reading.config.tools, reading.domain), outcome_of(notes.get("reward"))
     goal = expected_of(next(iter(dig(record, "info.task")), None), tools)
     if goal and not outcome:

@@ -1,0 +1,79 @@
+"""The reading of an agent's reply, corrected by what its tools and the user's goal show."""
+
+import re
+from collections.abc import Sequence
+
+from walla.config.project import Project
+from walla.dialogue.acts import Act
+from walla.dialogue.transcript import ToolCall
+from walla.language.context import Reading
+from walla.state.claims import claims_in
+from walla.state.mentions import MOST_READ, has_phrase
+from walla.state.task import TaskState
+from walla.state.tools import Tools, words
+
+_NOT_LAST_WORD = ("request", "confirm", "refuse", "error", "no_match")
+_ASKING = re.compile(
+    r"[^.!?\n]{1,300}\?|please (?:provide|tell|share|give)[^.!?\n]*", re.IGNORECASE
+)
+_CANNOT = r"\b(cannot|can['’]t|unable to|not able to|not eligible (for|to)) (be |an? )?"
+_TROUBLE = re.compile(r"\b(error|technical|try again|at (this time|the moment))\b", re.IGNORECASE)
+
+
+class AgentReplies:
+    def __init__(self, project: Project) -> None:
+        self.domain = project.domain
+        self.tools = Tools(project.config.tools, project.domain)
+
+    def corrected(
+        self, reading: Reading, task: TaskState, text: str, calls: Sequence[ToolCall]
+    ) -> Reading:
+        tool = self.domain.tasks[str(task.spec.name.spelled)].tool
+        own = [tool] if tool else [write.name for write in task.goal.writes or ()]
+        if not (own or calls):
+            return reading
+        acts, text = reading.acts, text[:MOST_READ]
+        is_claim = bool(claims_in(text, own or self.tools.known_writes()))
+        if any(act.name == "done" for act in acts):
+            if not (is_claim or self._may_be_done(acts, task, calls, has_tool=bool(tool))):
+                acts = tuple(act for act in acts if act.name != "done")
+            return Reading(acts, reading.sure)
+        if own and not is_claim and (not (acts and reading.sure) or acts == (Act("greet"),)):
+            if facts := _facts_asked(text, task):
+                return Reading(facts, True)
+            if _refuses(text, own):
+                return Reading((Act("refuse"),), True)
+        return reading
+
+    def _may_be_done(
+        self, acts: Sequence[Act], task: TaskState, calls: Sequence[ToolCall], *, has_tool: bool
+    ) -> bool:
+        """Whether a `done` that does not name the task's action is about it all the same.
+
+        "I have successfully verified your identity" is not. Such words count only as the bot's last
+        word, after a yes or when the user has nothing more to tell.
+        """
+        succeeded = list(filter(self.tools.succeeded, calls))
+        if not has_tool and any(self.tools.may_write(call.name) for call in succeeded):
+            return True
+        if len(succeeded) < len(calls) or any(act.name in _NOT_LAST_WORD for act in acts):
+            return False
+        return not task.user.roles.isdisjoint(("affirm", "select")) or not (calls or task.agenda)
+
+
+def _facts_asked(text: str, task: TaskState) -> tuple[Act, ...]:
+    """An agent asks for the user's identity, which is in the goal's facts and in no task."""
+    asking = " ".join(_ASKING.findall(text))
+    return tuple(
+        Act("request", name)
+        for name, slot in task.slots.items()
+        if slot.is_fact and words(name) and all(has_phrase(asking, word) for word in words(name))
+    )
+
+
+def _refuses(text: str, tools: Sequence[str]) -> bool:
+    """Whether it says that the action of one of these tools cannot be taken, and asks nothing."""
+    if _TROUBLE.search(text) or any("else" not in each for each in _ASKING.findall(text)):
+        return False
+    verbs = ["help", "assist", *(verb.rstrip("ey") for tool in tools for verb in words(tool)[:1])]
+    return bool(re.search(_CANNOT + f"({'|'.join(verbs)})", text, re.IGNORECASE))
