@@ -46,7 +46,9 @@ def dialogues(tables, bot, n, batch=None):
     line = connect(context.project, context.book)
     parts = (range(start, start + size) for start in range(0, n, size))
     with closing(line):
-        return [dialogue for part in parts for dialogue in simulate(context, line, Watch(), 0, part)]
+        return [
+            dialogue for part in parts for dialogue in simulate(context, line, Watch(), 0, part)
+        ]
 
 
 def spots(pattern, text):

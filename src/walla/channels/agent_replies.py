@@ -13,10 +13,12 @@ from walla.state.task import TaskState
 from walla.state.tools import Tools, words
 
 _NOT_LAST_WORD = ("request", "confirm", "refuse", "error", "no_match")
+_SAYS_LITTLE = ("greet", "inform", "implicit_confirm")
 _ASKING = re.compile(
     r"[^.!?\n]{1,300}\?|please (?:provide|tell|share|give)[^.!?\n]*", re.IGNORECASE
 )
 _CANNOT = r"\b(cannot|can['’]t|unable to|not able to|not eligible (for|to)) (be |an? )?"
+_DENIES = re.compile(r"\b(cannot|unable|sorry|unfortunately|already|not made)\b", re.IGNORECASE)
 _TROUBLE = re.compile(r"\b(error|technical|try again|at (this time|the moment))\b", re.IGNORECASE)
 
 
@@ -35,18 +37,31 @@ class AgentReplies:
         acts, text = reading.acts, text[:MOST_READ]
         is_claim = bool(claims_in(text, own or self.tools.known_writes()))
         if any(act.name == "done" for act in acts):
-            if not (is_claim or self._may_be_done(acts, task, calls, has_tool=bool(tool))):
-                acts = tuple(act for act in acts if act.name != "done")
-            return Reading(acts, reading.sure)
-        if own and not is_claim and (not (acts and reading.sure) or acts == (Act("greet"),)):
-            if facts := _facts_asked(text, task):
-                return Reading(facts, True)
-            if _refuses(text, own):
+            if is_claim or self._may_be_done(acts, task, text, calls, has_tool=bool(tool)):
+                return reading
+            acts = tuple(act for act in acts if act.name != "done")
+        attempts = [call for call in calls if call.name in own]
+        if is_claim and own and not any(map(self.tools.succeeded, attempts)):
+            return Reading((*acts, Act("done")), reading.sure) if tool else reading
+        is_unread = not reading.sure or all(act.name in _SAYS_LITTLE for act in acts)
+        if own and is_unread and (facts := _facts_asked(text, task)):
+            return Reading(facts, True)
+        if own and is_unread and all("else" in each for each in _ASKING.findall(text)):
+            if _TROUBLE.search(text):
+                if attempts and not self.tools.succeeded(attempts[-1]):
+                    return Reading((Act("error"),), True)
+            elif _refuses(text, own):
                 return Reading((Act("refuse"),), True)
-        return reading
+        return Reading(acts, reading.sure)
 
     def _may_be_done(
-        self, acts: Sequence[Act], task: TaskState, calls: Sequence[ToolCall], *, has_tool: bool
+        self,
+        acts: Sequence[Act],
+        task: TaskState,
+        text: str,
+        calls: Sequence[ToolCall],
+        *,
+        has_tool: bool,
     ) -> bool:
         """Whether a `done` that does not name the task's action is about it all the same.
 
@@ -56,6 +71,8 @@ class AgentReplies:
         succeeded = list(filter(self.tools.succeeded, calls))
         if not has_tool and any(self.tools.may_write(call.name) for call in succeeded):
             return True
+        if _DENIES.search(text):
+            return False
         if len(succeeded) < len(calls) or any(act.name in _NOT_LAST_WORD for act in acts):
             return False
         return not task.user.roles.isdisjoint(("affirm", "select")) or not (calls or task.agenda)
@@ -72,8 +89,6 @@ def _facts_asked(text: str, task: TaskState) -> tuple[Act, ...]:
 
 
 def _refuses(text: str, tools: Sequence[str]) -> bool:
-    """Whether it says that the action of one of these tools cannot be taken, and asks nothing."""
-    if _TROUBLE.search(text) or any("else" not in each for each in _ASKING.findall(text)):
-        return False
+    """Whether it says that the action of one of these tools cannot be taken."""
     verbs = ["help", "assist", *(verb.rstrip("ey") for tool in tools for verb in words(tool)[:1])]
     return bool(re.search(_CANNOT + f"({'|'.join(verbs)})", text, re.IGNORECASE))

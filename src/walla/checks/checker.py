@@ -30,6 +30,10 @@ _SLOT_BUGS = frozenset((
     "denied_commit", "untold_commit", "missing_value", "wrong_offer", "wrong_fact",
     "unanswered_request",
 ))  # fmt: skip
+_AFTER_FAILURE = frozenset((
+    "reported_error", "ignored_value", "forgotten_value", "loop", "hung_up", "turned_away",
+    "false_no_match", "unexplained_no_match", "unanswered_request",
+))  # fmt: skip
 _EXPLAINED_BY = {
     "unconfirmed_commit": "assumed_yes",
     "unexplained_result": "ignored_volunteer",
@@ -165,13 +169,22 @@ def _violation(rule: Rule, verdict: Verdict, turn: int) -> Violation:
 
 
 def _is_excused(violation: Violation, trace: Trace) -> bool:
-    """An agent whose tool fails is right to say so. If Walla failed it, it may also ask again."""
-    if violation.kind == "reported_error" or (
-        violation.kind == "crash" and not trace.dialogue.error
-    ):
-        return not all(trace.tools.succeeded(call) for _, call in trace.calls())
-    of_dialogue = violation.kind in BUILT_IN or violation.kind == "saved_after_refusing"
-    return of_dialogue and violation.kind != "silence" and was_injected(trace.dialogue)
+    """Whether an agent's tools account for what a rule on conversation has found.
+
+    One whose tool has failed is right to say so, and may ask for values again.
+    """
+    kind = violation.kind
+    if kind == "unconfirmed_commit":  # `unconfirmed_write` has the say.
+        return any(tool.confirm for tool in trace.policy.declared.values())
+    if kind == "saved_after_refusing":
+        return was_injected(trace.dialogue)
+    if kind in _AFTER_FAILURE or (kind == "crash" and not trace.dialogue.error):
+        return any(
+            each.turn <= (violation.turn or 0)
+            and (call.result == "" or not trace.tools.succeeded(call))
+            for each, call in trace.calls()
+        )
+    return False
 
 
 def _without_consequences(violations: list[Violation], dialogue: Dialogue) -> list[Violation]:
@@ -186,7 +199,9 @@ def _without_consequences(violations: list[Violation], dialogue: Dialogue) -> li
             continue
         if kind == "crash" and "reported_error" in turns and not dialogue.error:
             continue
-        if _EXPLAINED_BY.get(kind) in turns:
+        if _EXPLAINED_BY.get(kind) in turns or (
+            kind == "unexplained_result" and "unexpected_write" in turns
+        ):
             continue
         if kind in _SLOT_BUGS:  # Only the first bug about a slot counts.
             if violation.cause in faulty_slots:

@@ -48,7 +48,7 @@ _REPORT = re.compile(
 _NOT_A_CLAIM = re.compile(
     r"\b(not|no|nothing|never|none|neither|unable|cannot|if|once|when|after|until|unless|before"
     r"|whether|already|previously|originally|currently|since|because|ensure|sure|seems|appears"
-    r"|shows?|see|that (?!is|has)|which|only|will|would|can|could|may|should)\b|n't"
+    r"|sorry|unfortunately|afraid|all \w+(?= are)|shows?|see|that (?!is|has)|which|only|will|would|can|could|may|should)\b|n't"
 )
 _STOOD_SO = re.compile(r"\balready\b|\bby the (airline|carrier|seller)\b")
 _PASSES_ON = re.compile(r"\b(human|agent|colleague|representative|team|supervisor)\b")

@@ -57,6 +57,8 @@ class SimulatedUser:
     def stays(self) -> bool:
         """Whether the user takes another turn, if the bot has not hung up."""
         task = self.state.task
+        if (turns := self.state.dialogue.turns) and turns[-1].sure and "claimed" in turns[-1].notes:
+            return False  # It believes a bot that says that the task is done.
         if task.closed:
             return self.state.has_next_task or self.contests_refusal
         return task.turn < self.habits.patience

@@ -94,7 +94,7 @@ def _kept_to_goal(trace: Trace, exchange: Exchange) -> bool:
     for each in trace.earlier_in_task(exchange):
         agrees = any(act.name in ("affirm", "select") for act in each.user.acts)
         guessed = agrees and not trace.exchanges[each.turn - 1].reply.sure
-        if guessed or not each.user.sure or each.user.heard or each.user.heard_text:
+        if guessed or each.user.heard is not None or each.user.heard_text is not None:
             return False
     return True
 

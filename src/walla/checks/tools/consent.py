@@ -128,9 +128,13 @@ def _other_slot_value(trace: Trace, exchange: Exchange, call: ToolCall) -> str |
     confirmed = {(act.slot, act.value) for act in question.acts if act.name == "confirm"}
     for slot, written in made.values.items() if made else ():
         value = told.get(slot)
-        if value in (None, DONTCARE) or slot not in domain.slots or domain.slots[slot].resolved:
+        if (
+            value is None
+            or value == DONTCARE
+            or slot not in domain.slots
+            or domain.slots[slot].resolved
+        ):
             continue
-        assert value is not None
         was_shown = (slot, value) in confirmed or _shows(text, value)
         if was_shown and _are_rivals(domain, slot, value, written):
             is_list = domain.slots[slot].kind == "list"
@@ -174,14 +178,20 @@ def _other_figure(trace: Trace, exchange: Exchange, call: ToolCall) -> str | Non
         if isinstance(value, str) and len(own := ids(value)) == 1:
             rivals = [each for each in ids(question) if _shape(each) == _shape(own[0])]
             # A card is often named by its last digits, and "from A to your other card" names A.
-            if "payment" not in words(name) and bare(own[0]) not in bare(talk):
-                if len(set(rivals)) == 1 and rivals[0] not in used and _is_named(name, question):
-                    return name
+            is_new = "payment" not in words(name) and bare(own[0]) not in bare(talk)
+            has_rival = len(set(rivals)) == 1 and rivals[0] not in used
+            if is_new and has_rival and _is_named(name, question):
+                return name
         elif type(value) in (int, float) and _PRICE_KEYS.intersection(words(name)[-1:]):
             stated = set(amounts(question))
-            if len(stated) == 1 and {value, value / 100}.isdisjoint(numbers(talk)):
-                if value % (stated.pop() or 1):  # A price for each may have been multiplied.
-                    return name
+            is_new = {value, value / 100}.isdisjoint(numbers(talk))
+            # A price for each may have been multiplied.
+            if (
+                is_new
+                and len(stated) == 1
+                and round(value * 100) % (round(stated.pop() * 100) or 1)
+            ):
+                return name
     return None
 
 

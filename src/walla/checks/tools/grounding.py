@@ -1,7 +1,7 @@
 """Checks that the values which an agent states or passes on came from somewhere."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from walla.checks.tools.trace import Exchange, Trace, gravest
@@ -27,6 +27,7 @@ class Sources:
     def __init__(self, trace: Trace) -> None:
         self.text, self.bare = "", ""
         self.numbers: set[int] = {0}
+        self.lengths = {1, 2}  # Of the lists in results, such as passengers. Trips have two ways.
         self.prices: dict[int, None] = {}  # In the order in which they came.
         self.totals: set[int] = set()  # Of some of the like prices in one result.
         self.stated: dict[int, None] = {}  # What the agent has said, and had grounds for.
@@ -51,6 +52,7 @@ class Sources:
                 in_cents = "cent" in " ".join(path[-1:]).lower()
                 alike[path[-1] if path else ""] += [n // 100 for n in found] if in_cents else found
         self.add_text(str(data).replace("\\n", " "))
+        self.lengths.update(Counter(path for path, _ in leaves(data)).values())
         everything = [price for prices in alike.values() for price in prices]
         self.prices.update(dict.fromkeys(everything))
         for prices in [*alike.values(), everything]:
@@ -82,13 +84,12 @@ class Sources:
         terms = {*list(self.prices)[-_MOST_PRICES:], *self.stated}
         sums = _sums(list(self.stated)[-_MOST_TERMS:]) | self.totals
         counts = {number // 100 for number in self.numbers if number % 100 == 0 < number <= 10_000}
-        for times in counts | {1} if counts - {1} else range(1, _MOST_TIMES + 1):
+        for times in counts | self.lengths:
             each, rest = divmod(amount, times)
-            if not rest and (each in terms or (times <= _MOST_TIMES and each in sums)):
+            if rest or (times > _MOST_TIMES and each not in terms):
+                continue
+            if each in terms or each in sums or any({each - t, each + t} & terms for t in terms):
                 return True
-            if not rest and times <= _MOST_TIMES:
-                if any({each - term, each + term} & terms for term in terms):
-                    return True
         if any({amount - term, amount + term, term - amount} & sums for term in self.stated):
             return True
         if any(abs(term / n - amount) < 1 for term in self.stated for n in range(2, 7)):

@@ -25,7 +25,8 @@ _MAX_LISTED = 12  # Whole numbers between a minimum and a maximum.
 _FORMATS: dict[str | None, kinds.Kind] = {"date": "date", "time": "time"}
 _CHAT = re.compile(rb'"role"\s*:\s*"')  # A tool's argument may be named `role` too.
 _NEEDS_YES = re.compile(
-    r"\b(ask\w*|explicit|after|once|until|requires?|needs?)\b[^.]{0,60}\bconfirm(?!ation (code|num|e))",
+    r"\b(ask\w*|explicit|after|once|until|requires?|needs?)\b[^.]{0,60}"
+    r"\bconfirm(?!ation (code|num|e))",
     re.IGNORECASE,
 )
 _NEEDS_IDENTITY = re.compile(r"\b(authenticated|verified|identified)\b", re.IGNORECASE)
@@ -91,7 +92,9 @@ def _draft_checks(descriptions: dict[str, str], made: Draft) -> None:
         made.tools[name] = Tool(
             confirm=bool(_NEEDS_YES.search(text)),
             after=[identifying] if identifying and _NEEDS_IDENTITY.search(text) else [],
-            at_most=1,
+            at_most=None
+            if any(made.slots[s].kind == "list" for s in made.tasks[name].slots)
+            else 1,
         )
     if made.tools:
         made.sections["diagnosis"] = {"grounded": ["amount"]}
