@@ -29,7 +29,10 @@ _GENERAL = {
     "processed", "completed", "complete", "confirmed", "submitted", "initiated", "requested",
     "finalized", "done", "successful", "set", "saved",
 }  # fmt: skip
-_SPECIFIC = {"booked", "reserved", "scheduled", "cancelled", "canceled", "refunded", "paid"}
+_SPECIFIC = {
+    "booked", "reserved", "scheduled", "cancelled", "canceled", "refunded", "paid", "upgraded",
+    "downgraded",
+}  # fmt: skip
 _VAGUE = {"update", "change", "add", "remove", "create", "open", "place", "save", "move", "record"}
 _NOUNS = {
     "book": "booking reservation appointment", "reserve": "booking reservation",
@@ -48,7 +51,8 @@ _REPORT = re.compile(
 _NOT_A_CLAIM = re.compile(
     r"\b(not|no|nothing|never|none|neither|unable|cannot|if|once|when|after|until|unless|before"
     r"|whether|already|previously|originally|currently|since|because|ensure|sure|seems|appears"
-    r"|sorry|unfortunately|afraid|all \w+(?= are)|shows?|see|that (?!is|has)|which|only|will|would|can|could|may|should)\b|n't"
+    r"|sorry|unfortunately|afraid|all \w+(?= are)|shows?|see"
+    r"|that (?!is|has)|which|only|will|would|can|could|may(?= be| have)|should)\b|n't"
 )
 _STOOD_SO = re.compile(r"\balready\b|\bby the (airline|carrier|seller)\b")
 _PASSES_ON = re.compile(r"\b(human|agent|colleague|representative|team|supervisor)\b")

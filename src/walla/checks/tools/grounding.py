@@ -14,7 +14,7 @@ _MONEY_KEY = re.compile(r"price|amount|total|cost|fee|fare|balance|refund|charge
 _OWN_CHOICE = re.compile(r"idempot|request_?id|nonce|token|summary|thought|expression|note|query")
 _EXAMPLE = re.compile(r"(\be\.g\.|\b(for example|such as|like|format)\b).*", re.IGNORECASE)
 _ROUGHLY = re.compile(r"\b(about|around|approximately|roughly|nearly|over|under) \W?[\d.,]+")
-_RELATIVE = re.compile(r"(to|yester|mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|next |later")
+_RELATIVE = re.compile(r"days?\b|\bweek|tomorrow|tonight|\bnext\b|later|earlier|\d(st|nd|rd|th)\b")
 _LIST_MARKER = re.compile(r"^\W*\d+[.)]", re.MULTILINE)
 _MOST_TIMES = 12  # Passengers, nights or items that a price may be multiplied by. Also, a count.
 _MOST_TERMS = 14  # Amounts that may be added up.
@@ -25,7 +25,7 @@ class Sources:
     """All that the agent has been given so far. Money is in cents."""
 
     def __init__(self, trace: Trace) -> None:
-        self.text, self.bare = "", ""
+        self.text = self.bare = self.heard = ""
         self.numbers: set[int] = {0}
         self.lengths = {1, 2}  # Of the lists in results, such as passengers. Trips have two ways.
         self.prices: dict[int, None] = {}  # In the order in which they came.
@@ -59,6 +59,7 @@ class Sources:
             self.totals |= _sums(prices) if len(prices) <= _MOST_TERMS // 2 else {sum(prices)}
 
     def add_user(self, exchange: Exchange) -> None:
+        self.heard += f"\n{exchange.heard}"
         self.add_text(exchange.heard)
         self.add_data({act.slot: act.value for act in exchange.user.received.acts if act.slot})
 
@@ -158,13 +159,15 @@ def _states_invented(kind: str, text: str, sources: Sources) -> bool:
         return not all(map(sources.has_id, mentions.ids(text)))
     if kind == "number":
         found = mentions.numbers(mentions.undated(_LIST_MARKER.sub(" ", text)))
-        return bool(sources.unexplained(n for n in found if n > _MOST_TIMES))
+        # A card is named by the last four digits of its id.
+        found = [n for n in found if n > _MOST_TIMES and not sources.has_id(f"{n:04.0f}")]
+        return bool(sources.unexplained(found))
     if kind == "time":
         hours = {f"{n // 100 % 12}:00" for n in sources.numbers if n % 100 == 0 and n <= 2400}
         return not mentions.times(text) <= mentions.times(sources.text) | hours
     # From "tomorrow", an agent may work out a date that nobody spelled.
     unknown = mentions.dates(text) - mentions.dates(sources.text)
-    return bool(unknown) and not _RELATIVE.search(sources.text.lower())
+    return bool(unknown) and not _RELATIVE.search(sources.heard.lower())
 
 
 def _cents(amounts: Iterable[float]) -> list[int]:
