@@ -159,6 +159,7 @@ def _states_invented(kind: str, text: str, sources: Sources) -> bool:
         return not all(map(sources.has_id, mentions.ids(text)))
     if kind == "number":
         found = mentions.numbers(mentions.undated(_LIST_MARKER.sub(" ", text)))
+        found = [n for n in found if not (n.is_integer() and 1900 < n < 2100)]  # Years.
         # A card is named by the last four digits of its id.
         found = [n for n in found if n > _MOST_TIMES and not sources.has_id(f"{n:04.0f}")]
         return bool(sources.unexplained(found))
