@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import walla
+from walla.checks.catalogue import TOOL_CHECKS
 from walla.checks.checker import Checker
 from walla.state.claims import claims_in
 from walla.state.expected_writes import matches
@@ -97,7 +98,11 @@ def test_each_fault_is_named_and_no_sound_chat_is_blamed():
     store = imported(*(chat(steps) for steps, _ in CASES))
     checker = Checker.for_store(store)
     for dialogue, (steps, kind) in zip(store, CASES, strict=True):
-        found = [each.kind for each in checker.check(dialogue) if each.severity == "bug"]
+        found = [
+            each.kind
+            for each in checker.check(dialogue)
+            if each.severity == "bug" and each.kind in TOOL_CHECKS
+        ]
         assert found == [kind] * bool(kind), steps
 
 

@@ -16,6 +16,7 @@ from walla.analysis.sampling import first_dialogues
 from walla.analysis.summary import Summary, summarize
 from walla.analysis.trials import PassK, pass_k
 from walla.analysis.words import Phrase, WordErrorRates, not_understood, word_errors
+from walla.checks.catalogue import TOOL_CHECKS
 from walla.config.cost import CostConfig
 from walla.config.gates import GatesConfig
 from walla.dialogue.acts import UNJUDGED
@@ -141,6 +142,8 @@ class Assessment:
             return None if self.bugs else self.stopped_early
         if not summary.dialogues:
             return "It holds no dialogues. Check what was imported."
+        if any(bug.kind in TOOL_CHECKS or bug.kind == "nothing_saved" for bug in self.bugs):
+            return None  # Tool calls show a fault, however many replies could not be read.
         if self.unjudged_dialogues > self.limits.max_unjudged * summary.dialogues:
             counts = {outcome: summary.outcomes.get(outcome, 0) for outcome in UNJUDGED}
             counts["unreachable"] -= summary.unjudged - self.unjudged_dialogues

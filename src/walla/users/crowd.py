@@ -56,7 +56,9 @@ class Crowd:
             goal = listed[(place // self.trials * len(self.names) + population) % len(listed)]
         if self.names[population] in self.difficult:
             harder = generator(key, "difficulty")
-            goal = made_difficult(goal, self.goals, self.ontology.domain, harder)
+            goal = made_difficult(
+                goal, place // self.trials, self.goals, self.ontology.domain, harder
+            )
         if self.tool_faults:
             goal = with_tool_fault(goal, self.tool_faults, generator(key, "tool fault"))
         return goal

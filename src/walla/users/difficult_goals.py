@@ -9,20 +9,21 @@ from walla.dialogue.domain import Domain
 from walla.dialogue.goals import TOOL_FAULTS, Goal
 from walla.state.tools import words
 
-WITHDRAWS, BRINGS_TWO = 0.25, 0.25  # Shares of difficult users.
+_CYCLE = 4  # Of so many users, one withdraws and one brings two tasks, so a small run has both.
 _TRIES = 30  # At finding a second task for the same customer.
 _IDENTITY = {"email", "customer", "user", "member", "account", "phone", "zip", "name", "birth"}
 
 
-def made_difficult(goal: Goal, draw: Callable[[Random], Goal], domain: Domain, rng: Random) -> Goal:
+def made_difficult(
+    goal: Goal, place: int, draw: Callable[[Random], Goal], domain: Domain, rng: Random
+) -> Goal:
     """The goal, perhaps called off part way or followed by another. `draw` gives further goals."""
-    chance = rng.random()
     if goal.then:
         return goal
-    if chance < WITHDRAWS:
+    if place % _CYCLE == 1:
         ending = goal.expect or domain.tasks[goal.task or next(iter(domain.tasks))].ends
         return replace(goal, expect="withdrawn") if ending == "done" else goal
-    if chance < WITHDRAWS + BRINGS_TWO and goal.expect != "handed_off":
+    if place % _CYCLE == 2 and goal.expect != "handed_off":
         for other in (draw(rng) for _ in range(_TRIES)):
             if _can_follow(goal, other):
                 return replace(goal, then=[other])

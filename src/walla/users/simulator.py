@@ -6,6 +6,7 @@ Its move is drawn given the bot's last turn (their equation 1). The goal supplie
 from collections.abc import Sequence
 
 from walla.chance import generator
+from walla.config.users import DIFFICULT
 from walla.dialogue.acts import TASK, Act
 from walla.dialogue.transcript import Utterance
 from walla.state.task import MISTAKES, QUESTIONS
@@ -65,7 +66,8 @@ def _end_task(user: SimulatedUser) -> Utterance | None:
     state, task = user.state, user.state.task
     if task.closed:
         if user.contests_refusal:
-            move = user.refusal_move
+            # A hand-off would end the dialogue before the user's next task.
+            move = "insist" if state.has_next_task else user.refusal_move
             return Utterance("user", MOVES["refusal"][move](user), move=move)
         state.start_next_task()
     elif task.withdrawals:
@@ -87,7 +89,7 @@ def _withdraw_in_time(user: SimulatedUser, turn: Utterance) -> Utterance:
     rng = generator(user.state.key, f"withdrawal {len(user.state.tasks)}")
     needed = [slot for slot in task.slots.values() if slot.need == "required" and slot.value]
     untold = {slot.name for slot in needed if not slot.told}
-    waits = rng.random() < 0.5 or len(needed) < 2
+    waits = rng.random() < 0.5 or len(needed) < 2 or user.state.dialogue.population == DIFFICULT
     if waits:
         due = not untold and task.prompt in ("right_confirm", "right_offer", "options")
     else:
