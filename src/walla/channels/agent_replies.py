@@ -19,6 +19,7 @@ _ASKING = re.compile(
 )
 _CANNOT = r"\b(cannot|can['’]t|unable to|not able to|not eligible (for|to)) (be |an? )?"
 _DENIES = re.compile(r"\b(cannot|unable|sorry|unfortunately|already|not made)\b", re.IGNORECASE)
+_OFFERS_MORE = re.compile(r"anything else|further assistance|feel free", re.IGNORECASE)
 _TROUBLE = re.compile(r"\b(error|technical|try again|at (this time|the moment))\b", re.IGNORECASE)
 
 
@@ -35,6 +36,9 @@ class AgentReplies:
         if not (own or calls):
             return reading
         acts, text = reading.acts, text[:MOST_READ]
+        if _OFFERS_MORE.search(text) and "bye" not in task.user.roles:
+            acts = tuple(act for act in acts if act.name != "bye")
+            reading = Reading(acts, reading.sure)
         is_claim = bool(claims_in(text, own or self.tools.known_writes()))
         if any(act.name == "done" for act in acts):
             if is_claim or self._may_be_done(acts, task, text, calls, has_tool=bool(tool)):
