@@ -2,6 +2,8 @@
 
 from random import Random
 
+from msgspec.structs import replace
+
 from walla.chance import generator, key_of
 from walla.config.project import Project
 from walla.config.users import DIFFICULT
@@ -54,6 +56,9 @@ class Crowd:
             # pass^k is over all the goals, so they are taken in turn.
             listed = self.goals.goals
             goal = listed[(place // self.trials * len(self.names) + population) % len(listed)]
+        share = self.populations[self.names[population]].then
+        if share and not goal.then and rng.random() < share:
+            goal = replace(goal, then=[replace(self.goals(rng), then=[])])
         if self.names[population] in self.difficult:
             harder = generator(key, "difficulty")
             goal = made_difficult(
