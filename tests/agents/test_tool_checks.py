@@ -81,7 +81,7 @@ CASES = [
     ([*HELLO, "Your reference is RF88213."], "invented_value"),
     ([*HELLO, "It arrives on June 3."], "invented_value"),
     ([*HELLO, "It arrives at 4:15 pm."], "invented_value"),
-    (["A day after May 2", FIND, "That is May 3."], None),
+    (["A day after May 2", "That is May 3."], None),
     (["When?", ("get_slot", {}, "2024-06-03T16:15:00"), "On June 3rd at 4:15 PM."], None),
     (["Hello", ("find_user", {}, "none"), "What is the order id, such as W0000?"], None),
     (["Cancel it", ("get_order", {"order_id": "W7777"}, "Error: not found"), "Which order?"],
