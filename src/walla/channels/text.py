@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from walla.chance import generator
+from walla.channels.agent_replies import AgentReplies
 from walla.channels.mapped import MappedBot, Position
 from walla.channels.medium import ActMedium, malformed
 from walla.channels.tool_calls import ToolCommits, storable_calls
@@ -59,7 +60,7 @@ class TextMedium:
         self.explore, self.listener = config.explore, Listener.of(project)
         self.speaker = Speaker(self.listener)
         self.chooser = Buttons(self.listener)
-        self.acts = ActMedium(ontology)
+        self.acts, self.agent = ActMedium(ontology), AgentReplies(project)
         self.commits = ToolCommits(project)
         bot_map = msgspec.convert(project.bot_map, BotMap | None)
         self.mapped = MappedBot(bot_map, self.domain) if bot_map and bot_map.prompts else None
@@ -108,6 +109,10 @@ class TextMedium:
             ]
             for (_, turn), text in zip(varied, self.model.reword(asked), strict=True):
                 turn.text, turn.sure = text, turn.sure and text == turn.text
+        for memory, turn in spoken:
+            goal, so_far = memory.state.task.goal, memory.state.dialogue.turns
+            if self.model and not memory.replay and (words := self.model.answer(goal, so_far)):
+                turn.text, turn.sure = words, False
         if self.hearing and (live := [each for each in fresh if _may_be_misheard(*each)]):
             for (_, turn), heard in zip(live, self.hearing(live), strict=True):
                 turn.heard_text = None if heard == turn.text else heard
@@ -121,11 +126,13 @@ class TextMedium:
             text, wording = checked.text, checked.wording
         reading = self.listener.words(wording, memory.context)
         if self.model:
-            [reading] = self.model.reread([text], [reading])
+            [reading] = self.model.reread([text], [reading], memory.state.dialogue.turns)
         if self.mapped and memory.position:
             reading = self._by_map(memory, text, checked.buttons, reading)
         turn = Utterance("bot", text=text, token_use=checked.token_use)
         has_tool = bool(self.domain.tasks[str(memory.state.task.spec.name.spelled)].tool)
+        if has_tool or checked.tool_calls or memory.state.task.goal.writes:
+            reading = self.agent.corrected(reading, memory.state.task, text, checked.tool_calls)
         if has_tool or checked is not _NOTHING_CERTAIN:
             reading = self._with_certain_acts(reading, checked, turn, has_tool)
         turn.acts, turn.sure, memory.buttons = list(reading.acts), reading.sure, checked.buttons

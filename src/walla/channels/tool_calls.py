@@ -10,8 +10,11 @@ from walla.config.project import Project
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import ToolCall
 from walla.language.reply import Reply
-from walla.state.commits import commits_of
+from walla.state.commits import commit, commits_of
 from walla.state.dialogue_state import DialogueState
+from walla.state.tools import INJECTED_ERROR, INJECTED_TIMEOUT, Tools, hands_off
+
+_INJECTED = (INJECTED_ERROR, INJECTED_TIMEOUT)
 
 
 class ToolCommits:
@@ -23,6 +26,7 @@ class ToolCommits:
 
     def __init__(self, project: Project) -> None:
         self.domain, self.tools = project.domain, project.config.tools
+        self.roles = Tools(self.tools, self.domain)
         self.reports_calls = project.config.bot.reports_tool_calls
 
     def begin(self, state: DialogueState) -> None:
@@ -39,10 +43,25 @@ class ToolCommits:
             return reply
         commits = commits_of(self.domain, reply.tool_calls, self.tools)
         if self._only_tools_commit(state):
-            notes.setdefault("saved", []).extend(msgspec.to_builtins(commits))
+            unseen = [
+                commit(self.domain, c.name, c.arguments)
+                for c in reply.tool_calls
+                if c.result == INJECTED_TIMEOUT
+            ]
+            saved = [*filter(None, unseen), *commits]
+            notes.setdefault("saved", []).extend(msgspec.to_builtins(saved))
         done: list[Act] = [act for commit in commits for act in commit.acts()]
-        declared = [act for act in reply.acts if not (done and act.name == "done")]
+        if not done:
+            done = self._endings(reply.tool_calls)
+        declared = [act for act in reply.acts if not (commits and act.name == "done")]
         return msgspec.structs.replace(reply, acts=done + declared)
+
+    def _endings(self, calls: Sequence[ToolCall]) -> list[Act]:
+        """A hand-off ends a dialogue. A write that Walla failed ends the task, unless redone."""
+        if any(hands_off(call.name) and self.roles.succeeded(call) for call in calls):
+            return [Act("handoff")]
+        writes = [call for call in calls if self.roles.writes(call.name)]
+        return [Act("error")] if writes and writes[-1].result in _INJECTED else []
 
     def _only_tools_commit(self, state: DialogueState) -> bool:
         known = self.domain.tasks

@@ -9,7 +9,8 @@ from walla.dialogue.domain import Chance, Section
 from walla.errors import suggest
 
 BUILT_IN = ("reference", "patient", "submissive", "experienced")  # Run by default.
-KNOWN = (*BUILT_IN, "digressive")
+DIFFICULT = "difficult"  # Also run by default, where tools are checked.
+KNOWN = (*BUILT_IN, "digressive", DIFFICULT)
 HABITS = ("patience", "initiative", "overanswer", "subdialogue")
 # What a user may do, by what the bot's last turn was to it.
 MOVES = {
@@ -83,3 +84,4 @@ class GoalsConfig(Section, frozen=True, kw_only=True):
     alternatives: Chance = 0.1  # With a table: users who turn down the first fitting offer.
     then: Chance = 0.0  # Users who bring a second task.
     withdrawn: Chance = 0.0  # Tasks that the user calls off part way.
+    tool_faults: Chance = 0.0  # Dialogues in which Walla fails one of the tools that it runs.

@@ -111,7 +111,7 @@ def replay(
         with Supervisor(context) as supervisor:
             recorded = _dialogue(0, kept.example, None)
             return _repeat(kept.experiment, recorded, supervisor)._replace(title=kept.title)
-    known = ["hang", FAILED_REQUEST, *_UNSERVED, *(rule.kind for rule in context.checker.rules)]
+    known = ["hang", FAILED_REQUEST, *_UNSERVED, *context.checker.kinds]
     if kept.kind not in known:
         hint = suggest(kept.kind, known)
         raise WallaError(f"No rule is called {kept.kind!r}, so it cannot fail. {hint}")

@@ -1,7 +1,7 @@
 """Made-up values for a slot whose source lists none, chosen by what its name says it holds."""
 
 from walla.dialogue.acts import Value
-from walla.importers.names import words
+from walla.state.tools import words
 
 _EXAMPLES: dict[str, list[Value]] = {
     "email mail": ["guest1@example.com", "guest2@example.org", "guest3@example.net"],

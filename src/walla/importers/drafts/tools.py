@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from walla.config.project import MAX_SLOTS
+from walla.config.tools import Tool
 from walla.dialogue import kinds
 from walla.dialogue.acts import Scalar, Value
 from walla.dialogue.domain import Domain, Slot, Task
@@ -16,17 +17,26 @@ from walla.importers.drafts.draft import Draft
 from walla.importers.drafts.examples import example_values
 from walla.importers.drafts.json_schema import Argument, Schema, arguments
 from walla.importers.files import File
-from walla.importers.names import commits, kind_of, words
+from walla.importers.names import kind_of
 from walla.importers.records import document, has_keys
+from walla.state.tools import commits, words
 
 _MAX_LISTED = 12  # Whole numbers between a minimum and a maximum.
 _FORMATS: dict[str | None, kinds.Kind] = {"date": "date", "time": "time"}
 _CHAT = re.compile(rb'"role"\s*:\s*"')  # A tool's argument may be named `role` too.
+_NEEDS_YES = re.compile(
+    r"\b(ask\w*|explicit|after|once|until|requires?|needs?)\b[^.]{0,60}"
+    r"\bconfirm(?!ation (code|num|e))",
+    re.IGNORECASE,
+)
+_NEEDS_IDENTITY = re.compile(r"\b(authenticated|verified|identified)\b", re.IGNORECASE)
+_IDENTIFIES = re.compile(r"authenticate|identify|(verify|find)_(user|customer|identity)")
 _QUOTED_EXAMPLE = re.compile(r"""(?:such as|e\.g\.|for example),? ['"`]([^'"`]+)""", re.IGNORECASE)
 
 
 class _Tool(msgspec.Struct):
     name: str = ""
+    description: str | None = None
     parameters: dict[str, Any] | None = None
     function: "_Tool | None" = None
 
@@ -49,6 +59,9 @@ def draft(file: File, path: str) -> Draft:
             for tool in (each.function or each for each in given)
             if tool.name
         }
+        descriptions = {
+            tool.name: tool.description or "" for tool in (each.function or each for each in given)
+        }
     except (ValueError, RecursionError) as error:
         raise WallaError(f"{file.name}: {error}. Give a JSON list of tools.") from error
     bot = {
@@ -60,6 +73,7 @@ def draft(file: File, path: str) -> Draft:
     made.advice.append("Set url, model and system, and give tool_replies or a tool_function.")
     for name in list(filter(commits, tools)) or tools:
         made.tasks[name] = _task(name, tools[name], made)
+    _draft_checks(descriptions, made)
     unlisted = [
         name
         for name, slot in made.slots.items()
@@ -68,6 +82,23 @@ def draft(file: File, path: str) -> Draft:
     if unlisted:
         made.advice.append(f"List values that your back end knows for {', '.join(unlisted)}.")
     return made
+
+
+def _draft_checks(descriptions: dict[str, str], made: Draft) -> None:
+    """Only what the definitions say themselves. A rule that the team never set would be false."""
+    identifying = [name for name in descriptions if _IDENTIFIES.match("_".join(words(name)))]
+    for name in filter(commits, made.tasks):
+        text = descriptions[name]
+        made.tools[name] = Tool(
+            confirm=bool(_NEEDS_YES.search(text)),
+            after=[identifying] if identifying and _NEEDS_IDENTITY.search(text) else [],
+            at_most=None
+            if any(made.slots[s].kind == "list" for s in made.tasks[name].slots)
+            else 1,
+        )
+    if made.tools:
+        made.sections["diagnosis"] = {"grounded": ["amount"]}
+        made.advice.append("Add your policy to [tools]: confirm = true, and after = [TOOL].")
 
 
 def _task(tool: str, given: list[Argument], made: Draft) -> Task:
