@@ -37,7 +37,7 @@ def test_the_demo_finds_its_three_bugs_in_words(cli):
 
 def test_the_demo_bot_passes_without_its_bugs():
     result = walla.run(TABLES, bot=TableBot, n=50, jobs=1)
-    assert (result.exit_code, result.findings) == (0, [])
+    assert (result.exit_code, result.bugs) == (0, [])
     assert result.summary.success_rate > 0.97
 
 

@@ -88,9 +88,10 @@ class TableBot:
         return f"a table for {people} on {day} at {time}, {place}"
 
     def book(self) -> Reply:
-        details = self.reservation()
+        details, summary = self.reservation(), self.summary()
+        self.booking, self.confirming = {}, False
         call = ToolCall(name="book_table", arguments=details, result={"status": "confirmed"})
-        return Reply([f"You're all set! I've booked {self.summary()}."], tool_calls=[call])
+        return Reply([f"You're all set! I've booked {summary}."], tool_calls=[call])
 
     def reservation(self) -> dict[str, str]:
         """What is sent to the restaurant's booking system."""

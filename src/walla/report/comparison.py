@@ -142,7 +142,8 @@ def _example(comparison: Comparison) -> Iterator[b.Block]:
         return
     before, after = comparison.example
     pairs = enumerate(zip(before.turns, after.turns, strict=False))
-    parting = next((k for k, (old, new) in pairs if old.received != new.received), None)
+    shorter = min(len(before.turns), len(after.turns))
+    parting = next((k for k, (old, new) in pairs if old.received != new.received), shorter)
 
     def side(when: str, dialogue: Dialogue) -> b.Transcript:
         title = f"{when}: {dialogue.outcome} (dialogue {dialogue.id})"

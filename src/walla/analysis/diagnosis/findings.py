@@ -46,7 +46,7 @@ class ExampleTurn(msgspec.Struct, omit_defaults=True):
     options: list[str] = []
     tool_calls: list[ToolCall] = []
     sure: bool = True  # False where the acts may not be all that the words meant.
-    said: list[Act] | None = None  # This and `said_text` are set where the user was misheard.
+    said: list[Act] | None = None  # This and `said_text` are set where words were misheard.
     said_text: str | None = None
 
     def utterance(self) -> Utterance:
@@ -89,7 +89,7 @@ def example_of(turns: Iterable[Utterance]) -> list[ExampleTurn]:
         ExampleTurn(
             turn.speaker, turn.received.acts, turn.received.text, turn.move, turn.task,
             turn.options, _as_stored(turn.tool_calls), turn.sure,
-            said=None if turn.heard is None else turn.acts,
+            said=None if turn.heard is None or turn.text is None else turn.acts,
             said_text=None if turn.heard_text is None else turn.text,
         )
         for turn in turns
