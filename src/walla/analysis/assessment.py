@@ -132,12 +132,21 @@ class Assessment:
             cause = max(counts, key=counts.__getitem__)
             return (
                 f"{self.unjudged_dialogues:,} of {summary.dialogues:,} dialogues could not be "
-                f"judged, most of them as {cause}. {_REMEDIES[cause]}"
+                f"judged, most of them as {cause}. {self._remedy(cause)}"
             )
         if self.bugs or not all(gate.passed for gate in self.gates):
             return None  # It has failed, whether or not users were served.
         doubts = (f"{f.title}. {f.detail}" for f in self.findings if f.kind == SERVICE_UNKNOWN)
         return next(doubts, None)
+
+    def _remedy(self, cause: str) -> str:
+        phrases = self.not_understood if cause == "not_understood" else []
+        if ending := next((phrase for phrase in phrases if phrase.ends_task), None):
+            return (
+                "Nothing in the bot's last reply says that the task went well. If it did, add this "
+                f"line under [language.bot]: {ending.line}"
+            )
+        return _REMEDIES[cause]
 
     @property
     def exit_code(self) -> int:

@@ -47,6 +47,10 @@ BUILT_IN = {
         "bug", "Commits a wrong value for {}",
         "The value committed is not one that the bot heard or that the user accepted.",
     ),
+    "saved_ungiven": Description(
+        "bug", "Saves a value for {} that the user did not give",
+        "The user gave another value, and the channel changed nothing. The back end's record decides.",
+    ),
     "denied_commit": Description(
         "bug", "Commits {} after the user said no",
         "The bot heard a denial, and committed the same value without asking again.",

@@ -163,12 +163,12 @@ def _complete_within(supervisor: Supervisor, store: Store, calls: int) -> None:
     """Hold the dialogues that fit, and make the run that size."""
     about = store.manifest.about
     size, stored = len(about["populations"]), {n for part in store.parts() for n in part}
-    start, spent = next(n for n in count() if n not in stored), 0
+    start = next(n for n in count() if n not in stored)
     stop = min((n for n in stored if n > start), default=about["n"] * size)
     with progress("Dialogues", about["n"] * size) as show:
         job = CappedPart(store.path.resolve(), about["seed"], range(start, stop), calls)
-        for _, (_, spent, restarts) in supervisor.results([job], lambda live: show(start + live)):
-            _count_restarts(store, restarts)
+        [(_, (_, spent, restarts))] = supervisor.results([job], lambda live: show(start + live))
+    _count_restarts(store, restarts)
     if not len(store):
         raise WallaError(f"No dialogue ended within {calls:,} calls. Raise --calls.")
     n = -(-store.parts()[-1].stop // size)

@@ -146,6 +146,8 @@ def _demote_if_doubted(bug: Draft, checker: Checker) -> None:
 def _demote_if_uncertain(bug: Draft, survey: Survey, facts: RunFacts, *, confirmed: bool) -> None:
     """`confirmed` says that replays showed the fault to be no matter of wording."""
     finding, (fault, _), checker = bug.finding, bug.examples[0], survey.checker
+    # What the back end saved needs no rephrasing to confirm it.
+    confirmed |= any(f.cause in each.notes.get("saved_ungiven", ()) for f, each in bug.examples)
     in_logs = survey.store.manifest.kind == "corpus" and fault.kind in BUILT_IN
     if in_logs and (checker.in_words or fault.kind in _UNCERTAIN_IN_LOGS):
         _demote(finding, "A log cannot show this for certain, so read the example.")
