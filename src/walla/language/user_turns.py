@@ -7,7 +7,7 @@ from walla.language.sentences import Form, Place, Sentence
 from walla.language.stated import Statements
 from walla.language.tokens import Mention, tokens
 
-_BARE = ("alternatives", "help", "repeat", "restart", "bye")
+_BARE = ("alternatives", "help", "repeat", "restart", "withdraw", "escalate", "bye")
 _MOST_FREE_WORDS = 12  # In an answer that is taken, whole, as a text slot's value.
 
 

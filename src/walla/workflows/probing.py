@@ -43,6 +43,8 @@ def _probing_calls(config: Config) -> int:
     bot = config.bot
     if bot.level != "text" or is_spoken(bot, config.channel) or bot.protocol == "openai":
         return 0
+    if config.tests_agent or config.has_spending_cap:  # Each call costs money.
+        return 0
     usual = URL_CALLS if bot.url else PYTHON_CALLS
     return usual if config.diagnosis.budget is None else min(usual, config.diagnosis.budget // 2)
 
