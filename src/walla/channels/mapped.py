@@ -87,7 +87,8 @@ class MappedBot:
             # The probes met all these sentences, and no task ended with them.
             worded = Reading(tuple(act for act in worded.acts if act.name != "done"), 0.0)
         stays = prompt is before or (prompt is not None and prompt.kind == "rejection")
-        if stays and prompt is not before and _moves_on(worded, before):
+        same_menu = bool(reply.parts.options) and reply.parts.options == position.parts.options
+        if stays and prompt is not before and not same_menu and _moves_on(worded, before):
             stays, prompt = False, None
         if stays and before is not None:
             position.rejections += bool(context.move and context.move.goes_on)
@@ -95,6 +96,7 @@ class MappedBot:
         elif prompt is not None or not names <= {"help", "reprompt"}:
             position.prompt, position.parts, position.rejections = prompt, reply.parts, 0
         usual = reply.roles <= {"usual"} and not self.domain.entities
+        usual = usual and not self._may_be_outcome(reply, before, context)
         if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):
             return worded
         if (
@@ -108,6 +110,16 @@ class MappedBot:
         if stays and position.rejections and (rejection := self._rejection(position, reply)):
             return Reading(rejection, 1.0)
         return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
+
+    def _may_be_outcome(
+        self, reply: _Recognised, before: MappedPrompt | None, context: Context
+    ) -> bool:
+        """Whether a reply may tell of a failure, although the probes went on from it."""
+        agreed = context.move is not None and "affirm" in context.move.names
+        if not self.has_ending or (agreed and before and before.kind == "confirmation"):
+            return True
+        asks = reply.parts.options or any("?" in each for each in reply.parts.sentences)
+        return not asks and (reply.prompt is None or reply.prompt.kind in ("other", "unknown"))
 
     def note_taken(
         self, before: MappedPrompt | None, position: Position, state: DialogueState
