@@ -1,4 +1,9 @@
-"""The `walla` command. Each module in `commands` adds its own, and imports lazily."""
+"""The `walla` command. Each module in `commands` adds its own, and imports lazily.
+
+>>> from typer.testing import CliRunner
+>>> "Test a bot" in CliRunner().invoke(load_commands(), ["run", "--help"]).output
+True
+"""
 
 import atexit
 import gc
@@ -16,8 +21,9 @@ from walla.cli.app import app
 from walla.errors import WallaError
 
 _ORDER = (
-    "demo", "explore", "init", "run", "diagnose", "replay", "report", "compare", "sweep", "chat", "import",
-    "export", "train", "score", "cross_validate", "realism", "estimate", "state", "confusions",
+    "demo", "explore", "init", "run", "diagnose", "replay", "report", "compare", "sweep", "chat",
+    "import", "export", "train", "score", "cross_validate", "realism", "estimate", "state",
+    "confusions",
 )  # fmt: skip
 
 
