@@ -171,8 +171,8 @@ def test_secrets_in_options_reach_the_bot_and_nothing_else(level, is_async, monk
         def respond(self, turn):
             if turn:
                 raise PermissionError(self.text)
-            acts = [walla.Act("inform", "note", self.text)]
-            return acts if level == "acts" else walla.Reply([self.text, "Which size?"], acts=acts)
+            acts = [walla.Act("inform", "note", self.text), walla.Act("request", "size")]
+            return acts if level == "acts" else walla.Reply([self.text], acts=acts)
 
     class AsyncLeaky(Leaky):
         async def respond(self, turn):
