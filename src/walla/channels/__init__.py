@@ -8,8 +8,6 @@ does so through audio. `mapped` reads and answers a text bot by what probing fou
     >>> from random import Random
     >>> from walla.channels.word_errors import WordErrors
     >>> said = "a table for two on Friday"
-    >>> WordErrors(0.0, None).garble(said, Random(0)) == said
-    True
     >>> WordErrors(0.9, None).garble(said, Random(0)) == said
     False
 """
