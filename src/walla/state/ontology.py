@@ -10,7 +10,7 @@ from walla.dialogue.acts import TASK, Act, Roles, Scalar, Speaker, Value
 from walla.dialogue.domain import Domain, Task
 from walla.state.database import Database
 from walla.state.turns import ParsedAct, ParsedTurn
-from walla.state.values import NO_VALUE, SlotValue
+from walla.state.values import NO_VALUE, SlotValue, are_different_codes
 
 Need: TypeAlias = Literal["unused", "optional", "required"]
 
@@ -97,7 +97,10 @@ class Ontology:
             return False
         numeric = self.domain.compared_as.get(slot) in ("number", "amount")
         if truth.span and stated.span and not numeric:
-            return truth.span[1] < stated.span[0] or stated.span[1] < truth.span[0]
+            is_time = self.domain.compared_as.get(slot) == "time"
+            shifts = (0, 12 * 60) if is_time and stated not in self.listed else (0,)  # 2:00 pm.
+            (low, high), (least, most) = truth.span, stated.span
+            return all(high < least + shift or most + shift < low for shift in shifts)
         if not (truth.span and stated.span):
             return stated in self.listed or are_different_codes(truth, stated)
         (low, high), (least, most) = truth.span, stated.span
