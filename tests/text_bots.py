@@ -165,4 +165,6 @@ class VoicedBot:
                 )
             if self.bug == "wrong_commit":
                 self.values[self.victim] = self.slots[self.victim]["values"][1]
-        return self.line("done")
+        done = self.line("done")
+        self.values, self.asking, self.checking, self.unchecked = {}, None, False, []
+        return done

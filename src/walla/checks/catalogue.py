@@ -107,7 +107,7 @@ BUILT_IN = {
     ),
     "saved_ungiven": Description(
         "bug", "Saves a value for {} that the user did not give",
-        "The user gave another value, and the channel changed nothing. The back end's record decides.",
+        "The user gave another value, and the channel changed nothing. The saved record decides.",
     ),
     "denied_commit": Description(
         "bug", "Commits {} after the user said no",
