@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from walla.dialogue.acts import Value
 from walla.dialogue.domain import Domain
 from walla.dialogue.examples import topics_of
+from walla.dialogue.kinds import Kind
 from walla.experiments.changes import Saying, Values
 from walla.experiments.questions import Interface, Question
 from walla.experiments.results import Results
@@ -53,14 +55,19 @@ class Baseline:
         """The names of the values that the bot says back or is seen to save."""
         return self.results.checked
 
-    def kind(self, name: str) -> str:
+    def kind(self, name: str) -> Kind | Literal["truth"]:
         """Of a value: "choice", "truth", "text", "number", "amount", "date", "time" or "list"."""
-        return self.domain.compared_as[name]
+        return self.results.comparer.kinds[name]
 
     def topic(self, question: Question) -> str:
         """What it asks for, such as "name", "email" or "city". Empty if its words do not tell."""
         named = topics_of(question.name) if question.kind == "slot" else []
         return next(iter(named + topics_of(question.text)), "")
+
+    def label(self, name: str) -> str:
+        """What a report calls a question, or its value."""
+        known = (*self.questions, *self.bot.questions)
+        return next((question.label for question in known if question.name == name), name)
 
     def another(self, name: str) -> Value | None:
         """A value other than the control's. One that the bot has taken before comes first."""

@@ -18,12 +18,14 @@ from walla.engine.loop import BotConnection, hold
 from walla.experiments.baseline import Baseline
 from walla.experiments.changes import Change, Values
 from walla.experiments.comparing import Comparer
-from walla.experiments.judging import Symptom, symptoms, taken_as_answer
+from walla.experiments.judging import symptoms
 from walla.experiments.questions import Interface, Words
 from walla.experiments.results import Results
+from walla.experiments.symptom import Symptom
 from walla.experiments.transcripts import Exchange, Transcript
 from walla.experiments.user import Script, ScriptUser
 from walla.experiments.wordings import NONSENSE, WORDINGS, is_forbidden
+from walla.experiments.wrong_commits import taken_as_answer
 from walla.explore.answers import language_of
 from walla.explore.replies import NO_REPLY
 from walla.language.said_back import find_value
@@ -124,7 +126,7 @@ class Bench:
             if pool:
                 pools[name] = rng.sample(pool, len(pool)) if name in configured else pool
         truths = [
-            name for name in pools if domain.compared_as[name] == "truth" and name in configured
+            name for name in pools if self.comparer.kinds[name] == "truth" and name in configured
         ]
         for draw in range(_DRAWS):
             values: Values = {}
@@ -196,8 +198,10 @@ class Bench:
         least = calls_in(base.control.dialogue) + len(changes)
         if any(change.second for change in changes):
             script.before, least = base.plain[1], 2 * least
-        if any(change.alongside for change in changes):
-            return self.hold(script, Script(base.task, base.plain[1]), least=least)[0]
+        if other := next((change.alongside for change in changes if change.alongside), None):
+            scripts, own = [Script(base.task, base.plain[1])], int(other == "before")
+            scripts.insert(own, script)
+            return self.hold(*scripts, least=least)[own]
         return self.hold(script, least=least)[0]
 
     def confirm(self, base: Baseline, change: Change, symptom: Symptom) -> Pair | None:

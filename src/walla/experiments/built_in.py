@@ -24,7 +24,8 @@ _ANY = re.compile(
 
 def another_user(base: Baseline) -> Iterator[Change]:
     """Another user's dialogue in between, turn by turn."""
-    yield Change(alongside=True)
+    yield Change(alongside="after")
+    yield Change(alongside="before")
 
 
 def menu_option(base: Baseline) -> Iterator[Change]:
@@ -125,15 +126,18 @@ def order(base: Baseline) -> Iterator[Change]:
 
 
 def early_value(base: Baseline) -> Iterator[Change]:
-    """A value before it is asked for, along with the first answer."""
+    """A value before it is asked for: along with the first answer, or in its place."""
     slots = [question for question in base.asking if question.kind == "slot"]
-    for later in slots[2:] if slots and slots[0].takes == "extras" else ():
-        names = [slots[0].name, later.name]
-        different = len({base.kind(name) for name in names}) > 1
-        by_figure = base.kind(later.name) in kinds.ORDERED and base.kind(names[0]) == "choice"
-        if (different and by_figure) or not base.in_words:
-            said = base.bot.stating({name: base.usual[name] for name in names})
-            yield Change(at=names[0], say=said, gives=names)
+    if not slots or (first := slots[0]).takes != "extras":
+        return
+    for later in slots[1:]:
+        both = {name: base.usual[name] for name in (first.name, later.name)}
+        # In words, two bare values of one kind cannot be told apart.
+        distinct = base.kind(later.name) in kinds.ORDERED and base.kind(first.name) == "choice"
+        if distinct or not base.in_words:
+            alone = base.bot.stating({later.name: both[later.name]})
+            yield Change(at=first.name, say=alone, gives=[later.name])
+            yield Change(at=first.name, say=base.bot.stating(both), gives=list(both))
 
 
 def second_task(base: Baseline) -> Iterator[Change]:

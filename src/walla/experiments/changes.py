@@ -34,7 +34,8 @@ class Change(msgspec.Struct, kw_only=True, omit_defaults=True):
     gives: list[str] = []  # The values that `say` holds. By default, that of its question.
     expect: Expectation = "same"
     second: bool = False  # The task is done after another with other values, in one dialogue.
-    alongside: bool = False  # Another user does the task at the same time, with other values.
+    # Another user does the task with other values, each turn just before or after this one's.
+    alongside: Literal["", "before", "after"] = ""
     limit: str = ""  # The limit of the configuration that `values` break, if any.
 
     @property

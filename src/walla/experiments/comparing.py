@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from typing import Literal
 
 from walla.dialogue import kinds
 from walla.dialogue.acts import Value
@@ -29,9 +30,15 @@ class Comparer:
 
     def __init__(self, domain: Domain, day_first: bool | None = None) -> None:
         self.domain, self.day_first = domain, day_first
+        # "Sí" and "ja" are truths too.
+        self.kinds: dict[str, kinds.Kind | Literal["truth"]] = domain.compared_as | {
+            name: "truth"
+            for name, slot in domain.slots.items()
+            if slot.values and all(polarity(value) is not None for value in slot.values)
+        }
 
     def same(self, name: str, value: Value, stated: Value) -> bool:
-        domain, kind, text = self.domain, self.domain.compared_as[name], _plain(stated)
+        domain, kind, text = self.domain, self.kinds[name], _plain(stated)
         normal = domain.normalise(name, value)
         if isinstance(stated, tuple | bool) or kind == "list":
             return normal == domain.normalise(name, stated)
@@ -64,7 +71,7 @@ class Comparer:
 
         `known` are the other values that users gave.
         """
-        domain, kind, text = self.domain, self.domain.compared_as[name], _plain(stated)
+        domain, kind, text = self.domain, self.kinds[name], _plain(stated)
         if kind == "truth":
             return (
                 polarity(WITH_OR_WITHOUT.get(text.lower(), text)) is not None

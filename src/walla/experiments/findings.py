@@ -4,7 +4,7 @@ from walla.analysis.diagnosis.findings import Finding, example_of
 from walla.experiments.baseline import Baseline
 from walla.experiments.bench import Pair
 from walla.experiments.changes import Change, Experiment, Values
-from walla.experiments.judging import Symptom
+from walla.experiments.symptom import Symptom
 from walla.experiments.transcripts import Transcript
 
 _DETAILS = {
@@ -35,14 +35,16 @@ def cause_of(change: Change, symptom: Symptom) -> tuple[str, str]:
 def finding_of(name: str, base: Baseline, pair: Pair) -> Finding:
     symptom, change = pair.symptom, pair.change
     what, about = cause_of(change, symptom)
-    kind = "taken_as_answer" if what == "free text" else name
+    kind = {"free text": "taken_as_answer", "whole sentence": "whole_sentence"}.get(what, name)
     return Finding(
         kind=kind, key=f"{kind}:{about}" if about and what != "commit" else kind,
         severity=symptom.severity, title=symptom.title, detail=_detail(base, pair), dialogues=1,
         example=example_of(pair.changed.dialogue.turns[: _shown(base, pair)]),
         control=example_of(pair.control.dialogue.turns[: _shown_of_control(base, pair)]),
         shrunk=True, probe=int(pair.changed.dialogue.id), about=symptom.about,
-        experiment=Experiment(name=name, task=base.task, change=change, severity=symptom.severity, plain=base.plain),
+        experiment=Experiment(
+            name=name, task=base.task, change=change, severity=symptom.severity, plain=base.plain
+        ),
     )  # fmt: skip
 
 

@@ -29,7 +29,7 @@ class Repeated(NamedTuple):
 
 
 def repeat(supervisor: Supervisor, experiment: Experiment) -> Repeated:
-    """A bot whose prompts no longer fit the map is probed again. One that cannot be tested fails."""
+    """A bot that no longer fits its map is probed again. Raises if it still cannot be tested."""
     in_words = supervisor.context.config.bot.level != "acts"
     with TemporaryDirectory(prefix="walla-") as folder:
         result = supervisor.do(_Job(experiment, Path(folder) / "kept"))
@@ -49,16 +49,16 @@ class _Job:
     experiment: Experiment
     journal: Path
 
-    def __call__(self, connection: BotConnection) -> Repeated | str:
+    def __call__(self, bot: BotConnection) -> Repeated | str:
         task, change = self.experiment.task, self.experiment.change
-        bot = interface_for(connection.context)
-        if bot is None or task not in bot.domain.tasks:
+        interface = interface_for(bot.context)
+        if interface is None or task not in interface.domain.tasks:
             return f"the bot has no map of the task {task}"
-        bench = Bench(connection, bot, Journal(self.journal), sys.maxsize)
+        bench = Bench(bot, interface, Journal(self.journal), sys.maxsize)
         if change.alongside and not bench.can_interleave:
             return "the bot holds one dialogue at a time"
         known = [
-            {k: v for k, v in each.items() if k in bot.domain.slots}
+            {k: v for k, v in each.items() if k in interface.domain.slots}
             for each in self.experiment.plain
         ]
         try:
@@ -68,15 +68,11 @@ class _Job:
             if (change.at and change.at not in base.control.leads_to) or named - set(base.usual):
                 return f"the bot no longer asks {change.at}"
             changed = bench.attempt(base, [change])
-            for symptom in symptoms(base, [change], changed)[:1]:
-                if pair := bench.confirm(base, change, symptom):
-                    title = (
-                        pair.symptom.title
-                        if pair.symptom.severity == self.experiment.severity
-                        or pair.symptom.severity == "bug"
-                        else None
-                    )
-                    return Repeated(pair.changed.dialogue, pair.control.dialogue, title)
+            for symptom in symptoms(base, [change], changed):
+                pair = bench.confirm(base, change, symptom)
+                if pair and pair.symptom.severity in ("bug", self.experiment.severity):
+                    dialogues = pair.changed.dialogue, pair.control.dialogue
+                    return Repeated(*dialogues, pair.symptom.title)
         except NoBaseline as reason:
             return str(reason)
         except OutOfCalls:

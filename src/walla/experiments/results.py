@@ -113,9 +113,9 @@ class Results:
         slots = self.comparer.domain.slots
         for place, each in enumerate(one.exchanges):
             for act in each.reply.acts:
-                if act.name in _STATING and act.slot in slots and act.value is not None:
-                    if not slots[act.slot].resolved:
-                        yield Statement(act.slot, act.value, place)
+                is_stated = act.name in _STATING and act.slot in slots
+                if is_stated and act.value is not None and not slots[str(act.slot)].resolved:
+                    yield Statement(str(act.slot), act.value, place)
 
     def _in_sentences(self, one: Transcript) -> Iterator[Statement]:
         for place, exchange, where, sentence in self._sentences(one):
@@ -170,7 +170,9 @@ class Results:
         """Where the given values stand, or other options of their menus. Longer ones win."""
         domain, found = self.comparer.domain, set[tuple[int, int]]()
         for name, own in given.items():
-            options = domain.values(name) if domain.compared_as[name] in ("choice", "truth") else []
+            options = (
+                domain.values(name) if self.comparer.kinds[name] in ("choice", "truth") else []
+            )
             for value in (own, *(options if len(options) <= _MOST_OPTIONS else ())):
                 at = 0
                 while span := find_value(
@@ -178,7 +180,7 @@ class Results:
                 ):
                     found.add(span)
                     at = max(span[1], at + 1)
-        if any(domain.compared_as[name] == "truth" for name in given):
+        if any(self.comparer.kinds[name] == "truth" for name in given):
             found.update(each.span() for each in _WITH_OR_WITHOUT.finditer(sentence))
         kept: list[tuple[int, int]] = []
         for start, stop in sorted(found, key=lambda span: (span[0] - span[1], span)):
@@ -197,14 +199,14 @@ class Results:
 
     def _name(self, texts: list[tuple[Values, str]]) -> str | None:
         """The one value that a gap followed in most dialogues, as it changed."""
-        same, domain, scores = self.comparer.same, self.comparer.domain, dict[str, int]()
+        same, scores = self.comparer.same, dict[str, int]()
         if len({text.casefold() for _, text in texts}) < 2:
             return None
         for name in dict.fromkeys(name for given, _ in texts for name in given):
             own = [g[name] for g, text in texts if name in g and same(name, g[name], text)]
             if len(set(own)) > 1 and 2 * len(own) > len(texts):
                 scores[name] = len(own)
-            elif domain.compared_as[name] == "choice" and self._holds_options(name, texts):
+            elif self.comparer.kinds[name] == "choice" and self._holds_options(name, texts):
                 scores[name] = 0  # The bot mixes up the options of a menu.
         best = [name for name, score in scores.items() if score == max(scores.values())]
         return best[0] if len(best) == 1 else None

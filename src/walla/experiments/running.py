@@ -25,8 +25,9 @@ from walla.experiments.built_in import IN_ACTS, IN_WORDS, ExperimentFunction
 from walla.experiments.changes import Change, Values
 from walla.experiments.coverage import Coverage, Tried
 from walla.experiments.findings import cause_of, finding_of
-from walla.experiments.judging import Symptom, symptoms
+from walla.experiments.judging import symptoms
 from walla.experiments.questions import interface_for
+from walla.experiments.symptom import Symptom
 from walla.experiments.transcripts import Transcript
 from walla.experiments.wordings import is_forbidden
 from walla.store.journal import Journal
@@ -53,15 +54,15 @@ class _Job:
     seed: int
     journal: Path
 
-    def __call__(self, connection: BotConnection) -> Outcome:
-        if (bot := interface_for(connection.context)) is None:
+    def __call__(self, bot: BotConnection) -> Outcome:
+        if (interface := interface_for(bot.context)) is None:
             return Outcome(
                 [],
                 Coverage(skipped=["any experiment, since probing found no prompts that recur."]),
                 [],
                 0,
             )
-        bench = Bench(connection, bot, Journal(self.journal), self.calls)
+        bench = Bench(bot, interface, Journal(self.journal), self.calls)
         runner = _Runner(bench, self.seed)
         try:
             runner.run()
@@ -159,7 +160,8 @@ class _Runner:
             reason = "another_user, since bot.concurrency is 1."
             self.coverage.skipped += [reason] * (reason not in self.coverage.skipped)
             return False
-        whole = not change.at or base.control.leads_to[change.at] is None
+        # Each task says values back in its own way, and commits at its own last question.
+        whole = change.expect == "same" or base.control.leads_to.get(change.at) is None
         mark = msgspec.json.encode((trial.name, change, base.task if whole else ""))
         is_new = mark not in self.planned
         self.planned.add(mark)

@@ -88,8 +88,8 @@ class ScriptUser:
         if self._seen().closes:
             return False
         opening = next((each for each in self.bot.questions if each.kind == "open"), None)
-        named = opening and self.bot.answer(opening, self.script.task, {})
-        for tried, words in enumerate(filter(None, (named, *self.wordings.another, None))):
+        named = self.bot.answer(opening, self.script.task, {}) if opening else None
+        for tried, words in enumerate(filter(None, (named, *self.wordings.another))):
             seen = self._seen()
             if seen.question and seen.question.name in self.script.leads_to:
                 return True

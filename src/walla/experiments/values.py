@@ -9,7 +9,7 @@ from walla.dialogue import kinds
 from walla.dialogue.acts import Value
 from walla.experiments.baseline import Baseline
 from walla.experiments.questions import Question
-from walla.language.answer_forms import forms_for, option_for, polarity
+from walla.language.answer_forms import YES, forms_for, option_for, polarity
 
 _AWKWARD_TEXT = {
     "name": ("Sean O'Brien", "Zoë Müller", "Anne-Marie Smith-Jones", "Mary Ann Lee", "Jo Ng"),
@@ -24,6 +24,7 @@ _AWKWARD_TEXT = {
     "": ("It won't start", "Café door, 2nd floor"),
 }
 _PAST = date(1999, 3, 3)
+_NO_EMAIL = "alex.example.com"
 
 
 def spellings(base: Baseline, question: Question) -> Iterator[tuple[Value, str]]:
@@ -45,6 +46,8 @@ def spellings(base: Baseline, question: Question) -> Iterator[tuple[Value, str]]
         for each in base.domain.values(name):
             if polarity(each) is False:
                 yield from ((each, text) for text in words.noes[:2])
+            else:
+                yield each, words.sentence.format(YES[words.language])
     elif kind != "list":
         option = option_for(base.domain, name, value, question.parts.options)
         text = option.title if option else str(value)
@@ -84,11 +87,12 @@ def _dates(base: Baseline, question: Question) -> Iterator[tuple[Value, str]]:
     usual = date.fromisoformat(base.domain.normalise(name, (late or [base.usual[name]])[0])[:10])
     day = usual if usual.day > 12 else usual + timedelta(14)
     month = words.months[day.month - 1]
+    short = f"{month} {day.day}"
     ending = (
         "th" if day.day in range(11, 21) else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     )
     yearless, whole = {
-        "en": ([f"{month} {day.day}", f"{day.day}{ending} of {month}"], f"{month} {day.day}, {day.year}"),
+        "en": ([short, f"{day.day}{ending} of {month}"], f"{short}, {day.year}"),
         "es": ([f"{day.day} de {month}"], f"{day.day} de {month} de {day.year}"),
         "de": ([f"{day.day}. {month}"], f"{day.day}. {month} {day.year}"),
     }[words.language]  # fmt: skip
@@ -99,15 +103,16 @@ def _dates(base: Baseline, question: Question) -> Iterator[tuple[Value, str]]:
 
 def _clock(normal: str, language: str) -> list[str]:
     hour, minutes = int(normal[:2]), normal[3:5]
-    short = f"{hour % 12 or 12}{'' if minutes == '00' else ':' + minutes}"
-    half = "a" if hour < 12 else "p"
+    past, half = "" if minutes == "00" else f":{minutes}", "a" if hour < 12 else "p"
+    short, full = f"{hour % 12 or 12}{past}", f"{hour % 12 or 12}:{minutes}"
     if language == "de":
-        return [f"{hour}{'' if minutes == '00' else ':' + minutes} Uhr"]
+        return [f"{hour}{past} Uhr"]
     if language == "es":
         return [f"a las {short} de la {'mañana' if hour < 12 else 'tarde'}"] * (hour < 21)
     return [
         f"{short} {half}m",
-        f"{hour % 12 or 12}:{minutes} {half.upper()}M",
+        f"{full} {half.upper()}M",
+        f"{short} {half}.m.",
         f"{short}{half}m",
         normal,
     ]
@@ -115,7 +120,7 @@ def _clock(normal: str, language: str) -> list[str]:
 
 def awkward(base: Baseline, question: Question) -> Iterator[tuple[Value, str | None]]:
     """Ordinary values that bots often mangle. Some come with the way to type them."""
-    name, kind, english = question.name, base.kind(question.name), base.wordings.language == "en"
+    kind, english = base.kind(question.name), base.wordings.language == "en"
     if kind == "number":
         yield from ((number, None) for number in (0, 10, 1))
     elif kind == "amount":
@@ -168,23 +173,18 @@ def impossible(base: Baseline, question: Question) -> Iterator[tuple[Value, str]
     if stated := base.limits.get(name):
         yield from ((value, stated) for value in _outside(base, question, Limit.parse(stated)))
         return
-    lowest = (
-        min((kinds.span(kind, domain.normalise(name, v)) or (0, 0))[0] for v in domain.values(name))
-        if kind in kinds.ORDERED
-        else 0
-    )
-    if kind in ("number", "amount") and lowest > 0:
+    normals = [domain.normalise(name, value) for value in domain.values(name)]
+    places = [q.name for q in base.asking if base.topic(q) == "city" or q.name in ("from", "to")]
+    if kind in ("number", "amount") and not any(each.startswith("-") for each in normals):
         yield -3, ""
-    elif kind == "date" and lowest >= domain.now.toordinal() and _has_year(question):
+    elif kind == "date" and min(normals) >= str(domain.now.date()) and _has_year(question):
         yield str(_PAST), ""
     elif kind == "time":
         yield "25:00", ""
     elif base.topic(question) == "email":
-        yield "alex.example.com", ""
-    elif base.topic(question) == "city" or name in ("from", "to"):
-        ends = [q.name for q in base.asking if base.topic(q) == "city" or q.name in ("from", "to")]
-        if ends[1:] == [name]:
-            yield base.usual[ends[0]], ""
+        yield _NO_EMAIL, ""
+    elif places[1:] == [name]:
+        yield base.usual[places[0]], ""
 
 
 def _has_year(question: Question) -> bool:
@@ -194,7 +194,7 @@ def _has_year(question: Question) -> bool:
 def _outside(base: Baseline, question: Question, limit: Limit) -> Iterator[Value]:
     domain, name, kind = base.domain, question.name, base.kind(question.name)
     if limit.email:
-        yield "alex.example.com"
+        yield _NO_EMAIL
     if limit.unlike in base.usual:
         yield base.usual[limit.unlike]
     for end, step in ((limit.low, -1), (limit.high, 1)):

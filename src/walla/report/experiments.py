@@ -42,9 +42,9 @@ def parting(one: Sequence[Utterance], other: Sequence[Utterance]) -> int | None:
 
 def origin(finding: Finding) -> str:
     """For a finding that no user of the crowd met. Empty for any other."""
-    if finding.experiment:
-        return "by experiment"
-    return "" if finding.probe is None else f"in {counted(finding.dialogues, 'probe')}"
+    if finding.probe is None:
+        return ""
+    return "by experiment" if finding.experiment else f"in {counted(finding.dialogues, 'probe')}"
 
 
 def replay_command(finding: Finding, store: Store) -> str:

@@ -5,9 +5,11 @@ from itertools import chain, islice
 
 from walla.analysis.calls import record_spending
 from walla.analysis.diagnosis.probed import Experimented
+from walla.config.explore import Limit
 from walla.config.project import Project
 from walla.config.schema import Config
 from walla.config.speech import is_spoken
+from walla.dialogue import kinds
 from walla.dialogue.transcript import Dialogue
 from walla.engine.capped import calls_in
 from walla.engine.jobs import ready
@@ -25,6 +27,21 @@ PYTHON_CALLS, EXTERNAL_CALLS = 1500, 600  # For experiments, at most.
 _MOST_SEARCHED = 2000  # Of the crowd's dialogues, for the tools and responses that are reached.
 _FOR_THE_CROWD = 100  # Calls that are set aside first, since the verdict needs some users.
 _PROBING_SHARE, _EXPERIMENTS_SHARE, _CROWD_SHARE = 0.45, 0.8, 0.8  # Each of what is then left.
+
+
+def check_limits(project: Project) -> None:
+    """Refuse, before any call, a limit that could never be broken."""
+    domain, source = project.domain, project.source
+    for slot, text in project.config.explore.limits.items():
+        keys, limit = ("explore", "limits", slot), Limit.parse(text)
+        for name in filter(None, (slot, limit.unlike)):
+            source.require(name, domain.slots, "slot", keys)
+        kind = domain.compared_as[slot]
+        for end in filter(None, (limit.low, limit.high)):
+            if kind not in ("number", "amount", "date", "time"):
+                raise source.error(keys, "a range needs a number, an amount, a date or a time.")
+            if not kinds.span(kind, domain.normalise(slot, end)):
+                raise source.error(keys, f"{end!r} is no {kind}.")
 
 
 def cap_for(config: Config, calls: int | None, n: int | None) -> int | None:

@@ -18,6 +18,7 @@ from walla.report.files import File, check_free
 from walla.store.store import MANIFEST, Store
 from walla.workflows.experimenting import (
     cap_for,
+    check_limits,
     crowd_calls,
     probe_and_experiment,
     resume_experiments,
@@ -62,6 +63,7 @@ def run(
     began = time.perf_counter()
     project = load_project(config, bot=bot)
     check_free(junit, markdown, force=force)
+    check_limits(project)
     measure, cap = _check_gates(project), cap_for(project.config, calls, n)
     with supervisor_for(RunContext(project), jobs, cluster) as supervisor:
         if resume and out and (Path(out) / MANIFEST).exists():

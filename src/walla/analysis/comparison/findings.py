@@ -1,6 +1,7 @@
 """Matching the findings of two stores.
 
-They are matched by kind, because a finding's key changes when it gains or loses a cause.
+They are matched by kind, because a finding's key changes when it gains or loses a cause. An
+experiment's finding has one cause, so it is matched by its key.
 """
 
 from typing import Literal, TypeAlias
@@ -31,7 +32,9 @@ def by_kind(assessment: Assessment) -> dict[str, list[Finding]]:
     kinds: dict[str, list[Finding]] = {}
     for finding in assessment.findings:
         kind = SERVES_FEW if finding.kind == SERVES_NOBODY else finding.kind
-        kinds.setdefault(kind, []).append(finding)
+        kinds.setdefault(
+            finding.key if finding.experiment and not finding.numbers else kind, []
+        ).append(finding)
     return kinds
 
 
@@ -47,6 +50,7 @@ def in_both(before: Assessment, after: Assessment) -> list[FindingChange]:
         if kind in earlier:
             was, now = (sum(f.dialogues for f in each) for each in (earlier[kind], findings))
             growth = now * len(before.store) - was * len(after.store)
+            growth *= findings[0].probe is None  # It counts no users.
             trend: Trend = "grew" if growth > 0 else "shrank" if growth < 0 else "unchanged"
             chief = findings[0]
             changes.append(FindingChange(chief.kind, chief.severity, chief.title, was, now, trend))

@@ -57,7 +57,8 @@ def diagnose(
     With a run's `supervisor`, examples are replayed and shrunk, and the run keeps the findings.
     The team's own rules come from its project, or from `project`. With neither, no code is run.
     `recheck` applies the rules even to dialogues that were stored with their violations.
-    `sample` is the store's first dialogues, if they have been read already. `calls` caps the replays.
+    `sample` is the store's first dialogues, if they have been read already.
+    `calls` caps the calls for replays.
     """
     checker = supervisor.context.checker if supervisor else Checker.for_store(store, project)
     survey = Survey(store, sample or first_dialogues(store), checker, recheck=recheck)
@@ -94,7 +95,7 @@ def diagnose(
     if store.manifest.kind == "run" and (service := _service(survey, _bugs(found), facts)):
         # Where all fail, nothing goes with failure.
         overall = [service] if service.kind == SERVES_NOBODY else [service, *overall]
-    every = with_experiments(store, found, overall + requests)
+    every = with_experiments(store, found, in_words=checker.in_words) + overall + requests
     findings = sorted((f for f in every if not checker.ignores(f.kind, f.key)), key=_rank)
     if supervisor:
         with replacing(store.path / SAVED) as file:

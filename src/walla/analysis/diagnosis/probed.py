@@ -20,6 +20,7 @@ _SAVED = "experiments.json"
 # The crowd's kinds of finding whose cause is a slot, and those about a commit that was not wanted.
 _ON_A_VALUE = (
     "misstated_value", "wrong_commit", "saved_otherwise", "overridden_correction", "untold_commit",
+    "saved_ungiven",
 )  # fmt: skip
 _ON_A_COMMIT = {
     "saying_no": ("denied_commit", "saved_after_refusing", "assumed_yes"),
@@ -73,20 +74,25 @@ def failures_in_probes(run: Store, found: list[Draft], checker: Checker) -> Iter
             yield Draft(finding, [], [(fault, dialogue) for dialogue in shortest])
 
 
-def with_experiments(run: Store, found: list[Draft], others: list[Finding]) -> list[Finding]:
-    """All findings, one for each cause.
+def with_experiments(run: Store, found: list[Draft], *, in_words: bool) -> list[Finding]:
+    """The crowd's findings and the experiments', one for each cause.
 
-    Where the crowd's users show the same bug for certain, theirs stays, since it says how many
-    users are hurt. Otherwise the experiment's takes the place of their advice.
+    An experiment's bug takes the place of the crowd's advice. The crowd's own bug stays, since it
+    says how many users are hurt. In words, it takes over the experiment's pair of dialogues.
     """
     findings, saved = [draft.finding for draft in found], Experimented.of(run)
     for own in saved.findings if saved else ():
         alike = [draft.finding for draft in found if _has_cause_of(draft, own)]
-        if own.severity == "bug" and any(each.severity == "bug" for each in alike):
-            continue
-        findings = [each for each in findings if each.severity == "bug" or each not in alike]
-        findings.append(own)
-    return findings + others
+        bugs = [each for each in alike if each.severity == "bug"]
+        if not bugs or own.severity != "bug":
+            findings = [*(each for each in findings if each in bugs or each not in alike), own]
+        elif in_words and bugs[0] in findings and not bugs[0].experiment:
+            is_shorter = bugs[0].shrunk and len(bugs[0].example) < len(own.example)
+            if own.kind == "another_user" or not is_shorter:
+                findings = [each for each in findings if each is bugs[0] or each not in alike]
+                bugs[0].example, bugs[0].control, bugs[0].goal = own.example, own.control, None
+                bugs[0].experiment, bugs[0].detail = own.experiment, f"{own.title}. {own.detail}"
+    return findings
 
 
 def _has_cause_of(draft: Draft, own: Finding) -> bool:

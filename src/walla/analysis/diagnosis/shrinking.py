@@ -10,10 +10,12 @@ import msgspec
 from walla.analysis.diagnosis.findings import Fault, until
 from walla.analysis.diagnosis.replay import OutOfBudget, Replayer, answers_differ, faults_in
 from walla.analysis.diagnosis.scripts import Script, scripted, size, smaller_scripts
+from walla.channels.text import TextMedium
 from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Dialogue, Utterance
 from walla.engine.supervisor import Supervisor
 from walla.errors import WallaError
+from walla.language.bot_map import BotMap
 
 AT_ONCE = 16  # Candidates in one batch.
 REPHRASINGS = 6
@@ -181,6 +183,8 @@ class Shrinker(Replayer):
         acts, medium = turn.received.acts, self.supervisor.context.medium
         ways = medium.rephrasings(acts) if hasattr(medium, "rephrasings") else []
         text = ways[way % len(ways)] if ways else None
+        if isinstance(medium, TextMedium) and medium.mapped and _is_bare(acts, medium.mapped.map):
+            text = turn.received.text
         return Utterance("user", acts, text, move=turn.move, task=turn.task)
 
     def _play(
@@ -196,6 +200,20 @@ class Shrinker(Replayer):
             (dialogue, until(dialogue, found[self.fault]) if self.fault in found else None)
             for dialogue, found in zip(played, faults, strict=True)
         ]
+
+
+def _is_bare(acts: Sequence[Act], bot_map: BotMap) -> bool:
+    """Whether a turn answers a prompt that takes no sentence, and so has only one wording."""
+    if len(acts) != 1:
+        return False
+    [act] = acts
+    kind = {"affirm": "confirmation", "deny": "confirmation", "task": "open"}.get(act.name)
+    kind = "which_part" if act.name == "deny" and act.slot else kind
+    return any(
+        (prompt.takes in ("bare", "anything") or prompt.options)
+        and (prompt.kind == kind if kind else act.slot == (prompt.slot or prompt.text))
+        for prompt in bot_map.prompts
+    )
 
 
 def _ending(dialogue: Dialogue) -> set[Act]:

@@ -68,6 +68,9 @@ def turns_by_task(dialogue: Dialogue) -> list[list[Utterance]]:
 def _failure(dialogue: Dialogue, kind: str) -> Violation | None:
     if dialogue.outcome != "bot_error" and "bot_error" not in dialogue.task_outcomes:
         return None
+    said = (act.name for turn in dialogue.bot_turns for act in turn.acts)
+    if not dialogue.error and "error" in said:  # That is for `reported_error` to judge.
+        return None
     failure = read_failure(dialogue.error or "")
     return Violation(failure.cause) if failure.kind == kind else None
 
