@@ -97,6 +97,9 @@ class MappedBot:
             position.prompt, position.parts, position.rejections = prompt, reply.parts, 0
         usual = reply.roles <= {"usual"} and not self.domain.entities
         usual = usual and not self._may_be_outcome(reply, before, context)
+        if stays and "not_understood" in reply.roles and None not in reply.roles:
+            # It says the same to nonsense, so this is no failure, however it is worded.
+            usual = usual or "error" in names or not self.domain.entities
         if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):
             return worded
         if (
@@ -251,9 +254,19 @@ class MappedBot:
     def _stated(self, reply: _Recognised, told: Mapping[str, Value]) -> dict[str, Value]:
         stated: dict[str, Value] = {}
         for sentence, template in zip(reply.parts.sentences, reply.templates, strict=True):
+            if template and template.echoes:
+                template = self._for_last_answer(template, sentence, told)
             if template and template.slots:
                 stated |= said_back(self.domain, template, sentence, told, self.map.day_first)
         return stated
+
+    def _for_last_answer(
+        self, echo: Template, sentence: str, told: Mapping[str, Value]
+    ) -> Template:
+        latest = [slot for slot in reversed(list(told)) if slot in echo.echoes]
+        found = [slot for slot in latest if find_value(self.domain, slot, told[slot], sentence)]
+        slot = [*found, *latest, *echo.slots][0]
+        return Template(echo.text.replace(f"{{{echo.slots[0]}}}", f"{{{slot}}}"), [slot])
 
     def _recognise(self, text: str, buttons: tuple[Button, ...]) -> _Recognised:
         parts = split_reply(text, buttons)

@@ -53,8 +53,9 @@ _PLAIN_WORD = re.compile(r"[^\W_][\w'’-]*")
 _YES_NO_QUESTION = re.compile(
     r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
     r"|want|need|möchten|möchtest|benötigen|brauchen|wünschen|soll|darf|ist|sind|stimmt|haben"
-    r"|quieres?|deseas?|necesitas?|es|son|está|confirmas?)\b[^?]*\?|\b(?:y|yes|s[ií]|ja?) ?/ ?n"
+    r"|quieres?|deseas?|necesitas?|es|son|está|confirmas?)\b[^?]*\?"
 )
+_YES_NO_HINT = re.compile(r"(?i)\b(?P<yes>y|yes|s[ií]?|ja?|o|oui) ?/ ?(?P<no>n|no|nein|non)\b")
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -104,9 +105,16 @@ def asks_yes_or_no(reply: SeenReply) -> bool:
     """Whether the wording or the options suggest it. Trying a yes and a no shows for certain."""
     if reply.parts.options:
         return {polarity(option.title) for option in reply.parts.options} >= {True, False}
+    if _yes_no_hint(reply):
+        return True
     question = reply.question
     alternatives = re.search(r"\w (?:or|o|oder) (?!no|nein)", question)
     return bool(_YES_NO_QUESTION.search(question)) and not alternatives
+
+
+def _yes_no_hint(reply: SeenReply) -> re.Match[str] | None:
+    """Such as "(y/n)", in the question or after it."""
+    return _YES_NO_HINT.search(reply.text, max(reply.text.rfind(reply.question), 0))
 
 
 def may_ask_yes_or_no(reply: SeenReply) -> bool:
@@ -137,6 +145,8 @@ class Answers:
         }
         topics = {name: Slot(values=list(t.values), kind=t.kind) for name, t in TOPICS.items()}
         self._topics = Domain(slots=topics, now=self.domain.now)
+        choices = [slot for slot in self.slots if self.domain.compared_as[slot] == "choice"]
+        self._listed = {kinds.fold(value) for slot in choices for value in self._spelled(slot)}
         self._affinities: dict[tuple[str, str], float] = {}
 
     def allowed(self, answers: Iterable[Answer | None]) -> list[Answer]:
@@ -219,7 +229,8 @@ class Answers:
     def yes_or_no(self, says: Literal["yes", "no"], reply: SeenReply) -> list[Answer]:
         """The ways to say it, the likeliest first."""
         words = YES if says == "yes" else NO
-        typed = dict.fromkeys([words[self.language], says[0], *words.values()])
+        hinted = [hint[says].lower()] if (hint := _yes_no_hint(reply)) else []
+        typed = dict.fromkeys([words[self.language], *hinted, says[0], *words.values()])
         shown = [answer for answer in self.options(reply) if answer.kind == says]
         return shown or self.allowed(Answer(says, "", word) for word in typed)
 
@@ -271,7 +282,9 @@ class Answers:
         return Answer("nonsense", "", self.rng.choice(NONSENSE))
 
     def _words(self, texts: Iterable[str]) -> list[Answer]:
-        return self.allowed(Answer("word", text, text) for text in dict.fromkeys(texts))
+        """Values of slots are left out, since they are tried as such."""
+        others = (text for text in dict.fromkeys(texts) if kinds.fold(text) not in self._listed)
+        return self.allowed(Answer("word", text, text) for text in others)
 
     def _spelled(self, slot: str) -> list[Value]:
         values = self.ontology.values(slot)[:1000]

@@ -5,6 +5,7 @@ answers. Whether it went well takes the back end, a declared phrase or the reade
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from walla.dialogue.acts import DONTCARE, Act
@@ -17,6 +18,7 @@ from walla.language.said_back import find_value
 from walla.language.sentence_types import FAILURES, OPEN_PROMPTS
 
 Ending: TypeAlias = Literal["done", "end"]
+Finished: TypeAlias = tuple[Walk, list[Step]]  # A walk that came to an end, and its moves.
 
 _LAST_MOVES = 3  # The ending, and perhaps "Anything else?" and a farewell.
 _TRIES_TO_BE_STUCK = 4
@@ -32,34 +34,83 @@ def mark_endings(graph: Graph, listener: Listener, *, unread_too: bool) -> dict[
     `unread_too`, once there is nothing left to try beyond it.
     """
     finished = [(walk, moves) for walk in graph.walks if (moves := _moves_to_finish(graph, walk))]
-    read = [(moves, _read_as_done(listener, moves)) for _, moves in finished]
-    endings = _trusted([(moves, step) for moves, step in read if step])
-    # "Request dropped. Nothing was sent." may read as a commit. So may one with a disclaimer.
-    endings = [step for step in endings if not _sounds_badly(listener, step)] or endings
-    kind: Ending = "done"
-    if endings:  # Another task may end in words that the reader is less sure of.
-        unread = [_likeliest_ending(listener, moves) for moves, step in read if not step]
-        numbered = [step for step in unread if step and _REFERENCE.search(step.reply.text)]
-        endings += [step for step in numbered if _sounds_well(graph, listener, step)]
-    elif unread_too:
-        saved = [moves for walk, moves in finished if walk.dialogue.notes.get("saved")]
-        plain = [moves for _, moves in finished if all(s.answer.kind != "no" for s in moves[-2:])]
-        longest = max(saved or plain, key=len, default=[])
-        endings = [step for step in [_likeliest_ending(listener, longest)] if step]
-        kind = (
-            "done"
-            if saved or any(_sounds_well(graph, listener, step) for step in endings)
-            else "end"
-        )
+    read = [(walk, moves, _read_as_done(listener, moves)) for walk, moves in finished]
+    endings: dict[Step, Ending]
+    endings = dict.fromkeys(_trusted([(moves, step) for _, moves, step in read if step]), "done")
+    unread = [(walk, moves) for walk, moves, step in read if not step]
+    if endings or unread_too:  # One task may end in words that the reader knows, and another not.
+        endings |= _unread_endings(listener, unread, list(endings), numbered_only=not unread_too)
+    if unread_too and not endings:
+        endings = _last_resort(listener, unread)
+    endings = {step: endings[step] for step in _without_declines(listener, list(endings))}
     markers = _markers(graph, listener, endings)
     for walk in graph.walks:
         for step in walk.steps:
-            if not markers.isdisjoint(step.reply.keys):
+            if not markers.keys().isdisjoint(step.reply.keys):
                 step.ends = step.moved = True
                 del walk.steps[walk.steps.index(step) + 1 :]
                 break
     graph.index()
-    return dict.fromkeys(sorted(markers), kind)
+    return markers
+
+
+def _unread_endings(
+    listener: Listener, finished: list[Finished], known: list[Step], *, numbered_only: bool
+) -> dict[Step, Ending]:
+    """Last replies that give a reference number or say the user's values back, and ask no yes."""
+    found: dict[Step, Ending] = {}
+    for walk, moves in finished:
+        step = _likeliest_ending(listener, moves)
+        if not step or (asks_yes_or_no(step.reply) and _offers_choice(listener, step.reply)):
+            continue
+        if _has_reference(walk, step):
+            if _sounds_well(listener, walk, step):
+                found[step] = "done"
+            continue
+        is_rival = any(step.asked.prompt == each.asked.prompt for each in known)
+        waits = step is not moves[-1] and _offers_choice(listener, step.reply)
+        if numbered_only or is_rival or waits or any(s.answer.kind == "no" for s in moves[-3:]):
+            continue
+        # After a yes to a summary, a few words are enough.
+        agreed = step.answer.kind == "yes" and moves.index(step) > 0
+        receipts = [step, *([moves[moves.index(step) - 1]] if agreed else [])]
+        is_receipt = any(_says_values_back(listener, walk, each) for each in receipts)
+        if is_receipt and not _sounds_badly(listener, step):
+            found[step] = _kind(listener, walk, step)
+    return found
+
+
+def _last_resort(listener: Listener, finished: list[Finished]) -> dict[Step, Ending]:
+    """The likeliest ending of the longest walk. One that the back end saved comes first."""
+    saved = [(walk, moves) for walk, moves in finished if walk.dialogue.notes.get("saved")]
+    plain = [each for each in finished if all(s.answer.kind != "no" for s in each[1][-2:])]
+    for walk, moves in sorted(saved or plain, key=lambda each: -len(each[1]))[:1]:
+        if step := _likeliest_ending(listener, moves):
+            return {step: _kind(listener, walk, step)}
+    return {}
+
+
+def _kind(listener: Listener, walk: Walk, ending: Step) -> Ending:
+    went_well = walk.dialogue.notes.get("saved") or _sounds_well(listener, walk, ending)
+    return "done" if went_well else "end"
+
+
+def _without_declines(listener: Listener, endings: list[Step]) -> list[Step]:
+    """A reply such as "Request dropped" may read as a commit. A true one may have a disclaimer.
+
+    So an ending without a reference number is dropped if another answer to the same prompt gets
+    one, or if it sounds badly and others do not.
+    """
+    numbered = [step for step in endings if _REFERENCE.search(step.reply.text)]
+
+    def is_outdone(step: Step) -> bool:
+        rivals = [each for each in numbered if each.asked.prompt == step.asked.prompt]
+        return bool(rivals) and all(
+            set(each.reply.keys).isdisjoint(step.reply.keys[:1]) for each in rivals
+        )
+
+    kept = [step for step in endings if step in numbered or not is_outdone(step)]
+    return [step for step in kept if step in numbered or not _sounds_badly(listener, step)] or kept
 
 
 def _moves_to_finish(graph: Graph, walk: Walk) -> list[Step]:
@@ -143,31 +194,40 @@ def _likeliest_ending(listener: Listener, moves: list[Step]) -> Step | None:
     return best
 
 
-def _sounds_well(graph: Graph, listener: Listener, ending: Step) -> bool:
+def _sounds_well(listener: Listener, walk: Walk, ending: Step) -> bool:
     """Whether the words of a reply that is known to end a task say that it went well.
 
     No sentence may read as a failure. One must read as a commit, or else all must be readable
-    and give a reference number or several of the user's values.
+    and give a reference number or the user's values.
     """
     if _sounds_badly(listener, ending):
         return False
     types = set(_sentence_types(listener, ending))
     if not types.isdisjoint(("done", "closing")):
         return True
-    [walk] = (walk for walk in graph.walks if ending in walk.steps)
-    given = [step.answer for step in walk.moves if step.answer.kind in ("value", "nonsense")]
-    text, domain = ending.reply.text, listener.domain
-    repeated = sum(bool(find_value(domain, a.name, a.value or a.text, text)) for a in given)
-    earlier = " ".join(
-        f"{step.asked.text} {step.answer.text}"
-        for step in walk.steps[: walk.steps.index(ending) + 1]
-    )
-    has_reference = any(figure not in earlier for figure in _REFERENCE.findall(text))
-    return "unknown" not in types and (has_reference or repeated >= min(2, max(len(given), 1)))
+    is_receipt = _has_reference(walk, ending) or _says_values_back(listener, walk, ending)
+    return is_receipt and "unknown" not in types
 
 
 def _sounds_badly(listener: Listener, ending: Step) -> bool:
-    return any(name in _BAD_SENTENCES for name in _sentence_types(listener, ending))
+    marked = any(sign in ending.reply.text for sign in "❌🚫⛔")
+    return marked or any(name in _BAD_SENTENCES for name in _sentence_types(listener, ending))
+
+
+def _has_reference(walk: Walk, ending: Step) -> bool:
+    """A long number that neither side has said before."""
+    steps = walk.steps[: walk.steps.index(ending) + 1]
+    earlier = " ".join(f"{step.asked.text} {step.answer.text}" for step in steps)
+    return any(figure not in earlier for figure in _REFERENCE.findall(ending.reply.text))
+
+
+def _says_values_back(listener: Listener, walk: Walk, ending: Step) -> bool:
+    """Two of them, or the only one."""
+    answers = (step.answer for step in walk.steps[: walk.steps.index(ending) + 1] if step.moved)
+    given = [answer for answer in answers if answer.kind in ("value", "nonsense", "example")]
+    text, domain = " ".join(ending.reply.parts.sentences), listener.domain
+    repeated = sum(bool(find_value(domain, a.name, a.value or a.text, text)) for a in given)
+    return repeated >= min(2, max(len(given), 1))
 
 
 def _sentence_types(listener: Listener, ending: Step) -> list[str]:
@@ -188,7 +248,7 @@ def _goes_back(moves: list[Step], place: int) -> bool:
     return place == len(moves) - 2 and known.issuperset(moves[-1].reply.keys)
 
 
-def _markers(graph: Graph, listener: Listener, endings: list[Step]) -> set[str]:
+def _markers(graph: Graph, listener: Listener, endings: dict[Step, Ending]) -> dict[str, Ending]:
     """The sentences of the endings that are said nowhere else."""
     on_the_way: set[str] = set()
     after_no: set[str] = set()
@@ -201,8 +261,8 @@ def _markers(graph: Graph, listener: Listener, endings: list[Step]) -> set[str]:
             may_decline = step.answer.kind in ("no", "option")
             if may_decline and not step.reply.reads_as("done") and not _is_like(step, endings):
                 after_no.update(step.reply.keys)
-    markers: set[str] = set()
-    for step in endings:
+    markers: dict[str, Ending] = {}
+    for step, kind in endings.items():
         own = [key for key in step.reply.keys if key not in on_the_way]
         statements = [key for key in own if not key.endswith("?")] or own
         reply, types = step.reply, _sentence_types(listener, step)
@@ -213,9 +273,9 @@ def _markers(graph: Graph, listener: Listener, endings: list[Step]) -> set[str]:
             if name == "done" or _REFERENCE.search(sentence)
         }
         apart = [key for key in statements if key not in after_no or key in claims]
-        markers.update(apart or statements)
+        markers = dict.fromkeys(apart or statements, kind) | markers
     return markers
 
 
-def _is_like(step: Step, endings: list[Step]) -> bool:
+def _is_like(step: Step, endings: Iterable[Step]) -> bool:
     return any(step.reply.keys == ending.reply.keys for ending in endings)

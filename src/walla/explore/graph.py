@@ -179,6 +179,8 @@ def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
     if kind == "nonsense" and step.reply.reads_as("reprompt") and not step.reply.requested:
         return step.reply.utterance.sure
     asked, reply = step.asked, step.reply
+    if asked.prompt != START and _asks_again_for_text(own, before, after):
+        return True
     asks_for_another = any(reply.requested) and reply.requested != asked.requested
     if asks_for_another and (
         kind != "nonsense" or asked.prompt == START or asked.reads_as("greet")
@@ -200,6 +202,16 @@ def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
     # A bot that takes any value at any time also goes on alike from two prompts.
     typed = {move.reply.prompt for move in before if move.answer.kind == "value"}
     return bool(working) and len(typed) <= 2 and step.asked.prompt != START
+
+
+def _asks_again_for_text(own: Prompt, before: list[Step], after: list[Step]) -> bool:
+    """A prompt for free text may turn down a greeting or a yes, and then ask in other words."""
+
+    def targets(moves: list[Step], *kinds: str) -> set[Prompt]:
+        return {move.reply.prompt for move in moves if move.answer.kind in kinds}
+
+    usual = targets(before, "nonsense") & targets(before, "value", "example")
+    return own not in usual and not usual.isdisjoint(targets(after, "value", "example"))
 
 
 def _to_earlier_prompts(walk: Walk) -> Iterator[Step]:

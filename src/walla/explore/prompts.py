@@ -7,7 +7,7 @@ from itertools import accumulate, compress
 from operator import or_
 
 from walla.dialogue.kinds import fold
-from walla.explore.answers import Answer, Answers
+from walla.explore.answers import Answer, Answers, asks_yes_or_no
 from walla.explore.graph import END, Graph, Step
 from walla.explore.replies import START, Prompt
 from walla.explore.slots import assign_slots, is_yes_or_no
@@ -98,7 +98,7 @@ class PromptFinder:
                 return {"yes": yeses[0].words, "no": moves[0].answer.words}
         if is_yes_or_no(graph, prompt):
             moves = [step for step in moves if step.answer.kind in ("yes", "no")]
-        elif 2 <= len(reply.parts.options) <= 4 and any(step.ends for step in moves):
+        elif len(reply.parts.options) in ((2, 3, 4) if any(s.ends for s in moves) else (2,)):
             moves = [step for step in moves if step.answer.kind == "option"]
         else:
             return None
@@ -200,33 +200,44 @@ class PromptFinder:
         ahead = self.graph.reach(step.target, step.asked.prompt)
         return {slot for prompt, slot in self.slots.items() if prompt in ahead}
 
+    def _slots_asked_after(self, step: Step) -> frozenset[str]:
+        """In the walks that gave this answer. Two tasks may share their first questions."""
+        found: set[str | None] = set()
+        for walk in self.graph.walks:
+            moves = [each for each in walk.until_return()[0] if each.moved]
+            for place, each in enumerate(moves):
+                if (
+                    each.asked.prompt == step.asked.prompt
+                    and each.answer.label == step.answer.label
+                ):
+                    found |= {self.slots.get(later.reply.prompt) for later in moves[place:-1]}
+        return frozenset(filter(None, found))
+
     def _tasks(self, prompt: Prompt, best: list[Step]) -> dict[str, str]:
         """If the prompt waits for a task: the words that start each."""
-        graph, tasks = self.graph, self.answers.ontology.tasks
+        graph, tasks, reply = self.graph, self.answers.ontology.tasks, self.graph.examples[prompt]
         moves = [step for step in graph.taken(prompt) if step.answer.kind not in _TESTS]
         moves = [step for step in moves if step.answer.kind != "value"] or moves
-        reply = graph.examples[prompt]
         is_first = not any(earlier in self.slots for earlier in graph.earlier[prompt])
-        branches = len({frozenset(self._slots_after(step)) for step in moves}) > 1
         asked_for = [*self.answers.tasks(), *(self.answers.openers() if is_first else ())]
-        by_name = any(step.answer in asked_for for step in moves) and not graph.takes_nonsense(
-            prompt
-        )
+        by_name = any(step.answer in asked_for for step in moves)
         greets = prompt == START or (reply.reads_as("greet") and not reply.requested)
-        if not (greets or by_name or (is_first and branches and len(tasks) > 1)):
+        starts = {task.name.spelled: max(moves, key=partial(self._fit, task)) for task in tasks}
+        is_menu = bool(reply.parts.options) and not asks_yes_or_no(reply)
+        apart = len({self._slots_asked_after(step) for step in starts.values()}) > 1
+        if not (
+            greets
+            or (by_name and not graph.takes_nonsense(prompt))
+            or (apart and (is_first or is_menu))
+        ):
             return {}
         if len(tasks) == 1:
-            return {
-                f"task {tasks[0].name.spelled}": next(
-                    (s for s in best if s in moves), moves[0]
-                ).answer.words
-            }
-        starts = {task.name.spelled: max(moves, key=partial(self._fit, task)) for task in tasks}
+            starts = dict.fromkeys(starts, next((s for s in best if s in moves), moves[0]))
         return {f"task {name}": step.answer.words for name, step in starts.items()}
 
     def _fit(self, task: TaskSpec, step: Step) -> tuple[bool, float]:
         """Whether an answer names the task, and how far the slots after it are the task's."""
-        ahead, needs = self._slots_after(step), set(task.needs)
+        ahead, needs = self._slots_asked_after(step), set(task.needs)
         named = step.answer.meaning == ("task", task.name.spelled)
         return named, len(ahead & needs) / max(len(ahead | needs), 1)
 

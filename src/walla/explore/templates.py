@@ -86,6 +86,8 @@ def _template(domain: Domain, instances: list[_Instance]) -> Template:
     plain = Template(distinct[0].sentence)
     if len(distinct) == 1:
         return plain
+    if echo := _echo(domain, distinct):
+        return echo
     best, most = plain, 0.0
     for instance in distinct[-_MOST_COMPARED:]:
         candidate = _suggested(domain, instance, distinct)
@@ -93,6 +95,22 @@ def _template(domain: Domain, instances: list[_Instance]) -> Template:
         if explained * 2 > len(distinct) and (merit := explained * len(candidate.slots)) > most:
             best, most = candidate, merit
     return best
+
+
+def _echo(domain: Domain, instances: list[_Instance]) -> Template | None:
+    """For a sentence such as "I heard 7 pm", which a bot says after answers for several slots."""
+    lasts = [list(instance.given.items())[-1:] for instance in instances]
+    spans = [
+        find_value(domain, slot, value, instance.sentence)
+        for instance, last in zip(instances, lasts, strict=True)
+        for slot, value in last
+    ]
+    slots = list(dict.fromkeys(slot for last in lasts for slot, _ in last))
+    if len(slots) < 2 or len(spans) < len(instances) or not all(spans) or not spans[0]:
+        return None
+    sentence, (start, stop) = instances[0].sentence, spans[0]
+    text = f"{_literal(sentence[:start])}{{{slots[0]}}}{_literal(sentence[stop:])}"
+    return Template(text, slots[:1], echoes=slots)
 
 
 def _suggested(domain: Domain, instance: _Instance, others: list[_Instance]) -> Template:

@@ -47,6 +47,7 @@ class Template(msgspec.Struct, omit_defaults=True):
 
     text: str
     slots: list[str] = []
+    echoes: list[str] = []  # If it repeats the last answer, whichever of these slots that was for.
     role: Literal[
         "usual",  # Said as a task goes on.
         "not_understood",  # Said to nonsense.
