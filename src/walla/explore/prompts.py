@@ -92,10 +92,10 @@ class PromptFinder:
         moves = graph.moves(prompt)
         reads_so = reply.reads_as("confirm") and reply.utterance.sure
         reads_so = reads_so and any(act.value for act in reply.utterance.acts)
-        if reads_so and moves and all(step.answer.kind == "no" for step in moves):
-            if yeses := [answer for answer in graph.tried(prompt) if answer.kind == "yes"]:
-                # Every yes met with a failure, which users must then meet too.
-                return {"yes": yeses[0].words, "no": moves[0].answer.words}
+        yeses = [answer for answer in graph.tried(prompt) if answer.kind == "yes"]
+        if reads_so and yeses and moves and all(step.answer.kind == "no" for step in moves):
+            # Every yes met with a failure, which users must then meet too.
+            return {"yes": yeses[0].words, "no": moves[0].answer.words}
         if is_yes_or_no(graph, prompt):
             moves = [step for step in moves if step.answer.kind in ("yes", "no")]
         elif len(reply.parts.options) in ((2, 3, 4) if any(s.ends for s in moves) else (2,)):
