@@ -235,29 +235,30 @@ class Bench:
         reply, later = changed.exchanges[place], changed.exchanges[place + 1 :]
         if symptom.what == "dead option":  # One that is sold out gets a reply of its own.
             other = self._to_nonsense(base, change)
-            return symptom if other and other.seen.keys == reply.seen.keys else None
+            alike = other and other.reply.text == reply.reply.text
+            return symptom if alike and base.results.has_news(reply.seen) else None
         if change.expect == "called_off":
-            if not changed.ended:
-                [left] = self.hold(Script(base.task, base.usual, leaves_at=change.at))
-                if left.commits:
-                    return None
-            if any(question.name == change.at for question in base.asking):
+            return self._cross_checked_call_off(base, change, changed, symptom)
+        if change.first and change.gives:
+            name, text = change.gives[0], reply.reply.text or ""
+            asks_anew = any(name in each.step.gives for each in later)
+            if not (asks_anew or find_value(base.domain, name, changed.given[name], text)):
+                # A bot that silently repeats its question to anything may not have understood.
                 other = self._to_nonsense(base, change)
-                if other is None or other.seen.ends:
-                    return taken_as_answer(change)
-        if (
-            change.first
-            and change.gives
-            and not any(change.gives[0] in e.step.gives for e in later)
-        ):
-            other, text = self._to_nonsense(base, change), reply.reply.text or ""
-            named = find_value(base.domain, change.gives[0], changed.given[change.gives[0]], text)
-            if (
-                not other
-                or other.reply.text == text
-                or (other.seen.keys == reply.seen.keys and not named)
-            ):
-                return None  # The bot did not understand, and said so in its usual way.
+                return symptom if other and base.results.has_news(other.seen) else None
+        return symptom
+
+    def _cross_checked_call_off(
+        self, base: Baseline, change: Change, changed: Transcript, symptom: Symptom
+    ) -> Symptom | None:
+        if not changed.ended and changed.saved:  # It may have been saved before the user spoke.
+            [left] = self.hold(Script(base.task, base.usual, leaves_at=change.at))
+            if left.commits:
+                return None
+        if any(question.name == change.at for question in base.asking):
+            other = self._to_nonsense(base, change)
+            if other is None or other.seen.ends:
+                return taken_as_answer(change)
         return symptom
 
     def _to_nonsense(self, base: Baseline, change: Change) -> Exchange | None:

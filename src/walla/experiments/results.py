@@ -13,6 +13,7 @@ from typing import NamedTuple
 from walla.dialogue.acts import Value
 from walla.experiments.changes import Values
 from walla.experiments.comparing import WITH_OR_WITHOUT, Comparer
+from walla.experiments.questions import Seen
 from walla.experiments.transcripts import Exchange, Transcript
 from walla.language.said_back import find_value
 
@@ -102,6 +103,10 @@ class Results:
             fitting = [f for f in frames if _has_words(f.literals) and f.fill(sentence, [])]
             if len({frame.names[0] for frame in fitting}) == 1:
                 yield str(fitting[0].names[0]), "".join(fitting[0].fill(sentence, []) or ())
+
+    def has_news(self, reply: Seen) -> bool:
+        """Whether it has a sentence that plain dialogues lack."""
+        return not all(map(self.is_familiar, reply.sentences, reply.keys))
 
     def is_familiar(self, sentence: str, key: str) -> bool:
         """Whether plain dialogues have this sentence too, if with other values."""

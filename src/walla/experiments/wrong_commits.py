@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from walla.dialogue import kinds
 from walla.experiments.baseline import Baseline
 from walla.experiments.changes import Change
 from walla.experiments.questions import Question
@@ -51,10 +52,18 @@ def commit_against_will(base: Baseline, change: Change, one: Transcript) -> Iter
             yield Symptom("commit", "", title)
     elif question.kind == "confirmation":
         yield Symptom("commit", "", title)
-    elif question.takes == "anything":
+    elif question.takes == "anything" or _may_be_the_answer(base, change, one):
         yield taken_as_answer(change)
     else:
         yield Symptom("commit", "called off", title)
+
+
+def _may_be_the_answer(base: Baseline, change: Change, one: Transcript) -> bool:
+    """A question for free text may turn down one word of nonsense, and take three."""
+    if change.at not in base.usual or base.kind(change.at) != "text":
+        return False
+    stated = [each.value for each in base.results.statements(one) if each.name == change.at]
+    return change.at not in base.checked or kinds.fold(str(change.say)) in map(kinds.fold, stated)
 
 
 def _title(change: Change, question: Question) -> str:
@@ -80,9 +89,11 @@ def impossible_commit(base: Baseline, change: Change, one: Transcript) -> Iterat
 
 
 def wrong_count(base: Baseline, changes: Sequence[Change], one: Transcript) -> Iterator[Symptom]:
+    if any(change.expect == "goes_on" for change in changes):
+        return  # An aside may have ended one task, and the user have done another.
     if one.commits > 1:
         yield Symptom("commit", "", f"Saves {one.commits} records for one task")
-    elif _committed_in_words(base, one) and not any(c.expect == "goes_on" for c in changes):
+    elif _committed_in_words(base, one):
         yield Symptom("unsaved", "", "Ends as usual, but saves nothing")
 
 

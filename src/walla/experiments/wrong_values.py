@@ -64,9 +64,10 @@ def _was_taken(base: Baseline, change: Change, one: Transcript) -> bool:
     if name not in one.exchanges[place].step.gives:
         return False
     right, text = one.given[name], " ".join(seen.sentences)
-    familiar = all(map(base.results.is_familiar, seen.sentences, seen.keys))
     stays = seen.question is not None and seen.question.name == change.at
-    return stays and (familiar or bool(find_value(base.domain, name, right, text)))
+    return stays and (
+        not base.results.has_news(seen) or bool(find_value(base.domain, name, right, text))
+    )
 
 
 def _is_explained(base: Baseline, statement: Statement, one: Transcript) -> bool:
@@ -103,6 +104,8 @@ def _misstated(
             each.said.text, stated
         ):
             return None
+    if one.earlier and not _is_left_over(base, statement, one):
+        return None
     others = [other for values in (*base.plain, one.given) for other in values.values()]
     asides = [e.said.text or "" for e in one.exchanges if e.step.changed and not e.step.gives]
     is_saved_text = saved and base.kind(name) == "text"
@@ -113,6 +116,16 @@ def _misstated(
     gave = f'"{typed}"' if typed and any(change.say == typed for change in changes) else value
     verb, label = "Saves" if saved else "Says back", base.label(name)
     return Symptom("value", name, f"{verb} {stated} for {label}, where the user gave {gave}")
+
+
+def _is_left_over(base: Baseline, statement: Statement, one: Transcript) -> bool:
+    """Whether it is the first task's value, where a bot does not just list or add up both tasks."""
+    name, text = statement.name, one.exchanges[statement.place].reply.text or ""
+    first = [each.step.gives[name] for each in one.earlier if name in each.step.gives]
+    lists_both = not statement.saved and find_value(base.domain, name, one.given[name], text)
+    return not lists_both and any(
+        base.results.comparer.same(name, v, statement.value) for v in first
+    )
 
 
 def _is_verbatim(typed: str | None, stated: Value) -> bool:
