@@ -7,6 +7,7 @@ from walla.dialogue import kinds
 from walla.dialogue.acts import Value
 from walla.experiments.baseline import Baseline
 from walla.experiments.changes import Change
+from walla.experiments.endings import invites_more
 from walla.experiments.questions import Question
 from walla.experiments.results import Statement
 from walla.experiments.symptom import Symptom
@@ -166,9 +167,7 @@ def _never_given(
             return Symptom("value", name, f"{start}, which another user gave")
         if one.earlier and not _may_be_remembered(base, question):
             title = f"{start} in a second task, without asking again"
-            return Symptom(
-                "value", name, title, "advice" if _proposes_the_same(base, one) else "bug"
-            )
+            return Symptom("value", name, title, "bug" if _began_anew(base, one) else "advice")
     for other, value in one.given.items():
         words = kinds.fold(value).split()
         counted = [
@@ -180,11 +179,19 @@ def _never_given(
     return None
 
 
-def _proposes_the_same(base: Baseline, one: Transcript) -> bool:
-    """Whether the bot took "another one" to mean the same again, and asked if that is right."""
-    asking = [each for each in one.exchanges if each.said.text == base.wordings.another[-1]]
-    asked = asking[0].seen.question if asking else None
-    return asked is not None and asked.kind == "confirmation" and not one.given
+def _began_anew(base: Baseline, one: Transcript) -> bool:
+    """Whether the bot offered a second task or started one. A bot may well serve only one."""
+    ending = one.earlier[-1]
+    if any(each.said.text == base.wordings.another[-1] for each in one.exchanges) and not one.given:
+        return False  # It may take "another one" to mean the same again.
+    opens = [e for e in base.control.exchanges if e.step.at in _names_of_open_prompts(base)]
+    announcing = {key for each in opens for key in each.seen.keys[:-1]}
+    announces = not announcing.isdisjoint(one.exchanges[0].seen.keys)
+    return bool(one.given) or announces or invites_more(ending.reply)
+
+
+def _names_of_open_prompts(base: Baseline) -> list[str]:
+    return [question.name for question in base.questions if question.kind == "open"]
 
 
 def _may_be_remembered(base: Baseline, question: Question) -> bool:

@@ -11,6 +11,7 @@ from walla.checks.failures import read_failure
 from walla.dialogue.transcript import Dialogue
 from walla.errors import damaged
 from walla.experiments.coverage import Coverage
+from walla.experiments.endings import outstayed
 from walla.store.store import MANIFEST, Store
 from walla.store.writing import replacing
 
@@ -51,14 +52,14 @@ def probes_of(run: Store) -> Store | None:
 
 
 def failures_in_probes(run: Store, found: list[Draft], checker: Checker) -> Iterator[Draft]:
-    """The crashes and hangs that only probes and experiments met."""
+    """The crashes and hangs that only probes and experiments met, before the bot was done."""
     if (probes := probes_of(run)) is None:
         return
     by_fault: dict[Fault, list[Dialogue]] = {}
     for part in probes.parts():
         if probes.table("dialogues", part, ["error"])["error"].null_count < len(part):
             for dialogue in probes.read(part):
-                if dialogue.outcome == "bot_error" and dialogue.error:
+                if dialogue.outcome == "bot_error" and dialogue.error and not outstayed(dialogue):
                     kind, cause, _ = read_failure(dialogue.error)
                     by_fault.setdefault(Fault(kind, cause, "bug"), []).append(dialogue)
     known = {draft.finding.key for draft in found}
@@ -97,6 +98,6 @@ def with_experiments(run: Store, found: list[Draft], *, in_words: bool) -> list[
 
 def _has_cause_of(draft: Draft, own: Finding) -> bool:
     kind, causes = draft.finding.kind, {fault.cause for fault in draft.faults}
-    if kind in _ON_A_VALUE and own.kind != "impossible_value":
+    if kind in _ON_A_VALUE and own.kind not in ("impossible_value", "second_task"):
         return own.about in causes or own.kind == "another_user"
     return kind in _ON_A_COMMIT.get(own.kind, ())
