@@ -24,7 +24,7 @@ from walla.experiments.results import Results
 from walla.experiments.symptom import Symptom
 from walla.experiments.transcripts import Exchange, Transcript
 from walla.experiments.user import Script, ScriptUser
-from walla.experiments.wordings import NONSENSE, WORDINGS, is_forbidden
+from walla.experiments.wordings import NONSENSE, WORDINGS
 from walla.experiments.wrong_commits import taken_as_answer
 from walla.explore.answers import language_of
 from walla.explore.replies import NO_REPLY
@@ -80,7 +80,7 @@ class Bench:
     ) -> None:
         self.connection, self.bot, self.journal, self.calls = connection, bot, journal, calls
         self.context, self.held = connection.context, list[Transcript]()
-        self.never, self.in_words = self.context.config.explore.never, isinstance(bot, Words)
+        self.forbids, self.in_words = self.context.config.explore.forbids, isinstance(bot, Words)
         asked = [NO_REPLY._replace(utterance=Utterance("bot", text=q.text)) for q in bot.questions]
         self.wordings = WORDINGS.get(language_of(asked), WORDINGS["en"])
         day_first = bot.day_first if isinstance(bot, Words) else None
@@ -105,7 +105,7 @@ class Bench:
                 self.context.ontology, Dialogue(str(number), [], population=EXPERIMENT)
             )
             script = replace(script, calls=min(_LONGEST, self.calls // len(scripts)))
-            users[number] = ScriptUser(state, script, self.bot, self.wordings, self.never)
+            users[number] = ScriptUser(state, script, self.bot, self.wordings, self.forbids)
         hold(self.connection, _Users(users), users, self.journal)
         held = [Transcript.of(self.journal.finished[number], self.bot) for number in users]
         self.calls -= sum(calls_in(each.dialogue) for each in held)
@@ -122,7 +122,7 @@ class Bench:
         pools: dict[str, list[Value]] = {}
         for name in [*needs, *(name for name in domain.slots if name not in configured)]:
             pool = [v for v in domain.values(name)[:200] if v != DONTCARE and RANGE not in str(v)]
-            pool = [value for value in pool if not is_forbidden(str(value), self.never)]
+            pool = [value for value in pool if not self.forbids(value)]
             if pool:
                 pools[name] = rng.sample(pool, len(pool)) if name in configured else pool
         truths = [

@@ -29,7 +29,6 @@ from walla.experiments.judging import symptoms
 from walla.experiments.questions import interface_for
 from walla.experiments.symptom import Symptom
 from walla.experiments.transcripts import Transcript
-from walla.experiments.wordings import is_forbidden
 from walla.store.journal import Journal
 
 _MOST_BRANCHES = 4  # Ways through a task besides the first, each with questions of its own.
@@ -152,9 +151,7 @@ class _Runner:
     def _is_new(self, base: Baseline, trial: _Trial) -> bool:
         """Whether it may be tried, and has not been on another way through the bot."""
         change = trial.change
-        if is_forbidden(
-            f"{change.say or ''} {' '.join(map(str, change.values.values()))}", self.bench.never
-        ):
+        if any(map(self.bench.forbids, (change.say or "", *change.values.values()))):
             return False
         if change.alongside and not self.bench.can_interleave:
             reason = "another_user, since bot.concurrency is 1."

@@ -5,7 +5,7 @@ stored dialogue can be judged without the user.
 """
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -14,7 +14,7 @@ from walla.dialogue.acts import Act
 from walla.dialogue.transcript import Utterance
 from walla.experiments.changes import Change, Saying, Values
 from walla.experiments.questions import Interface, Question, Seen, choose
-from walla.experiments.wordings import Wordings, is_forbidden
+from walla.experiments.wordings import Wordings
 from walla.state.dialogue_state import DialogueState
 
 NOTE = "experiment"
@@ -49,10 +49,10 @@ class Script:
 class ScriptUser:
     def __init__(
         self, state: DialogueState, script: Script, bot: Interface, wordings: Wordings,
-        never: list[str],
+        forbids: Callable[[object], bool],
     ) -> None:  # fmt: skip
         self.state, self.script, self.bot = state, script, bot
-        self.wordings, self.never = wordings, never
+        self.wordings, self.forbids = wordings, forbids
         self._turns, self._next, self._task_number = self._dialogue(), Utterance("user"), 0
 
     def stays(self) -> bool:
@@ -63,7 +63,7 @@ class ScriptUser:
         self._next = turn
         titles = [o.title for o in self._seen().parts.options if o.sent == turn.text]
         values = [str(act.value) for act in turn.acts if act.value is not None]
-        return not is_forbidden(" ".join([turn.text or "", *titles, *values]), self.never)
+        return not any(map(self.forbids, (turn.text or "", *titles, *values)))
 
     def speak(self) -> Utterance:
         self.state.add(self._next)

@@ -1,9 +1,6 @@
 """What ordinary users type, in each language that experiments are held in."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
-
-from walla.dialogue.kinds import fold
 
 NONSENSE = "blorp"  # In lower case, so that no bot picks it out of a turn as a name.
 
@@ -62,7 +59,3 @@ WORDINGS = {
          "Oktober", "November", "Dezember"),
     ),
 }  # fmt: skip
-
-
-def is_forbidden(text: str, never: Iterable[str]) -> bool:
-    return any(fold(phrase) in fold(text) for phrase in never)
