@@ -10,8 +10,9 @@ import numpy as np
 from walla.config.project import Project
 from walla.dialogue.acts import DONTCARE, Act, Scalar
 from walla.language.alignment import count_errors, keywords, words
+from walla.language.bot_map import BotMap
 from walla.language.listener import Listener
-from walla.language.suggestions import suggest_phrases
+from walla.language.suggestions import ending_phrase, suggest_phrases
 from walla.store.batch import Batch
 from walla.store.store import Store
 
@@ -31,6 +32,7 @@ class Phrase(msgspec.Struct):
     text: str  # With {slot} for each value, and {} for any other number or code.
     turns: int
     acts: str  # Walla's best reading, which may be empty.
+    ends_task: bool = False  # Probing found that it does. It is `done` only if the task went well.
 
     @property
     def line(self) -> str:
@@ -97,17 +99,27 @@ def not_understood(store: Store) -> list[Phrase]:
     if _level(store) == "acts":
         return []
     counts, readings, listener = Counter[str](), dict[str, str](), None
+    endings, ending_phrases = _unjudged_endings(store), set[str | None]()
     for part in store.parts():
         for (text, acts), count in _unsure_replies(store, part).items():
             listener = listener or _listener(store)
-            for phrase, reading in suggest_phrases(text, acts, listener).items():
+            ending_phrases.add(ending := ending_phrase(text, endings, listener))
+            lines = {ending: "done"} if ending else suggest_phrases(text, acts, listener)
+            for phrase, reading in lines.items():
                 counts[phrase] += count
                 readings.setdefault(phrase, reading)
         if len(counts) > MOST_KEPT:
             counts = Counter(dict(counts.most_common(MOST_KEPT // 2)))
             readings = {phrase: readings[phrase] for phrase in counts}
     commonest = sorted(counts, key=lambda phrase: (-counts[phrase], phrase))
-    return [Phrase(phrase, counts[phrase], readings[phrase]) for phrase in commonest]
+    return [Phrase(text, counts[text], readings[text], text in ending_phrases) for text in commonest]
+
+
+def _unjudged_endings(store: Store) -> list[str]:
+    """The sentences with which the bot ends a task, where nothing tells how it went."""
+    bot_map = msgspec.convert(store.manifest.about.get("map"), BotMap | None)
+    templates = bot_map.templates.values() if bot_map else ()
+    return [template.text for template in templates if template.role == "end"]
 
 
 def _level(store: Store) -> str | None:

@@ -195,6 +195,15 @@ class MappedBot:
         acts += [act for act in claimed if act.slot and act.slot not in stated and worded.sure]
         rest = [act for act in worded.acts if act.name == "bye"]
         sure = bool(claimed) or None not in reply.roles
+        # "Booked to Paris" is the same in every probe, whichever city was asked for.
+        unlisted = [
+            act
+            for act in claimed
+            if not worded.sure and act.slot in told.keys() - stated.keys()
+            if act.slot in self.domain.slots and self.domain.compared_as[act.slot] == "choice"
+            if act.value not in (told[act.slot], *self.domain.values(act.slot))
+        ]
+        acts, sure = acts + unlisted, sure and not unlisted
         return Reading((*(acts or [Act("done")]), *rest), float(sure))
 
     def _rejection(self, position: Position, reply: _Recognised) -> tuple[Act, ...]:

@@ -40,6 +40,15 @@ def suggest_phrases(text: str, acts: Sequence[Act], listener: Listener) -> dict[
     return phrases
 
 
+def ending_phrase(text: str, endings: Sequence[str], listener: Listener) -> str | None:
+    """The phrase for a reply that ends a task. `endings` are the map's sentences that do."""
+    for ending in sorted(endings, key=len, reverse=True):
+        phrase = _without_figures(ending)
+        if KnownPhrases([(phrase, [])], listener.domain).take(text)[0] is not None:
+            return phrase
+    return None
+
+
 def _unclear_parts(
     text: str, acts: Sequence[Act], listener: Listener, context: Context
 ) -> dict[str, Sequence[Act]]:
@@ -67,4 +76,8 @@ def _with_placeholders(text: str, listener: Listener, context: Context) -> str:
     for span in reversed(values):
         name = span.label if span.confidence == 1 else ""
         text = f"{text[: span.start]}{{{name}}}{text[span.end :]}"
+    return _without_figures(text)
+
+
+def _without_figures(text: str) -> str:
     return _NEIGHBOURS.sub("{}", _VARYING.sub(lambda found: found["kept"] or "{}", text))

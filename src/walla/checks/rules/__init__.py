@@ -17,5 +17,5 @@ RULES: tuple[Callable[[Any], Verdict], ...] = (
     endings.unexplained_result, endings.crash, endings.hang, endings.forbidden_commit,
     endings.impossible_commit, backend.nothing_saved, backend.saved_twice, backend.saved_otherwise,
     backend.announced_otherwise, backend.saved_after_refusing, backend.saved_after_withdrawal,
-    backend.back_end_fault, backend.misresolved,
+    backend.back_end_fault, backend.misresolved, backend.saved_ungiven,
 )  # fmt: skip

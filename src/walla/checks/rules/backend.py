@@ -35,6 +35,10 @@ def saved_otherwise(dialogue: Dialogue) -> str | None:
     return None
 
 
+def saved_ungiven(dialogue: Dialogue) -> str | None:
+    return next(iter(dialogue.notes.get("saved_ungiven", ())), None)
+
+
 def announced_otherwise(dialogue: Dialogue) -> str | None:
     """What the user said or was heard to say does not matter: the bot contradicts itself."""
     slots = dialogue.notes.get("announced_otherwise")
