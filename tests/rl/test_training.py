@@ -111,7 +111,7 @@ def test_a_policy_for_another_domain_or_a_damaged_one_is_refused(trained, domain
 
 def test_an_interrupted_training_keeps_its_best_policy():
     def reward(step):
-        if len(step.going) > 1000 and next(calls) > 40:  # Only training has so many at once.
+        if len(step.going) > 500 and next(calls) > 40:  # Only training has so many at once.
             raise KeyboardInterrupt
         return 20 * step.ended("success") - step.going
 
@@ -170,7 +170,7 @@ def test_the_command_shows_a_policy(trained, cli):
 @pytest.mark.slow
 def test_the_command_trains_a_policy_that_beats_the_best_hand_written_one(cli):
     Path("walla.toml").write_text(TOML)
-    done = cli("policy", "train", "--out", "policy", "--steps", 1_000_000, "--json")
+    done = cli("policy", "train", "--out", "policy", "--json")
     assert json.loads(done.stdout)["margins"]["hand-written"]["interval"][0] > 0
 
 

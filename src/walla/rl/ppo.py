@@ -27,7 +27,7 @@ try:
 except ImportError as error:
     raise WallaError(f"Training a policy needs {error.name}. {how_to_install('rl')}") from error
 
-DIALOGUES, TURNS = 1024, 16  # Under way at once, and the turns of each between two updates.
+DIALOGUES, TURNS = 512, 16  # Under way at once, and the turns of each between two updates.
 HIDDEN = [64, 64]
 RATE, ENTROPY = 7e-3, 0.015  # Both fall to nothing as the budget is spent.
 _IMITATION_STEPS, _IMITATION_BATCH = 300, 512
@@ -98,7 +98,7 @@ class Learner:
         with _one_thread():
             self.model = MaskablePPO(
                 "MlpPolicy", mixture, learning_rate=lambda _: RATE * self.budget_left,
-                n_steps=TURNS, batch_size=mixture.num_envs * TURNS // 8, n_epochs=2,
+                n_steps=TURNS, batch_size=mixture.num_envs * TURNS // 8, n_epochs=3,
                 gamma=1.0, gae_lambda=0.8,
                 policy_kwargs={"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU},
                 seed=seed % (1 << 32), device="cpu",

@@ -16,7 +16,7 @@ from walla.rl.strategies import Strategy
 from walla.rl.strategy_search import best_strategy
 
 POINTS = 20  # On a learning curve, at most.
-CHOOSING = 6000  # Dialogues on which policies, or strategies, are chosen among.
+CHOOSING, SEARCHING = 2000, 6000  # Dialogues to choose among policies, and among strategies.
 
 
 class Point(msgspec.Struct):
@@ -72,4 +72,4 @@ def checkpoints(
 
 def tuned_strategy(contexts: Sequence[RunContext], reward: str | Reward, seed: int) -> Strategy:
     """The hand-written strategy that earns most with the users on which policies are chosen."""
-    return best_strategy(contexts, CHOOSING, choosing_seed(seed), reward)
+    return best_strategy(contexts, SEARCHING, choosing_seed(seed), reward)

@@ -24,7 +24,7 @@ def train(
     test: Annotated[list[str] | None, typer.Option(help="Other users for the final test.")] = None,
     reward: Reward = "success",
     start: Annotated[Path | None, typer.Option(help="A saved policy to imitate first.")] = None,
-    steps: Steps = 3_000_000,
+    steps: Steps = 1_000_000,
     minutes: Annotated[float, typer.Option(help="Stop learning by then.")] = 5.0,
     compare: Annotated[bool, typer.Option(help="End with the comparison and the rules.")] = True,
     seed: Seed = 0,

@@ -24,7 +24,7 @@ from walla.workflows.policies.blocks import review_blocks, training_blocks
 from walla.workflows.policies.results import PolicyReview, PolicyTraining
 
 BUILT_IN = "1997"  # Names the users who need no model's file.
-STEPS, MINUTES, DIALOGUES = 3_000_000, 5.0, 20_000
+STEPS, MINUTES, DIALOGUES = 1_000_000, 5.0, 20_000
 MOST_DIALOGUES = 1_000_000
 
 
