@@ -118,8 +118,7 @@ class MappedBot:
         self, reply: _Recognised, before: MappedPrompt | None, context: Context
     ) -> bool:
         """Whether a reply may tell of a failure, although the probes went on from it."""
-        agreed = context.move is not None and "affirm" in context.move.names
-        if not self.has_ending or (agreed and before and before.kind == "confirmation"):
+        if not self.has_ending or _agreed(before, context):
             return True
         asks = reply.parts.options or any("?" in each for each in reply.parts.sentences)
         return not asks and (reply.prompt is None or reply.prompt.kind in ("other", "unknown"))
@@ -298,6 +297,12 @@ class MappedBot:
             if template.slots and _fits(known, key):
                 return known
         return key
+
+
+def _agreed(asked: MappedPrompt | None, context: Context) -> bool:
+    """Whether the user has just said yes to a confirmation."""
+    said_yes = context.move is not None and "affirm" in context.move.names
+    return said_yes and asked is not None and asked.kind == "confirmation"
 
 
 def _moves_on(worded: Reading, before: MappedPrompt | None) -> bool:

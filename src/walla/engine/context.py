@@ -13,12 +13,15 @@ from walla.checks.checker import Checker
 from walla.checks.judge import Judge
 from walla.config.project import Project
 from walla.config.secrets import Secrets
+from walla.dialogue.goals import Goal
 from walla.dialogue.transcript import Utterance
 from walla.state.ontology import Ontology
 from walla.state.tools import Tools
 from walla.users.crowd import Crowd
 from walla.users.simulator import UserSimulator
 from walla.users.user import SimulatedUser
+
+_STAND_INS = 20  # Goals that are drawn in search of one that the bot should carry out.
 
 
 class RunContext:
@@ -83,6 +86,12 @@ class RunContext:
     @cached_property
     def checker(self) -> Checker:
         return Checker.for_run(self.project, self.ontology)
+
+    @cached_property
+    def stand_in_goal(self) -> Goal:
+        """For probes and experiments, whose hooks and requests may need a user's facts."""
+        goals = [self.crowd.user(0, number).state.goals[0] for number in range(_STAND_INS)]
+        return next((goal for goal in goals if goal.expect in (None, "done", "offer")), goals[0])
 
     def connect(self, status: WorkerStatus) -> tuple[BotClient, Hooks]:
         if self.policy:

@@ -31,7 +31,14 @@ _FORMS_OF_EXAMPLES = 6
 _VALUES_COMPARED = 40  # Of a slot's values, with a prompt's words and options.
 
 _OPENERS = {
-    "en": ("hi", "I want to make a booking", "I want to book a table", "I want to order", "start"),
+    "en": (
+        "hi",
+        "I want to make a booking",
+        "I want to book a table",
+        "I want to order",
+        "start",
+        "/start",
+    ),
     "es": ("hola", "quiero reservar", "quiero una cita", "quiero hacer un pedido"),
     "de": ("hallo", "ich möchte buchen", "ich möchte einen Termin", "ich möchte bestellen"),
 }
@@ -42,6 +49,7 @@ _COMMON_WORDS = {
     "en": {"the", "you", "your", "what", "to", "is", "please", "i", "for", "which", "like", "how"},
 }
 _QUOTED = re.compile(r"[`\"“„«'‘*_]+([^\W\d][\w ]{1,24})[`\"”“»'’*_]|\b([A-Z]{3,12})\b")
+_SLASH_COMMAND = re.compile(r"(?<![^\s(*`\"'])/[a-z]\w{1,30}")
 _CHOICE_BREAK = re.compile(r"[,:;/()\[\]?¿.]|\b(?:or|and|o|u|y|oder|und)\b")
 _LIST = re.compile(
     r",[^,]{1,30},|\S (?:or|o|oder) \S|, [^,]{1,40} (?:and|y|und) |\w ?[/|] ?\w+ ?[/|]"
@@ -123,6 +131,11 @@ def may_ask_yes_or_no(reply: SeenReply) -> bool:
         return True
     open_ended = reply.parts.options or _WH_QUESTION.match(reply.question)
     return reply.reads_as("confirm") and not reply.requested and not open_ended
+
+
+def may_check_each_value(reply: SeenReply) -> bool:
+    """Whether it may be a question that a bot asks after several answers, as "Is that right?"."""
+    return may_ask_yes_or_no(reply) or (len(reply.parts.options) == 2 and reply.reads_as("confirm"))
 
 
 def lists_choices(reply: SeenReply) -> bool:
@@ -252,7 +265,8 @@ class Answers:
     def commands(self, reply: SeenReply) -> list[Answer]:
         """The words that a prompt quotes, as in 'Type "next" to go on'."""
         text = " ".join(reply.parts.sentences[-3:])
-        return self._words(quoted or loud for quoted, loud in _QUOTED.findall(text))[:6]
+        quoted = (quoted or loud for quoted, loud in _QUOTED.findall(text))
+        return self._words([*_SLASH_COMMAND.findall(text), *quoted])[:6]
 
     def phrases(self, reply: SeenReply) -> list[Answer]:
         """What a prompt seems to list, as in "Small or large?" or "Press 1 or 2"."""

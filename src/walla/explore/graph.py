@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from walla.dialogue.transcript import Dialogue
-from walla.explore.answers import Answer, asks_yes_or_no
+from walla.explore.answers import Answer, asks_yes_or_no, may_check_each_value
 from walla.explore.replies import NO_REPLY, SILENT, START, Prompt, ReplyNamer, SeenReply
 
 END: Prompt = ("", "end")  # Where a step leads that ends a task.
@@ -52,7 +52,7 @@ class Walk:
             starts_again = step.reply.parts.options == first_menu and len(seen) > 2
             if step.moved and (step.reply.prompt in seen or starts_again):
                 return self.steps[: place + 1], True
-            if step.moved and not asks_yes_or_no(step.reply):
+            if step.moved and not may_check_each_value(step.reply):
                 seen.add(step.reply.prompt)
         return self.steps, False
 
@@ -104,7 +104,7 @@ class Graph:
         if (start, origin) not in self._reach:
             found, waiting = set[Prompt](), [start]
             back = {origin} | self.earlier[origin]
-            if origin in self.examples and asks_yes_or_no(self.examples[origin]):
+            if origin in self.examples and may_check_each_value(self.examples[origin]):
                 back -= self._first_met_after(origin) | {origin}
             while waiting:
                 if (prompt := waiting.pop()) not in found and prompt not in back:

@@ -100,6 +100,7 @@ class _Mapping:
                 return known.bot_map(spent), probes
             dialogue = Dialogue(str(len(probes)), [], notes={"testing": testing})
             state = DialogueState(context.ontology, dialogue)
+            state.goals = [context.stand_in_goal]
             most = min(left, _FIRST_PROBE_CALLS) if len(probes) < 2 else left
             prober = Prober(state, Planner(known, medium.speaker), most, testing)
             hold(bot, _OneProbe(prober), [len(probes)], journal)

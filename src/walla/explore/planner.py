@@ -61,6 +61,11 @@ class Planner:
         )
         ordered: Iterable[Answer | None] = [
             *(yes[:1] if polar else []),
+            *(
+                a
+                for a in answers.commands(reply)
+                if a.text.startswith("/") and not (given or before)
+            ),
             *list(filter(None, repeated))[:1],
             *(answer for slot in likely for answer in forms[slot][:3]),
             *answers.options(reply),

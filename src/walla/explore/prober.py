@@ -6,7 +6,7 @@ import msgspec
 
 from walla.dialogue.acts import Value
 from walla.dialogue.transcript import Utterance
-from walla.explore.answers import Answer, asks_yes_or_no, language_of
+from walla.explore.answers import Answer, language_of, may_check_each_value
 from walla.explore.planner import Planner
 from walla.explore.replies import NO_REPLY, Prompt, SeenReply
 from walla.state.dialogue_state import DialogueState
@@ -63,7 +63,9 @@ class Prober:
                 self.given[known.slots.get(self.asked.prompt, answer.name)] = answer.value
         returned = any(reply.prompt == each.prompt for each in self._passed)
         self.asked, self._refusals = reply, 0
-        return len(self._passed) < _MOST_MOVES and not (returned and not asks_yes_or_no(reply))
+        return len(self._passed) < _MOST_MOVES and not (
+            returned and not may_check_each_value(reply)
+        )
 
     def _choose(self) -> Answer | None:
         planner, prompt = self.planner, self.asked.prompt

@@ -83,6 +83,8 @@ def is_yes_or_no(graph: Graph, prompt: Prompt) -> bool:
     reply, kinds = graph.examples[prompt], {step.answer.kind for step in graph.moves(prompt)}
     if "yes" not in kinds or prompt == START:
         return False
+    if _is_said_back(graph, prompt):  # "Do you have a message?" may take the message itself.
+        return False
     if may_ask_yes_or_no(reply):
         return True
     refused = {answer.kind for answer in graph.tried(prompt)} - kinds

@@ -84,8 +84,6 @@ def _template(domain: Domain, instances: list[_Instance]) -> Template:
     """Of the templates that single instances suggest, the one that explains the most of them."""
     distinct = list({instance.sentence: instance for instance in instances}.values())
     plain = Template(distinct[0].sentence)
-    if len(distinct) == 1:
-        return plain
     if echo := _echo(domain, distinct):
         return echo
     best, most = plain, 0.0
@@ -124,9 +122,11 @@ def _suggested(domain: Domain, instance: _Instance, others: list[_Instance]) -> 
                 break
             start = span[1]
     varying = {slot for slot in spans.values() if _varies_with(domain, slot, instance, others)}
-    # In a list of several values, a name that every probe happened to give is said back too.
-    names = {slot for slot in spans.values() if domain.compared_as[slot] in ("choice", "text")}
-    names = {slot for slot in names if len(varying) > 1 and _is_in_all(domain, slot, others)}
+    # In a list of several values, one that every probe happened to give is said back too. A plain
+    # number or a yes may stand there by chance.
+    names = {s for s in spans.values() if domain.compared_as[s] not in ("number", "truth")}
+    names = {slot for slot in names if _is_in_all(domain, slot, others)}
+    names = names if len(varying) > 1 or len(names) > 2 else set()
     spans = {span: slot for span, slot in spans.items() if slot in varying | names}
     text, at = "", 0
     for (start, stop), slot in sorted(spans.items()):

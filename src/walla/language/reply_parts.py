@@ -23,8 +23,10 @@ _SENTENCE_END = re.compile(
     re.IGNORECASE,
 )
 _MENU_NUMBER = re.compile(
-    r"(?<!\S)[(\[*]*(\d{1,2}|[a-h])(?:[.)\]:]| [-–=]|\ufe0f\u20e3)\**[ \t]+", re.I
+    r"(?<!\S)[(\[*]*(\d{1,2}|[a-h])\**(?:[.)\]:]| [-–=]|\ufe0f\u20e3)\**[ \t]+", re.I
 )
+_LABELLED = re.compile(r"[^:\d]{2,25}:\** ")
+_ASKS_TO_AGREE = re.compile(r"(?i)\b(?:yes|ja|sí|confirm\w*|correct\w*|right|richtig|change)\b")
 _BETWEEN_VALUES = frozenset(("and", "y", "und", "de", "of", "a", "p", "m", "am", "pm"))
 _VARYING = frozenset(("yes", "no", "si", "ja", "nein", "true", "false", "today", "tomorrow"))
 
@@ -68,6 +70,8 @@ def _without_menu(text: str) -> tuple[str, list[Option]]:
         title, _, after = text[mark.end() : end].partition("\n")
         options.append(Option(re.sub(r"(?:[\s,;.?*]|\b(?:or|o|oder)\b)+$", "", title), mark[1]))
         rest.append(after)
+    if _ASKS_TO_AGREE.search(rest[-1]) and all(_LABELLED.match(each.title) for each in options):
+        return text, []  # A summary whose lines are numbered, so that a user can change one.
     return "\n".join(rest), options
 
 
