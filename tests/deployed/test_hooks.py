@@ -149,7 +149,7 @@ def test_an_interruption_tears_down_and_keeps_what_was_finished():
 
     with serving(Agency(mischief).handle) as url:
         hooks = "".join(f'{name} = "{reference}"\n' for name, reference in AROUND.items())
-        slots = '[slots.city]\nvalues = ["Oslo"]'
+        slots = '[slots.city]\nvalues = ["Oslo"]\n[diagnosis]\nbudget = 0'
         Path("walla.toml").write_text(f'[bot]\nurl = "{url}"\n[hooks]\n{hooks}{slots}')
         with subprocess.Popen([sys.executable, "-m", "walla", "run", "--out", "run"]) as command:
             assert stuck.wait(120)

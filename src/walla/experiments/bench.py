@@ -104,6 +104,7 @@ class Bench:
             state = DialogueState(
                 self.context.ontology, Dialogue(str(number), [], population=EXPERIMENT)
             )
+            state.goals = [self.context.stand_in_goal]
             script = replace(script, calls=min(_LONGEST, self.calls // len(scripts)))
             users[number] = ScriptUser(state, script, self.bot, self.wordings, self.forbids)
         hold(self.connection, _Users(users), users, self.journal)

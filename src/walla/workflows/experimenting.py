@@ -90,7 +90,7 @@ class Preliminaries:
 
 def probe_and_experiment(supervisor: Supervisor, seed: int, cap: int | None) -> Preliminaries:
     project = supervisor.context.project
-    spare = None if cap is None else max(cap - _FOR_THE_CROWD, 0)
+    spare = _spare_calls(project, cap)
     held = Preliminaries(prepare_map(supervisor, seed, spare and int(_PROBING_SHARE * spare)))
     held.probe_commits = (project.bot_map or {}).get("commits", 0) if held.probes else 0
     return _with_experiments(held, supervisor, seed, spare)
@@ -102,8 +102,15 @@ def resume_experiments(supervisor: Supervisor, run: Store, cap: int | None) -> P
     supervisor.context.use_map(about.get("map"))
     if run.manifest.kind != "run" or "spent" in about:
         return Preliminaries()
-    spare = None if cap is None else max(cap - _FOR_THE_CROWD, 0)
+    spare = _spare_calls(supervisor.context.project, cap)
     return _with_experiments(Preliminaries(), supervisor, about["seed"], spare)
+
+
+def _spare_calls(project: Project, cap: int | None) -> int | None:
+    """`bot.max_requests` may be only just enough for the crowd, so a team must grant any more."""
+    if project.config.bot.max_requests is not None and project.config.diagnosis.budget is None:
+        return 0
+    return None if cap is None else max(cap - _FOR_THE_CROWD, 0)
 
 
 def _with_experiments(
