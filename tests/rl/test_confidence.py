@@ -10,7 +10,8 @@ from form_bots import FormBot, config
 from sklearn.metrics import roc_auc_score
 
 import walla
-from walla import Act, WallaError
+from walla import Act, Utterance, WallaError
+from walla.analysis.diagnosis.findings import example_of
 from walla.channels.confidence import arrival
 from walla.channels.error_fitting import fit_channel
 from walla.engine.context import RunContext
@@ -199,3 +200,8 @@ def test_a_wrong_offer_costs_what_real_callers_took_off_their_ratings(dstc2):
         ratings += map(scale.index, call.notes["questionnaire"].values())
     _, turn, offer, _ = np.linalg.lstsq(np.array(calls, float), ratings)[0]
     assert offer / turn == pytest.approx(WRONG_OFFER, abs=0.05)
+
+
+def test_a_kept_example_keeps_the_confidence_that_the_bot_acted_on():
+    turn = Utterance("user", [Act("affirm")], notes={"confidence": 0.25})
+    assert example_of([turn])[0].utterance().confidence == 0.25

@@ -90,6 +90,10 @@ class MappedBot:
         same_menu = bool(reply.parts.options) and reply.parts.options == position.parts.options
         if stays and prompt is not before and not same_menu and _moves_on(worded, before):
             stays, prompt = False, None
+        if stays and prompt is not before and not self.has_ending and _agreed(before, context):
+            # A bot that keeps its state after the last yes only seems to have rejected that yes.
+            clear = setback or not names.isdisjoint(("done", "reprompt"))
+            return worded if clear else worded.doubted()
         if stays and before is not None:
             position.rejections += bool(context.move and context.move.goes_on)
             position.parts = reply.parts if reply.parts.options else position.parts
@@ -97,7 +101,8 @@ class MappedBot:
             position.prompt, position.parts, position.rejections = prompt, reply.parts, 0
         usual = reply.roles <= {"usual"} and not self.domain.entities
         usual = usual and not self._may_be_outcome(reply, before, context)
-        if stays and "not_understood" in reply.roles and None not in reply.roles:
+        lacks_value = any(act.name == "no_match" and act.slot for act in worded.acts)
+        if stays and "not_understood" in reply.roles and not (None in reply.roles or lacks_value):
             # It says the same to nonsense, so this is no failure, however it is worded.
             usual = usual or "error" in names or not self.domain.entities
         if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):

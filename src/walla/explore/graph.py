@@ -106,6 +106,7 @@ class Graph:
             back = {origin} | self.earlier[origin]
             if origin in self.examples and may_check_each_value(self.examples[origin]):
                 back -= self._first_met_after(origin) | {origin}
+            back |= self._same_menus(self.earlier[origin])
             while waiting:
                 if (prompt := waiting.pop()) not in found and prompt not in back:
                     found.add(prompt)
@@ -122,6 +123,16 @@ class Graph:
     def depth(self, prompt: Prompt) -> int:
         """Greater for prompts that come later."""
         return len(self.earlier[prompt] - self._first_met_after(prompt))
+
+    def _same_menus(self, prompts: set[Prompt]) -> set[Prompt]:
+        """Those that show the menu of one of these prompts again, under another question."""
+        shown = (self.examples[prompt] for prompt in prompts if prompt in self.examples)
+        menus = {reply.parts.options for reply in shown if len(reply.parts.options) > 2}
+        return {
+            prompt
+            for prompt, reply in self.examples.items()
+            if reply.parts.options in menus and reply.reads_as("greet")
+        }
 
     def _first_met_after(self, prompt: Prompt) -> set[Prompt]:
         return {other for other in self.earlier[prompt] if prompt in self.earlier[other]}
@@ -179,6 +190,9 @@ def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
     if kind == "nonsense" and step.reply.reads_as("reprompt") and not step.reply.requested:
         return step.reply.utterance.sure
     asked, reply = step.asked, step.reply
+    only_after_yes = all(answer.kind in ("yes", "sentence") for answer in arrivals)
+    if kind == "yes" and only_after_yes and asked.reads_as("confirm") and reply.reads_as("bye"):
+        return False  # It ends the task, though the bot would take the same answers again.
     if asked.prompt != START and _asks_again_for_text(own, before, after):
         return True
     asks_for_another = any(reply.requested) and reply.requested != asked.requested

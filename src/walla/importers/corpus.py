@@ -1,10 +1,9 @@
 """Logs into a corpus."""
 
-import gc
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +15,7 @@ from walla.config.project import Configuration, load_project
 from walla.dialogue.domain import Domain
 from walla.dialogue.transcript import Dialogue
 from walla.errors import WallaError
+from walla.garbage import seldom_collecting
 from walla.importers.inferred_domain import InferredDomain
 from walla.importers.labels import Coverage, Labeller, is_pending
 from walla.importers.reading import Reading, Skipped
@@ -70,7 +70,7 @@ def import_corpus(
             project.config.slots or project.config.tasks
         )
         reading.config, reading.domain = project.config, None if only_checks else project.domain
-    with _seldom_collecting(), ExitStack() as stack:
+    with seldom_collecting(), ExitStack() as stack:
         found = recognise(paths, reading, stack)
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".walla", dir=target.parent)))
@@ -149,17 +149,6 @@ class _Writer:
                         labeller.label(dialogue)
                         show(done)
                 write_part(self.path, Batch.of(part, first))
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A part is 200,000 containers with no cycle. Searching them takes a third of the time."""
-    before = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
 
 
 def _parts(dialogues: Iterable[Dialogue]) -> Iterator[list[Dialogue]]:

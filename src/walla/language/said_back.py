@@ -28,7 +28,7 @@ def find_value(
 ) -> Span | None:  # fmt: skip
     """Where the value first stands in the sentence, from `start` on."""
     kind = domain.compared_as.get(slot, "choice")
-    if len(digits := str(value)) > 2 and digits.isdecimal():  # Voice bots read "4 4 1 0" back.
+    if len(digits := str(value)) > 1 and digits.isdecimal():  # Voice bots read "4 4 1 0" back.
         spaced = re.compile(rf"(?<!\d )(?<!\d){' '.join(digits)}(?! ?\d)").search(sentence, start)
         if spaced:
             return spaced.span()

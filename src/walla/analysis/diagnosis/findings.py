@@ -48,12 +48,14 @@ class ExampleTurn(msgspec.Struct, omit_defaults=True):
     sure: bool = True  # False where the acts may not be all that the words meant.
     said: list[Act] | None = None  # This and `said_text` are set where words were misheard.
     said_text: str | None = None
+    confidence: float | None = None  # The recogniser's, which a bot may act on.
 
     def utterance(self) -> Utterance:
         """To play again: what the bot received."""
         return Utterance(
             self.speaker, self.acts, self.text, move=self.move, task=self.task,
             options=self.options, tool_calls=self.tool_calls,
+            notes={} if self.confidence is None else {"confidence": self.confidence},
         )  # fmt: skip
 
     def as_spoken(self) -> Utterance:
@@ -90,7 +92,7 @@ def example_of(turns: Iterable[Utterance]) -> list[ExampleTurn]:
             turn.speaker, turn.received.acts, turn.received.text, turn.move, turn.task,
             turn.options, _as_stored(turn.tool_calls), turn.sure,
             said=None if turn.heard is None or turn.text is None else turn.acts,
-            said_text=None if turn.heard_text is None else turn.text,
+            said_text=None if turn.heard_text is None else turn.text, confidence=turn.confidence,
         )
         for turn in turns
     ]  # fmt: skip

@@ -68,4 +68,5 @@ def _without_an_act(script: Script) -> Iterator[Script]:
 
 
 def _with_acts(turn: Utterance, acts: list[Act]) -> Utterance:
-    return Utterance("user", acts, move=turn.move, task=turn.task)
+    notes = {} if turn.confidence is None else {"confidence": turn.confidence}
+    return Utterance("user", acts, move=turn.move, task=turn.task, notes=notes)

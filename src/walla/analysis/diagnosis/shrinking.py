@@ -185,7 +185,8 @@ class Shrinker(Replayer):
         text = ways[way % len(ways)] if ways else None
         if isinstance(medium, TextMedium) and medium.mapped and _is_bare(acts, medium.mapped.map):
             text = turn.received.text
-        return Utterance("user", acts, text, move=turn.move, task=turn.task)
+        notes = {} if turn.confidence is None else {"confidence": turn.confidence}
+        return Utterance("user", acts, text, move=turn.move, task=turn.task, notes=notes)
 
     def _play(
         self, dialogues: Sequence[Dialogue], *, afresh: bool = False
