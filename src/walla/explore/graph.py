@@ -87,6 +87,16 @@ class Graph:
                 if step.reply.prompt != SILENT:
                     self.examples.setdefault(step.reply.prompt, step.reply)
         self.has_ending = any(step.ends for steps in self.steps.values() for step in steps)
+        # The prompts that show the first menu again, under another question.
+        lasts = [(walk, steps[-1]) for walk in self.walks if (steps := walk.until_return()[0])]
+        self._restarts = {
+            last.reply.prompt
+            for walk, last in lasts
+            if last.moved
+            and last.reply.parts.options
+            and last.reply.parts.options == walk.opening.parts.options
+            if walk.until_return()[1]
+        } - {walk.opening.prompt for walk in self.walks}
         self._reach: dict[tuple[Prompt, Prompt], set[Prompt]] = {}
 
     def moves(self, prompt: Prompt) -> list[Step]:
@@ -106,7 +116,7 @@ class Graph:
             back = {origin} | self.earlier[origin]
             if origin in self.examples and may_check_each_value(self.examples[origin]):
                 back -= self._first_met_after(origin) | {origin}
-            back |= self._same_menus(self.earlier[origin])
+            back |= self._restarts
             while waiting:
                 if (prompt := waiting.pop()) not in found and prompt not in back:
                     found.add(prompt)
@@ -123,16 +133,6 @@ class Graph:
     def depth(self, prompt: Prompt) -> int:
         """Greater for prompts that come later."""
         return len(self.earlier[prompt] - self._first_met_after(prompt))
-
-    def _same_menus(self, prompts: set[Prompt]) -> set[Prompt]:
-        """Those that show the menu of one of these prompts again, under another question."""
-        shown = (self.examples[prompt] for prompt in prompts if prompt in self.examples)
-        menus = {reply.parts.options for reply in shown if len(reply.parts.options) > 2}
-        return {
-            prompt
-            for prompt, reply in self.examples.items()
-            if reply.parts.options in menus and reply.reads_as("greet")
-        }
 
     def _first_met_after(self, prompt: Prompt) -> set[Prompt]:
         return {other for other in self.earlier[prompt] if prompt in self.earlier[other]}
