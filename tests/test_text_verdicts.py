@@ -81,7 +81,16 @@ def test_an_ending_that_tells_nothing_asks_for_one_line():
 
 
 def test_an_ending_that_names_a_place_that_no_slot_lists_is_no_success():
-    result = run(bakery("Your {cake} cake is ordered from Swindon."))
+    class Coach:
+        city = None
+
+        def respond(self, text):
+            if self.city and "yes" in text.lower():
+                return "Your seat is booked to Swindon. Goodbye."
+            self.city = next((city for city in VALUES["shop"] if city in text), None)
+            return f"To {self.city}, is that right?" if self.city else "Which city?"
+
+    result = run(Coach, slots={"city": {"values": VALUES["shop"]}})
     assert result.exit_code and not result.summary.success_rate
 
 

@@ -196,7 +196,9 @@ def test_appointments_that_run_out_are_no_bug(monkeypatch):
 
     with serving(application()) as url:
         monkeypatch.setenv("CLINIC", url)
-        never_reset = walla.load_project(CALENDAR, {"hooks": {"result": "diary:result"}})
+        # Probes would use the appointments up before the users come.
+        changes = {"hooks": {"result": "diary:result"}, "diagnosis": {"budget": 0}}
+        never_reset = walla.load_project(CALENDAR, changes)
         run = walla.run(never_reset, n=12, out="run")
     assert 15 < sum(len(dialogue.notes["saved"]) for dialogue in run.store) <= 25  # A week's.
     assert run.summary.success_rate < 0.7

@@ -273,7 +273,11 @@ def test_after_a_no_an_action_commits_only_if_it_says_so(after_no, commits, leve
 
 
 def test_a_task_may_itself_be_a_cancellation():
-    bot = Scripted(books("Your trip to {} has been cancelled."), confirms=True)
+    def finish(city, agreed):
+        cancels = books("Your trip to {} has been cancelled.")
+        return cancels(city, agreed) if agreed else [says("Nothing has been changed.")]
+
+    bot = Scripted(finish, confirms=True)
     assert tried(bot, TOOL, confirmations=["sure"]) == ({"success"}, set())
 
 
@@ -319,6 +323,7 @@ def test_a_bot_may_take_a_whole_message_as_free_text():
             }
         },
         "language": {"bot": {"Filed {title} under {city}.": "done"}},
+        "diagnosis": {"budget": 0},  # After probing, users would give the title alone.
     }
     with serving(handle) as url:
         run = walla.run(config(sections, url=url, protocol="rasa", tracker=False), n=12, out="run")

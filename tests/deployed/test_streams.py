@@ -105,7 +105,7 @@ def test_a_streamed_bot_has_the_same_dialogues_and_keeps_its_secrets(monkeypatch
     keys = {"request": {"message": "{text}", "session": "{reply.id}", "key": "${KEY}"}}
     with streaming(answer) as url, serving(whole) as other:
         streamed, plain = hold(config(url=url, **keys)), hold(config(url=other, **keys), out="b")
-    assert outcomes(streamed) == {"success"}
+    assert [(d.outcome, d.error) for d in streamed] == [("success", None)] * len(streamed)
     assert [said(d, "bot") for d in streamed] == [said(d, "bot") for d in plain]
     assert said(streamed[0], "bot")[0].endswith("🙂 ${KEY}")
     assert set(sessions) == {None, "s1"}

@@ -112,7 +112,9 @@ def not_understood(store: Store) -> list[Phrase]:
             counts = Counter(dict(counts.most_common(MOST_KEPT // 2)))
             readings = {phrase: readings[phrase] for phrase in counts}
     commonest = sorted(counts, key=lambda phrase: (-counts[phrase], phrase))
-    return [Phrase(text, counts[text], readings[text], text in ending_phrases) for text in commonest]
+    return [
+        Phrase(text, counts[text], readings[text], text in ending_phrases) for text in commonest
+    ]
 
 
 def _unjudged_endings(store: Store) -> list[str]:

@@ -61,5 +61,5 @@ class DeployedClient(BotClient):
 
     def _stop(self, reason: str) -> Stopped:
         stopped = Stopped(reason)
-        stopped.voided, self.failed = self.failed, []
+        stopped.voided = [*self.failed]  # They stay counted, so calls still under way stop too.
         return stopped

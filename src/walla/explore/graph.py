@@ -191,7 +191,7 @@ def _is_rejection(step: Step, before: list[Step], after: list[Step]) -> bool:
         return step.reply.utterance.sure
     asked, reply = step.asked, step.reply
     only_after_yes = all(answer.kind in ("yes", "sentence") for answer in arrivals)
-    if kind == "yes" and only_after_yes and asked.reads_as("confirm") and reply.reads_as("bye"):
+    if only_after_yes and asked.reads_as("confirm") and reply.reads_as("bye"):
         return False  # It ends the task, though the bot would take the same answers again.
     if asked.prompt != START and _asks_again_for_text(own, before, after):
         return True

@@ -30,6 +30,7 @@ _EMPTY = re.compile(
     r"|(?<!an )\b(undefined|NaN|Invalid Date)\b(?! behaviou?r)"
     r"|: \**(null|nan)\b"
 )
+_HIDDEN_SECRET = re.compile(r"\$\{[A-Z_][A-Z\d_]*\}")  # Walla itself puts these in a reply.
 _CODE_SAMPLE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
@@ -47,7 +48,7 @@ def _leaks_in(text: str) -> tuple[str, ...]:
     if found := _TRACE.search(text):
         return (found[0],)
     prose = _CODE_SAMPLE.sub("", text) if "`" in text else text
-    leaks = [found[0] for found in _PLACEHOLDER.finditer(prose)]
+    leaks = [found[0] for found in _PLACEHOLDER.finditer(_HIDDEN_SECRET.sub("", prose))]
     if any(word in prose for word in _EMPTY_WORDS):  # Far quicker than the pattern.
         leaks += [found[found.lastindex or 0] for found in _EMPTY.finditer(prose)]
     return tuple(leaks)
