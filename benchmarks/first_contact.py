@@ -2,7 +2,7 @@
 
     python benchmarks/first_contact.py [CONFIG...]
 
-By default it takes the bots in bots/development. Any Python text bot will do whose object lists
+By default it takes all the bots under bots/. Any Python text bot will do whose object lists
 what it committed in `saved`. Each stored dialogue is said again to a new bot, to read that list.
 """
 
@@ -17,7 +17,7 @@ from pathlib import Path
 import walla
 from walla.language.said_back import meanings
 
-OWN = sorted((Path(__file__).parent / "bots" / "development").glob("*.toml"))
+OWN = sorted((Path(__file__).parent / "bots").glob("*/*.toml"))
 
 
 def saved_by(project, dialogue):

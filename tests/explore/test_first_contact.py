@@ -88,3 +88,11 @@ def test_a_damaged_map_is_named():
     )
     with pytest.raises(walla.WallaError, match=r"map\.json: not a map"):
         walla.run(project, n=1)
+
+
+@pytest.mark.parametrize("name", ["crumb_telegram", "meterline", "sperrmuell_de", "suds_whatsapp"])
+def test_commands_lettered_menus_numbered_summaries_and_spelled_digits(name):
+    project = walla.load_project(BENCHMARKS / "bots" / "sound" / f"{name}.toml")
+    run = walla.run(project, n=3, jobs=1)
+    assert (run.exit_code, bugs(run)) == (0, [])
+    assert all(is_served(project, each) for each in run.store if each.population == "patient")
