@@ -1,4 +1,4 @@
-"""Whole runs on small text bots, with probing: each must get the right verdict for the right reason."""
+"""Whole runs on small text bots, with probing: the right verdict, for the right reason."""
 
 import re
 import tomllib
@@ -7,6 +7,7 @@ import pytest
 
 import walla
 from walla.dialogue.domain import Domain, Slot
+from walla.language.leaks import find_leaks
 from walla.state.ontology import Ontology
 
 VALUES = {"cake": ["lemon", "walnut", "ginger"], "shop": ["Leeds", "Bath", "Derby"]}
@@ -91,7 +92,8 @@ def test_an_ending_that_names_a_place_that_no_slot_lists_is_no_success():
             return f"To {self.city}, is that right?" if self.city else "Which city?"
 
     result = run(Coach, slots={"city": {"values": VALUES["shop"]}})
-    assert result.exit_code and not result.summary.success_rate
+    assert result.exit_code != 0
+    assert result.summary.success_rate == 0
 
 
 def test_to_propose_the_same_order_again_is_no_bug():
@@ -111,6 +113,10 @@ def test_leaked_code_is_a_bug(ending, leak):
     result = run(bakery(ending))
     assert result.exit_code == 1
     assert f"Shows {leak} in a reply" in [finding.title for finding in result.bugs]
+
+
+def test_a_secret_that_walla_hid_is_no_leak():
+    assert find_leaks("Booked with ${API_KEY} for ${city}.") == ("${city}",)
 
 
 def test_words_that_only_look_like_code_are_no_leak():
@@ -142,7 +148,8 @@ GUESTS = BAKERY | {"slots": {"name": {"kind": "text", "values": ["Ida Lund", "Zo
 
 def test_a_whole_sentence_taken_for_a_name_is_advice_and_users_adapt():
     result = run(Guestbook, GUESTS)
-    assert result.exit_code == 0 and result.summary.success_rate > 0.9
+    assert result.exit_code == 0
+    assert result.summary.success_rate > 0.9
     assert [f for f in result.findings if f.title.startswith('Takes all of "My name is ')]
 
 

@@ -231,10 +231,10 @@ class PromptFinder:
             or (apart and (is_first or is_menu))
         ):
             return {}
-        if len(tasks) == 1 and all(step.answer.kind == "value" for step in moves):
+        only_values = all(step.answer.kind == "value" for step in moves)
+        if len(tasks) == 1 and only_values and (openers := self.answers.openers()):
             # A probe's value is not every user's, so they greet the bot and wait to be asked.
-            if openers := self.answers.openers():
-                return {f"task {name}": openers[0].words for name in starts}
+            return {f"task {name}": openers[0].words for name in starts}
         if len(tasks) == 1:
             starts = dict.fromkeys(starts, next((s for s in best if s in moves), moves[0]))
         return {f"task {name}": step.answer.words for name, step in starts.items()}
