@@ -81,6 +81,12 @@ def test_an_ending_that_tells_nothing_asks_for_one_line():
     assert (taught.exit_code, taught.summary.success_rate) == (0, 1)
 
 
+def test_an_ending_that_sounds_like_a_failure_is_never_offered_as_done():
+    result = run(bakery("Your {cake} cake has been cancelled. Goodbye."))
+    assert result.exit_code != 0
+    assert not [phrase for phrase in result.not_understood if "done" in phrase.acts]
+
+
 def test_an_ending_that_names_a_place_that_no_slot_lists_is_no_success():
     class Coach:
         city = None

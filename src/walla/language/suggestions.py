@@ -12,6 +12,7 @@ from walla.dialogue.kinds.dates import DATE
 from walla.language.context import Context
 from walla.language.known import KnownPhrases
 from walla.language.listener import Listener
+from walla.language.sentence_types import FAILURES
 
 _LONGEST = 500  # Characters of a reply, from its end, that are looked at.
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\d\.)\s+|(?<=\d\.) (?=[A-Z])|\n")
@@ -41,12 +42,23 @@ def suggest_phrases(text: str, acts: Sequence[Act], listener: Listener) -> dict[
 
 
 def ending_phrase(text: str, endings: Sequence[str], listener: Listener) -> str | None:
-    """The phrase for a reply that ends a task. `endings` are the map's sentences that do."""
+    """The phrase for a reply that ends a task. `endings` are the map's sentences that do.
+
+    None if any of the reply sounds like a failure, which must never be offered as `done`.
+    """
+    if endings and any(span.label in FAILURES for span in listener.spans(text, _after_a_yes())):
+        return None
     for ending in sorted(endings, key=len, reverse=True):
         phrase = _without_figures(ending)
         if KnownPhrases([(phrase, [])], listener.domain).take(text)[0] is not None:
             return phrase
     return None
+
+
+def _after_a_yes() -> Context:
+    context = Context()
+    context.user_said([Act("affirm")])
+    return context
 
 
 def _unclear_parts(
