@@ -31,6 +31,7 @@ class Position:
     parts: ReplyParts = _NO_PARTS  # Of the reply that asked it.
     rejections: int = 0  # Of answers to it.
     answered: Act | None = None  # The value last given for it, if that was in the form it takes.
+    outside: str | None = None  # The last answer, if it was to a question that no slot covers.
 
 
 class _Recognised(NamedTuple):
@@ -117,7 +118,10 @@ class MappedBot:
             return Reading((Act("no_match", slot, told), Act("request", slot)), 1.0)
         if stays and position.rejections and (rejection := self._rejection(position, reply)):
             return Reading(rejection, 1.0)
-        return Reading(self._question(position.prompt, reply, worded, context.told), 1.0)
+        acts = self._question(position.prompt, reply, worded, context.told)
+        if position.outside:  # The sentence that says a slot's value back may serve this one too.
+            acts = tuple(_without_value(act, position.outside, context.told) for act in acts)
+        return Reading(acts, 1.0)
 
     def _may_be_outcome(
         self, reply: _Recognised, before: MappedPrompt | None, context: Context
@@ -145,7 +149,7 @@ class MappedBot:
 
     def say(self, position: Position, acts: Sequence[Act]) -> str | None:
         """The words that the standing question needs for a turn. None if any wording will do."""
-        prompt, position.answered = position.prompt, None
+        prompt, position.answered, position.outside = position.prompt, None, None
         if len(acts) == 2 and Act("affirm") in acts and any(act.name == "select" for act in acts):
             acts = [Act("affirm")]  # To the one thing that the bot proposes.
         if len(acts) == 1 and acts[0].name == "task" and not (prompt and prompt.kind == "open"):
@@ -157,6 +161,7 @@ class MappedBot:
             prompt.takes in ("anything", "bare") or position.rejections or position.parts.options
         )
         if prompt.kind == "other" and act.name == "inform":
+            position.outside = str(act.value)
             titles = [option.title for option in position.parts.options]
             # The options may have changed since the probes, as free times do.
             is_gone = (
@@ -319,6 +324,11 @@ def _moves_on(worded: Reading, before: MappedPrompt | None) -> bool:
         or (act.name == "confirm" and act.slot and before.kind != "confirmation")
         for act in worded.acts
     )
+
+
+def _without_value(act: Act, answer: str, told: Mapping[str, Value]) -> Act:
+    is_echo = act.value != told.get(act.slot or "") and str(act.value).replace(" ", "") == answer
+    return Act(act.name) if is_echo else act
 
 
 def _fits(known: str, key: str) -> bool:

@@ -57,6 +57,10 @@ _LIST = re.compile(
 _WH_QUESTION = re.compile(
     r"(?i)\W*(?:what|which|when|where|who|how (?!about)|qué|cuál|cuándo|cuánt|dónde|wann|welche|wo)"
 )
+_WAY_OUT = re.compile(  # Such commands work alike at every prompt, so they tell none apart.
+    r"(?i)/?(?:cancel\w*|restart|start over|stop|quit|exit|back|help|salir|abbrechen|zurück)"
+)
+_KEY = re.compile(r"(?i)\b(?:press|pulse|drücken Sie(?: die)?) \d\b")
 _PLAIN_WORD = re.compile(r"[^\W_][\w'’-]*")
 _YES_NO_QUESTION = re.compile(
     r"(?i)(?:^|[,:.¿] ?|\band )(?:do|does|did|would|is|are|was|will|shall|should|may|have you"
@@ -139,7 +143,7 @@ def may_check_each_value(reply: SeenReply) -> bool:
 
 
 def lists_choices(reply: SeenReply) -> bool:
-    return any(map(_LIST.search, reply.parts.sentences))
+    return any(map(_LIST.search, reply.parts.sentences)) or len(_KEY.findall(reply.text)) > 1
 
 
 class Answers:
@@ -266,7 +270,8 @@ class Answers:
         """The words that a prompt quotes, as in 'Type "next" to go on'."""
         text = " ".join(reply.parts.sentences[-3:])
         quoted = (quoted or loud for quoted, loud in _QUOTED.findall(text))
-        return self._words([*_SLASH_COMMAND.findall(text), *quoted])[:6]
+        found = [*_SLASH_COMMAND.findall(text), *quoted]
+        return self._words(word for word in found if not _WAY_OUT.fullmatch(word))[:6]
 
     def phrases(self, reply: SeenReply) -> list[Answer]:
         """What a prompt seems to list, as in "Small or large?" or "Press 1 or 2"."""

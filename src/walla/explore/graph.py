@@ -156,9 +156,13 @@ class Graph:
         moves = defaultdict[Prompt, list[Step]](list)
         for step in _plain_moves(self.walks):
             moves[step.asked.prompt].append(step)
+        firsts = {walk.opening.prompt for walk in self.walks}
         # What follows one of the bot's own options is a step of its task, and so is its opening.
         chosen = (step for own in moves.values() for step in own if step.answer.kind == "option")
-        steps = {step.reply.prompt for step in chosen} | {w.opening.prompt for w in self.walks}
+        steps = {step.reply.prompt for step in chosen} | firsts
+        # A command to start again works alike at every prompt, so it tells none apart.
+        for own in moves.values():
+            own[:] = [s for s in own if s.answer.kind != "word" or s.reply.prompt not in firsts]
         going_back = {step for walk in self.walks for step in _to_earlier_prompts(walk)}
         return {
             step.reply.prompt

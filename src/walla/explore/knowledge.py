@@ -1,6 +1,6 @@
 """All that follows from the probes so far. It is worked out afresh after each one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from walla.dialogue.transcript import Dialogue
 from walla.explore.answers import NONSENSE, Answer, AnswerKind, Answers, language_of
@@ -12,7 +12,7 @@ from walla.explore.slots import CLEAR
 from walla.explore.templates import find_templates, writes_day_first
 from walla.language.bot_map import MAP_FORMAT, BotMap, MappedPrompt
 from walla.language.listener import Listener
-from walla.language.reply_parts import masker_for, without_remark
+from walla.language.reply_parts import masker_for, without_remark, words_of
 
 _REPLIES_TO_TELL = 24
 _MOST_NEW_SHARE = 0.85
@@ -25,7 +25,8 @@ class Knowledge:
         """`final` says that no more answers will be tested."""
         self.answers, domain = answers, answers.domain
         tried = (turn.notes["probe"] for probe in probes for turn in probe.user_turns)
-        self.typed = sorted({*NONSENSE, *filter(None, map(_said_back_as, tried))})
+        echoed = () if domain.slots else (w for probe in probes for w in _echoed_words(probe))
+        self.typed = sorted({*NONSENSE, *filter(None, map(_said_back_as, tried)), *echoed})
         namer = ReplyNamer(masker_for(domain, self.typed), probes, has_slots=bool(domain.slots))
         self.graph = graph = Graph(namer, probes)
         books = any(task.ends == "done" for task in answers.ontology.tasks)
@@ -92,3 +93,13 @@ def _said_back_as(answer: dict[str, str]) -> str | None:
     return (
         without_remark(answer.get("title", "")) if answer["kind"] in ("option", "value") else None
     )
+
+
+def _echoed_words(probe: Dialogue) -> Iterator[str]:
+    """Words that were taken from a prompt's list, and that the next reply repeats alone."""
+    for asked, said, reply in zip(probe.turns, probe.turns[1:], probe.turns[2:], strict=False):
+        if said.notes.get("probe", {}).get("kind") == "word" and said.text and reply.text:
+            words, before = words_of(said.text), set(words_of(asked.text or ""))
+            repeated = before.intersection(words_of(reply.text))
+            if repeated >= set(words) and 2 * len(repeated) < len(before) and len(words) < 3:
+                yield said.text

@@ -261,7 +261,8 @@ class PromptFinder:
     def _took_extra(self, step: Step) -> bool:
         """Whether the bot went on without asking for the value that it was given unasked."""
         known = step.target in self.slots or step.target in self.confirmations or step.ends
-        known |= step.reply.reads_as("offer", "no_match", "confirm", "done")
+        reply = step.reply
+        known |= reply.utterance.sure and reply.reads_as("offer", "no_match", "confirm", "done")
         return step.moved and known and self.slots.get(step.target) != step.answer.name
 
 

@@ -25,6 +25,7 @@ _SENTENCE_END = re.compile(
 _MENU_NUMBER = re.compile(
     r"(?<!\S)[(\[*]*(\d{1,2}|[a-h])\**(?:[.)\]:]| [-–=]|\ufe0f\u20e3)\**[ \t]+", re.I
 )
+_ROW_OF_BUTTONS = re.compile(r"(?:\[[^\[\]\n]{2,40}\] *){2,12}$")  # As plain text draws them.
 _LABELLED = re.compile(r"[^:\d]{2,25}:\** ")
 _ASKS_TO_AGREE = re.compile(r"(?i)\b(?:yes|ja|sí|confirm\w*|correct\w*|right|richtig|change)\b")
 _BETWEEN_VALUES = frozenset(("and", "y", "und", "de", "of", "a", "p", "m", "am", "pm"))
@@ -49,6 +50,9 @@ def split_reply(text: str, buttons: tuple[Button, ...] = ()) -> ReplyParts:
     options = [Option(button.title, button.payload or button.title) for button in buttons]
     text = (text.rpartition("\n")[0] if buttons else text)[-MOST_CHARACTERS:]
     text, items = _without_menu(text)
+    if not (options or items) and (row := _ROW_OF_BUTTONS.search(text)):
+        titles = (title.strip() for title in re.findall(r"\[(.*?)\]", row[0]))
+        text, items = text[: row.start()], [Option(title, title) for title in titles]
     sentences = (piece.strip() for piece in _SENTENCE_END.split(text))
     return ReplyParts(tuple(filter(TOKEN.search, sentences)), tuple(options or items))
 
