@@ -46,7 +46,7 @@ def ending_phrase(text: str, endings: Sequence[str], listener: Listener) -> str 
 
     None if any of the reply sounds like a failure, which must never be offered as `done`.
     """
-    if endings and any(span.label in FAILURES for span in listener.spans(text, _after_a_yes())):
+    if endings and _sounds_like_failure(text, listener):
         return None
     for ending in sorted(endings, key=len, reverse=True):
         phrase = _without_figures(ending)
@@ -55,10 +55,10 @@ def ending_phrase(text: str, endings: Sequence[str], listener: Listener) -> str 
     return None
 
 
-def _after_a_yes() -> Context:
+def _sounds_like_failure(text: str, listener: Listener) -> bool:
     context = Context()
     context.user_said([Act("affirm")])
-    return context
+    return any(span.label in FAILURES for span in listener.spans(text, context))
 
 
 def _unclear_parts(
@@ -79,6 +79,9 @@ def _unclear_parts(
     for statement in statements if ending.sure else ():
         if not listener.words(f"{statement}\n{last}", context).sure:
             unclear[statement] = listener.words(statement, context).acts
+    claims = any(act.name == "done" for guess in unclear.values() for act in guess)
+    if claims and _sounds_like_failure(text, listener):  # "All done! Your card was declined."
+        unclear.clear()
     return unclear or {" ".join(sentences): acts}
 
 
