@@ -122,6 +122,9 @@ def order(base: Baseline) -> Iterator[Change]:
                 base.bot.stating({name: base.usual[name] for name in each})
                 for each in (names, names[::-1])
             )
+            bare = " and ".join(str(base.usual[name]) for name in names)
+            if straight == bare and base.topic(question) == base.topic(following) != "":
+                continue  # Only their order would tell the two apart.
             yield Change(at=question.name, say=swapped, control_says=straight, gives=names)
 
 

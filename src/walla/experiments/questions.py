@@ -1,5 +1,6 @@
 """A bot as an experiment's user meets it: which question each reply asks, and how to answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
@@ -19,7 +20,7 @@ from walla.language.answer_forms import option_for, polarity, spell
 from walla.language.bot_map import MappedPrompt, PromptKind, Takes
 from walla.language.context import Context
 from walla.language.reply import Button
-from walla.language.reply_parts import ReplyParts, masker_for, split_reply
+from walla.language.reply_parts import MASK, ReplyParts, masker_for, question_of, split_reply
 from walla.state.ontology import Ontology
 
 NO_PARTS = ReplyParts((), ())
@@ -155,8 +156,15 @@ class Words:
             return str(value)
         if kind == "number":
             return f"{value} {slot.replace('_', ' ')}"
-        others = (other for name, other in self.configured.items() if name != slot)
-        if kind != "truth" and all(value not in other.values for other in others):
+        topic = topics_of(slot)[:1]
+        is_ambiguous = any(
+            value in other.values
+            or (topic and topics_of(name)[:1] == topic)
+            or (kind in kinds.ORDERED and self.domain.compared_as[name] == kind)
+            for name, other in self.configured.items()
+            if name != slot
+        )
+        if kind != "truth" and not is_ambiguous:
             return str(value)
         context = Context()
         context.user_said([])
@@ -178,10 +186,24 @@ class MappedWords(Words):
         found = self.mapped.recognise(reply.text or "", _buttons(reply))
         names = {act.name for act in reply.acts} if reply.sure else set()
         ends = "done" in names or not found.roles.isdisjoint(("done", "end"))
-        question, sentences = _question(found.prompt, found.parts), found.parts.sentences
-        closes = "handoff" in names or ("bye" in names and question is None)
+        sentences = found.parts.sentences
         keys = tuple(map(self.mapped.masker.key, sentences))
+        question = _question(found.prompt or self._with_new_value(keys), found.parts)
+        closes = "handoff" in names or ("bye" in names and question is None)
         return Seen(question, ends, closes, sentences, keys, found.parts)
+
+    def _with_new_value(self, keys: Sequence[str]) -> MappedPrompt | None:
+        """A prompt such as "Hi, Zoë." is known only with the values that probes gave."""
+        place = question_of(keys, self.mapped.map.footers)
+        fitting = [
+            prompt
+            for prompt in self.mapped.map.prompts
+            if place is not None and MASK in prompt.question and prompt.question[0].isalpha()
+            if re.fullmatch(
+                ".{1,40}".join(map(re.escape, prompt.question.split(MASK))), keys[place]
+            )
+        ]
+        return fitting[0] if len(fitting) == 1 else None
 
 
 class ReadWords(Words):

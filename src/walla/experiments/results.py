@@ -18,7 +18,7 @@ from walla.experiments.transcripts import Exchange, Transcript
 from walla.language.said_back import find_value
 
 _FIGURE = re.compile(r"[\w-]*\d(?:[\w:/.,-]*\w)?")
-_PLURAL = re.compile(r"(?<=[^\W\d]{3})(?:e?s|e?n|e)?\b")
+_PLURAL = re.compile(r"(?<=^ [^\W\d]{4})[^\W\d]*|(?<=[^\W\d]{3})(?:e?s|e?n|e)?\b")
 _WITH_OR_WITHOUT = re.compile(rf"(?i)\b(?:{'|'.join(WITH_OR_WITHOUT)})\b")
 _STATING = ("confirm", "implicit_confirm", "done")
 _MOST_OPTIONS = 12
@@ -56,8 +56,8 @@ class _Frame:
 
 def _pattern(literal: str) -> str:
     """Other figures may differ each time, and a noun may follow its number."""
-    pieces = (_PLURAL.sub("\0", piece) for piece in _FIGURE.split(literal))
-    return r"\S+".join(re.escape(piece).replace("\0", "(?:e?s|e?n|e)?") for piece in pieces)
+    pieces = (re.sub("\0+", "\0", _PLURAL.sub("\0", piece)) for piece in _FIGURE.split(literal))
+    return r"\S+".join(re.escape(piece).replace("\0", r"[^\W\d]*") for piece in pieces)
 
 
 class Results:

@@ -74,6 +74,9 @@ def _figures(base: Baseline, name: str) -> Iterator[tuple[Value, str]]:
         yield large, f"{large:,}"
         if is_amount and base.domain.currencies.get(name) in (None, "usd"):
             yield from ((number, f"${number}.00") for number in whole[:1])
+    if words.language == "de" and (is_amount or max(whole, default=0) >= 100):
+        large = next((number for number in whole if number >= 1000), 1250)
+        yield large, f"{large:,}".replace(",", ".")
     small = [number for number in whole if number < len(words.numbers)]
     yield from ((number, words.numbers[number]) for number in [*small[:1], 12])
     if words.language == "en" and max(whole, default=0) > 20:

@@ -64,6 +64,8 @@ def _was_taken(base: Baseline, change: Change, one: Transcript) -> bool:
         return True  # It asked for the value anew.
     if name not in one.exchanges[place].step.gives:
         return False
+    if seen.ends:
+        return True
     right, text = one.given[name], " ".join(seen.sentences)
     stays = seen.question is not None and seen.question.name == change.at
     return stays and (
