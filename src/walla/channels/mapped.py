@@ -180,8 +180,9 @@ class MappedBot:
             meaning, exact = f"task {act.value}", True
         words = prompt.answers.get(meaning or "")
         # A question such as "Anything to change?" is agreed to with a no.
-        exact = exact or act.slot or (words and polarity(words) != (act.name == "affirm"))
-        return _choose(words, position.parts) if words and exact else None
+        if words and (exact or act.slot or polarity(words) != (act.name == "affirm")):
+            return _choose(words, position.parts)
+        return None
 
     def _value(
         self, prompt: MappedPrompt, slot: str, value: Value, parts: ReplyParts
@@ -296,7 +297,7 @@ class MappedBot:
             self.by_question.get(question, []) if keys or titles else [],
             key=lambda each: len(titles.intersection(each.options)), default=None,
         )  # fmt: skip
-        roles = frozenset(template and template.role for template in templates)
+        roles = frozenset(template.role if template else None for template in templates)
         return _Recognised(parts, prompt, templates, roles)
 
     def _nearest_key(self, key: str) -> str:

@@ -36,6 +36,7 @@ _AFTER_FAILURE = frozenset((
 _EXPLAINED_BY = {
     "unconfirmed_commit": ["assumed_yes"],
     "unexplained_result": ["ignored_volunteer", "saved_ungiven", "unexpected_write"],
+    "wrong_commit": ["write_differs"],
     "unbacked_claim": ["nothing_saved"],
     "saved_ungiven": ["saved_otherwise", "announced_otherwise"],
 }

@@ -72,7 +72,9 @@ class Project:
 
     def changed(self, changes: Mapping[str, Any]) -> "Project":
         """A copy with other settings, named as in `{"channel.error_rate": 0.2}`."""
-        return Project(_changed(self.data, changes), self.folder, self.source, self.bot, self.bot_map)
+        return Project(
+            _changed(self.data, changes), self.folder, self.source, self.bot, self.bot_map
+        )
 
     def record(self) -> dict[str, Any]:
         """What a run keeps, so that it can be resumed and replayed."""

@@ -56,7 +56,7 @@ class Config(Section, frozen=True, kw_only=True):
 
     @property
     def error_rate(self) -> float:
-        """In words, an altered act makes a user say what it does not mean, so none is by default."""
+        """The default is 0 in words, where an altered act makes a user say what is not meant."""
         if self.channel.error_rate is not None:
             return self.channel.error_rate
         return 0.1 if self.bot.level == "acts" else 0.0

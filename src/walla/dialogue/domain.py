@@ -113,9 +113,10 @@ class Domain(Section, frozen=True, kw_only=True, dict=True):
         kind = self.compared_as[slot]
         if kind == "truth":
             return _TRUTHS.get(folded := kinds.fold(value), folded)
-        counted = type(value) is bool and kind == "number"
+        if isinstance(value, bool) and kind == "number":
+            value = int(value)
         currency = self.currencies.get(str(slot))
-        return kinds.normalise(kind, int(value) if counted else value, self.now, currency)
+        return kinds.normalise(kind, value, self.now, currency)
 
     @cached_property
     def currencies(self) -> dict[str, str | None]:

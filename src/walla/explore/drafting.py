@@ -39,7 +39,7 @@ def draft_domain(bot_map: BotMap, now: datetime) -> tuple[dict[str, Slot], dict[
     Other questions are left out: in a run, users answer those with what the probes found to work.
     """
     prompts, names, slots = bot_map.prompts, dict[int, str](), dict[str, Slot]()
-    tasks = {}
+    tasks: dict[str, Task] = {}
     for phrase, places in _tasks(prompts).items():
         for place in places:
             if place not in names:

@@ -24,10 +24,8 @@ def assign_slots(graph: Graph, answers: Answers, prompts: Sequence[Prompt]) -> d
         for slot in _slots_taken(graph, answers, prompt)
     }
     assigned: dict[Prompt, str] = {}
-    clear = sorted(
-        (pair for pair in evidence if evidence[pair] >= CLEAR), key=evidence.get, reverse=True
-    )  # type: ignore[arg-type]
-    for prompt, slot in clear:
+    ranked = sorted(evidence, key=lambda pair: -evidence[pair])
+    for prompt, slot in (pair for pair in ranked if evidence[pair] >= CLEAR):
         if prompt not in assigned and slot not in assigned.values():
             assigned[prompt] = slot
 
@@ -45,7 +43,7 @@ def assign_slots(graph: Graph, answers: Answers, prompts: Sequence[Prompt]) -> d
         if prompt not in assigned and slot not in assigned.values() and merit(prompt, slot):
             assigned[prompt] = slot
     # A bot may have several prompts for one slot: other wordings, or one for each task.
-    for prompt, slot in sorted(evidence, key=lambda pair: -evidence[pair]):
+    for prompt, slot in ranked:
         if prompt not in assigned and not _is_open(graph, prompt):
             others = [other for other, its in assigned.items() if its == slot]
             apart = not any(_on_one_walk(graph, prompt, other) for other in others)

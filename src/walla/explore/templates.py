@@ -47,7 +47,7 @@ def find_templates(
     for key, found in instances.items():
         template = templates[key] = _template(domain, found)
         order = [endings.get(key), *(r for r in ("usual", "not_understood") if r in roles[key])]
-        template.role = next(filter(None, order), "aside")  # type: ignore[arg-type]
+        template.role = next(filter(None, order), "aside")
     return templates
 
 

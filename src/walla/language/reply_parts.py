@@ -133,7 +133,7 @@ def question_of(keys: Sequence[str], footers: Iterable[str] = ()) -> int | None:
     """
     places = [place for place, key in enumerate(keys) if key not in footers] or range(len(keys))
     questions = [place for place in places if keys[place].endswith("?")]
-    return (questions or places or [None])[-1]
+    return max(questions or places, default=None)
 
 
 def masker_for(domain: Domain, typed: Iterable[str]) -> Masker:

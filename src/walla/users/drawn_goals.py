@@ -45,11 +45,9 @@ class DrawnGoals:
         searches = not self.in_table.isdisjoint(task.needs)
         expect: Ending | None = None
         draw = rng.random()
-        if searches and draw < shares.impossible + shares.fallback:
-            if possible := self._make_impossible(values, rng):
-                fallback, expect = (
-                    ({}, "no_match") if draw < shares.impossible else (possible, None)
-                )
+        is_hard = searches and draw < shares.impossible + shares.fallback
+        if is_hard and (possible := self._make_impossible(values, rng)):
+            fallback, expect = ({}, "no_match") if draw < shares.impossible else (possible, None)
         if expect is None and task.ends == "done" and rng.random() < shares.withdrawn:
             expect = "withdrawn"
         unknown = [slot for slot in task.requestable if not values.get(slot, ANY).specific]
@@ -93,10 +91,10 @@ class DrawnGoals:
             slot = rng.choice(limits)
             was, other = values[slot], self.ontology.draw(slot, rng, unlike=values[slot])
             # Nobody asks to fly from a city to itself.
-            if database and other and other not in values.values():
-                if not database.has_match(values | {slot: other}):
-                    values[slot] = other
-                    return {slot: was}
+            is_new = other and other not in values.values()
+            if database and is_new and not database.has_match(values | {slot: other}):
+                values[slot] = other
+                return {slot: was}
         return {}
 
 

@@ -127,6 +127,7 @@ class _Person:
     """The user of one dialogue after another, and so also the loop's source of users."""
 
     replay = False
+    heeds_reading = True
     state: DialogueState
 
     def __init__(

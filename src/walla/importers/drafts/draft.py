@@ -27,7 +27,9 @@ class Draft:
     explore: dict[str, Any] = field(default_factory=dict)
 
     def text(self) -> str:
-        lines = [f"# Drafted by `walla {self.command}` from {self.origin}. Try it with `walla run -n 1`."]
+        lines = [
+            f"# Drafted by `walla {self.command}` from {self.origin}. Try it with `walla run -n 1`."
+        ]
         lines += [f"# {_string(advice)[1:-1]}" for advice in self.advice]
         tables = {
             "bot": self.bot,
