@@ -81,6 +81,11 @@ class WrongSize(Form):
         return "medium" if chosen == "large" else chosen
 
 
+class Console(Form):
+    def respond(self, text):
+        return "You:" if text == "help" else f"{super().respond(text)}\nYou:"
+
+
 class Unrepeatable:
     def respond(self, text):
         return " ".join("".join(random.choices("bdklmaeiou", k=6)) for _ in range(5)) + "?"
@@ -123,6 +128,12 @@ def test_users_whose_day_is_turned_down_try_others():
 def test_two_questions_for_a_name_are_not_forgetting():
     result = run(AsksWhoIsSpeaking, {"name": {"values": ["Ana", "Tom", "Mei"]}, **SLOTS})
     assert (result.exit_code, bugs(result)) == (0, [])
+
+
+def test_a_prompt_after_every_reply_is_not_the_question():
+    result = run(Console)
+    assert result.store.manifest.about["map"]["footers"] == ["you"]
+    assert {dialogue.outcome for dialogue in patient(result)} == {"success"}
 
 
 def test_a_wrong_value_said_back_is_a_bug():

@@ -109,4 +109,5 @@ def _footers(dialogues: list[list[list[str]]]) -> list[str]:
                 common = counts[footer] >= _FOOTER_SHARE * len(distinct)
                 if common and len(set(others)) == len(others) and footer not in found:
                     found.append(footer)
-    return [key for key in found if (key,) not in distinct]
+    # A console's prompt, such as "You:", also stands alone where the bot says nothing.
+    return [key for key in found if (key,) not in distinct or " " not in key]
