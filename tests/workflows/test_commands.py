@@ -15,6 +15,7 @@ FUNCTIONS = {
     "quality rate": "rate_quality", "policy train": "train_policy",
     "policy review": "review_policy", "policy matrix": "policy_matrix",
     "reproduce 1997": "reproduce_1997", "reproduce 2006": "reproduce_2006",
+    "explore": "explore_bot",
 }  # fmt: skip
 
 

@@ -89,6 +89,7 @@ class MappedBot:
             worded = Reading(tuple(act for act in worded.acts if act.name != "done"), 0.0)
         stays = prompt is before or (prompt is not None and prompt.kind == "rejection")
         same_menu = bool(reply.parts.options) and reply.parts.options == position.parts.options
+        stays = stays or (same_menu and prompt is not None and prompt.kind == "unknown")
         if stays and prompt is not before and not same_menu and _moves_on(worded, before):
             stays, prompt = False, None
         if stays and prompt is not before and not self.has_ending and _agreed(before, context):
@@ -108,11 +109,7 @@ class MappedBot:
             usual = usual or "error" in names or not self.domain.entities
         if not usual and worded.sure and (setback or not names.isdisjoint(("done", "bye"))):
             return worded
-        if (
-            prompt is None
-            or position.prompt is None
-            or position.prompt.kind in ("unknown", "rejection")
-        ):
+        if not (prompt and position.prompt) or position.prompt.kind in ("unknown", "rejection"):
             return worded
         if prompt.turns_down and (told := context.told.get(slot := str(prompt.slot))) is not None:
             return Reading((Act("no_match", slot, told), Act("request", slot)), 1.0)
@@ -152,7 +149,9 @@ class MappedBot:
         prompt, position.answered, position.outside = position.prompt, None, None
         if len(acts) == 2 and Act("affirm") in acts and any(act.name == "select" for act in acts):
             acts = [Act("affirm")]  # To the one thing that the bot proposes.
-        if len(acts) == 1 and acts[0].name == "task" and not (prompt and prompt.kind == "open"):
+        # A later open prompt is less well explored, so it may lack some tasks' words.
+        is_menu = prompt and prompt.kind == "open" and prompt.options
+        if len(acts) == 1 and acts[0].name == "task" and not is_menu:
             prompt = next((each for each in self.map.prompts if each.kind == "open"), prompt)
         if prompt is None or len(acts) != 1:
             return None

@@ -26,7 +26,7 @@ def explore(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Talk to a bot, write walla.toml and a map, and report its faults. Makes real bookings."""
+    """Draft walla.toml by talking to a text bot. Maps it, reports faults, and commits real tasks."""
     from walla.workflows.exploring import explore_bot
 
     one = target[0] if len(target) == 1 and ":" in target[0] else target
