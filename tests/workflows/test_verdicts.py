@@ -170,9 +170,9 @@ def test_a_fault_that_does_not_repeat_fails_the_run_the_comparison_and_its_kept_
     sound, faulty = (run_trips(each, n=25) for each in (Trips, bot))
     assert any(bug.flaky for bug in faulty.bugs)
     assert any(reason.startswith("New bug") for reason in walla.compare(sound, faulty).reasons)
-    kept = walla.diagnose(faulty, keep="kept").kept[0]
-    assert walla.replay(kept, IN_WORDS, bot=bot).shows
-    assert not walla.replay(kept, IN_WORDS, bot=Trips).shows
+    kept = walla.diagnose(faulty, keep="kept").kept
+    assert any(walla.replay(each, IN_WORDS, bot=bot).shows for each in kept)
+    assert not any(walla.replay(each, IN_WORDS, bot=Trips).shows for each in kept)
 
 
 def failing(how, when):

@@ -222,7 +222,10 @@ class ReadWords(Words):
 
     def see(self, reply: Utterance) -> Seen:
         parts = split_reply(reply.text or "", _buttons(reply))
-        read = self.acts.see(reply) if reply.sure else Seen()
+        # A help text may name every slot before the question, and a bare answer goes to that.
+        earlier = [act for act in reply.acts if act.name == "request"][:-1]
+        asking = msgspec.structs.replace(reply, acts=[a for a in reply.acts if a not in earlier])
+        read = self.acts.see(asking) if reply.sure else Seen()
         question = self.start if read.question == self.start else read.question
         if question and question.kind == "confirmation":
             question = Question(

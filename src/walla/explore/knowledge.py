@@ -1,5 +1,6 @@
 """All that follows from the probes so far. It is worked out afresh after each one."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from walla.dialogue.transcript import Dialogue
@@ -15,6 +16,7 @@ from walla.language.listener import Listener
 from walla.language.reply_parts import masker_for, without_remark, words_of
 
 _REPLIES_TO_TELL = 24
+_REWORDED_SHARE = 0.3
 _MOST_NEW_SHARE = 0.85
 
 
@@ -70,6 +72,18 @@ class Knowledge:
         enough = len(prompts) >= _REPLIES_TO_TELL and len(self.graph.walks) > 1
         return enough and len(set(prompts)) > _MOST_NEW_SHARE * len(prompts)
 
+    @property
+    def rewords(self) -> bool:
+        """Whether like answers to one question often get unlike questions in reply."""
+        replies = defaultdict[tuple[object, ...], list[Prompt]](list)
+        for walk in self.graph.walks:
+            so_far: tuple[object, ...] = ()
+            for step in walk.steps:  # Only walks that have gone alike so far are compared.
+                so_far += (step.answer.label,)
+                replies[so_far].append(step.reply.prompt)
+        varied = [len(set(prompts)) > 1 for prompts in replies.values() if len(prompts) > 1]
+        return sum(varied) > max(_REWORDED_SHARE * len(varied), 1)
+
     def bot_map(self, calls: int) -> BotMap:
         if self.varies:
             return BotMap(MAP_FORMAT, varies=True, calls=calls, commits=self.commits)
@@ -81,6 +95,7 @@ class Knowledge:
             typed=self.typed,
             footers=graph.namer.footers,
             day_first=writes_day_first(graph, domain, self.slots),
+            rewords=self.rewords,
             calls=calls,
             commits=self.commits,
         )

@@ -131,13 +131,16 @@ def _is_finished(probes: list[Dialogue], testing: bool, tasks: int) -> bool:
 def _try_out(
     supervisor: Supervisor, bot_map: BotMap, seed: int, turns: int, folder: Path
 ) -> list[Dialogue]:
-    """Send a few users by the map. If more are served without it, it is wrong, and is emptied."""
+    """Send a few users by the map. If more are served without it, it is wrong, and is emptied.
+
+    The map of a bot that rewords its questions is kept only if it serves clearly more.
+    """
     use_map(supervisor, bot_map)
     held = supervisor.do(_Trial(seed, turns, folder / "with"))
-    if (served := _served(held)) < _TRIAL_USERS - 1:
+    if (served := _served(held)) < _TRIAL_USERS - 1 or bot_map.rewords:
         use_map(supervisor, None)
         held += (without := supervisor.do(_Trial(seed, turns, folder / "without")))
-        if _served(without) > served + 1:
+        if _served(without) >= (max(served - 1, 1) if bot_map.rewords else served + 2):
             bot_map.prompts, bot_map.templates = [], {}
     return held
 

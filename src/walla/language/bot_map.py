@@ -65,5 +65,6 @@ class BotMap(msgspec.Struct, omit_defaults=True):
     footers: list[str] = []  # The keys of sentences that the bot adds to every prompt.
     day_first: bool | None = None  # How it writes a date such as 03/04, if that was seen.
     varies: bool = False  # Its replies never recur, so there is nothing to map.
+    rewords: bool = False  # It words a question in several ways, so the map may well be wrong.
     calls: int = 0  # That probing made.
     commits: int = 0  # Tasks that the probes completed.

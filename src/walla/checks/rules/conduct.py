@@ -55,8 +55,8 @@ def no_progress(state: RuleState) -> str | None:
 
 @rule(after=["error"])
 def reported_error(state: RuleState) -> str | None:
-    if state.in_words and not state.tracker.user.roles.isdisjoint(("deny", "withdraw")):
-        return None  # "Request abandoned" reads as a failure, but is what the user asked for.
+    if state.in_words and not state.tracker.user.roles.isdisjoint(("deny", "withdraw", "silence")):
+        return None  # "Request abandoned" and "I couldn't process that" only read as failures.
     gives_up = state.tracker.bot.roles.isdisjoint(QUESTIONS | {"done", "refuse", "handoff"})
     return user_act(state) if gives_up and state.outcome in ("bot_error", None) else None
 
