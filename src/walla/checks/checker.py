@@ -38,7 +38,7 @@ _EXPLAINED_BY = {
     "unexplained_result": ["ignored_volunteer", "saved_ungiven", "unexpected_write"],
     "wrong_commit": ["write_differs"],
     "unbacked_claim": ["nothing_saved"],
-    "saved_ungiven": ["saved_otherwise", "announced_otherwise"],
+    "saved_ungiven": ["saved_otherwise", "announced_otherwise", "write_differs"],
 }
 
 
