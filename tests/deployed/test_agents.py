@@ -14,12 +14,14 @@ from servers import CITIES, city_in, config, free_port, hold, outcomes, said, se
 
 from walla import WallaError
 
-TRIP = {"tasks": {"trip": {"slots": ["city"], "tool": "book"}}, "goals": {"file": "goals.csv"}}
+TRIP = {"tasks": {"trip": {"slots": ["city"], "tool": "book"}}, "goals": {"file": "goals.jsonl"}}
 
 
 @pytest.fixture(autouse=True)
 def _goals(_own_folder):
-    Path("goals.csv").write_text("\n".join(["city", *CITIES]))
+    goals = [{"values": {"city": city}} for city in CITIES]
+    goals[CITIES.index("Oslo")]["then"] = [{"values": {"city": "Oslo"}}]  # A turn after a call.
+    Path("goals.jsonl").write_text("\n".join(map(json.dumps, goals)))
 
 
 def assert_only_real_bookings_count(url, protocol, **keys):
@@ -33,7 +35,7 @@ def assert_only_real_bookings_count(url, protocol, **keys):
     assert by_city["Lyon"].notes["saved"] == []
     last = by_city["Oslo"].turns[-1]
     assert [(call.name, call.arguments) for call in last.tool_calls] == [("book", {"city": "Oslo"})]
-    assert len(by_city["Lyon"].bot_turns) > 1  # So the history that Walla sends back is accepted.
+    assert len(by_city["Oslo"].bot_turns) > 1  # So the history that Walla sends back is accepted.
     return last
 
 

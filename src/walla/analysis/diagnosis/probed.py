@@ -89,7 +89,8 @@ def with_experiments(run: Store, found: list[Draft], *, in_words: bool) -> list[
             findings = [*(each for each in findings if each in bugs or each not in alike), own]
         elif in_words and bugs[0] in findings and not bugs[0].experiment:
             is_shorter = bugs[0].shrunk and len(bugs[0].example) < len(own.example)
-            if own.kind == "another_user" or not is_shorter:
+            # One more try of a pair would seldom show a fault that comes only at times.
+            if own.kind == "another_user" or not (is_shorter or bugs[0].flaky):
                 findings = [each for each in findings if each is bugs[0] or each not in alike]
                 bugs[0].example, bugs[0].control, bugs[0].goal = own.example, own.control, None
                 bugs[0].experiment, bugs[0].detail = own.experiment, f"{own.title}. {own.detail}"
