@@ -1,5 +1,6 @@
 """Runs on text bots that declare only slots and values, checked against the bots' own records."""
 
+import dataclasses
 import json
 import shutil
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import walla
+from walla.demo import FAULTY
+from walla.workflows.exploring import Explored
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 BOTS = BENCHMARKS / "bots" / "development"
@@ -96,3 +99,19 @@ def test_commands_lettered_menus_numbered_summaries_and_spelled_digits(name):
     run = walla.run(project, n=3, jobs=1)
     assert (run.exit_code, bugs(run)) == (0, [])
     assert all(is_served(project, each) for each in run.store if each.population == "patient")
+
+
+def test_a_draft_that_fails_most_users_does_not_fail_the_bot():
+    faulty = walla.run(FAULTY, n=200, jobs=1)
+    served = Explored(Path(), Path(), Path(), None, faulty, 0, 0)
+    assert served.exit_code == 1
+
+    Path("refusing.py").write_text(
+        "class Bot:\n    def respond(self, text):\n        return 'Which city?'\n"
+    )
+    tables = {
+        "bot": {"python": "refusing:Bot", "level": "text"},
+        "slots": {"city": {"values": ["Oslo"]}},
+    }
+    unserved = dataclasses.replace(served, run=walla.run(tables, n=5, jobs=1))
+    assert (unserved.run.exit_code, unserved.exit_code) == (1, 2)

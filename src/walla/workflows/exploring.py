@@ -39,8 +39,29 @@ class Explored:
     calls: int  # Made before that run, to draft the configuration.
     commits: int  # Tasks completed in those calls.
 
+    @property
+    def doubt(self) -> str | None:
+        """A draft that fails most users may be what is at fault. A crash is the bot's anyway."""
+        outcomes = [each.outcome for each in self.run.store if each.population == "patient"]
+        crashes = any(bug.kind in ("crash", "hang") for bug in self.run.bugs)
+        if self.run.exit_code != 1 or crashes or 2 * outcomes.count("success") >= len(outcomes):
+            return None
+        return (
+            "Most users were not served, so the draft may be wrong rather than the bot. Compare "
+            f"{self.config} with {self.page}, mend it, and try `walla run`."
+        )
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.doubt else self.run.exit_code
+
     def json(self) -> dict[str, Any]:
-        files = {"config": str(self.config), "map": str(self.map), "page": str(self.page)}
+        files = {
+            "config": str(self.config),
+            "map": str(self.map),
+            "page": str(self.page),
+            "doubt": self.doubt,
+        }
         return (
             self.run.json() | files | {"drafting": {"calls": self.calls, "commits": self.commits}}
         )

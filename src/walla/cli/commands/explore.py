@@ -48,5 +48,8 @@ def explore(
         for name, task in result.run.store.domain.tasks.items():
             say(f"  {name}: {', '.join(task.slots)}")
         say(f"Map: {result.page}\nReport: {result.run.report}")
-        say(f"Send a crowd with: walla run {quoted(result.config)}")
-    raise typer.Exit(result.run.exit_code)
+        if result.doubt:
+            say(f"Cannot judge. {result.doubt}", "yellow")
+        else:
+            say(f"Send a crowd with: walla run {quoted(result.config)}")
+    raise typer.Exit(result.exit_code)
