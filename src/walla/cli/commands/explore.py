@@ -26,7 +26,7 @@ def explore(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Draft walla.toml by talking to a text bot. Maps it, reports faults, and commits real tasks."""
+    """Draft walla.toml by talking to a text bot. Reports faults. Commits real tasks."""
     from walla.workflows.exploring import explore_bot
 
     one = target[0] if len(target) == 1 and ":" in target[0] else target
