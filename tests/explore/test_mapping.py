@@ -1,6 +1,7 @@
 """What probing must get right, each on a small bot that has just that difficulty."""
 
 import random
+import re
 from datetime import date
 from pathlib import Path
 
@@ -81,6 +82,31 @@ class WrongSize(Form):
         return "medium" if chosen == "large" else chosen
 
 
+class Keywords:
+    """Keeps its order after the goodbye, and reads only the first digit of a number."""
+
+    QUESTIONS = {
+        "friday|saturday": "Which day would you like: Friday or Saturday?",
+        r"\d": "How many pizzas?",
+        "ham|olive": "Which topping: ham or olive?",
+    }
+
+    def __init__(self):
+        self.order = {}
+
+    def respond(self, text):
+        if len(self.order) == 3 and text.lower().startswith("yes"):
+            return f"I have ordered {self.summary()}. Goodbye!"
+        for pattern in self.QUESTIONS:
+            if found := re.search(pattern, text.lower()):
+                self.order[pattern] = found[0]
+        open_questions = (text for key, text in self.QUESTIONS.items() if key not in self.order)
+        return next(open_questions, None) or f"That is {self.summary()}. Is that right?"
+
+    def summary(self):
+        return "{1} {2} pizzas for {0}".format(*map(self.order.get, self.QUESTIONS))
+
+
 class Console(Form):
     def respond(self, text):
         return "You:" if text == "help" else f"{super().respond(text)}\nYou:"
@@ -140,6 +166,23 @@ def test_a_wrong_value_said_back_is_a_bug():
     result = run(WrongSize)
     assert result.exit_code == 1
     assert any("size" in key for key in bugs(result))
+
+
+def test_listed_days_are_drafted_as_choices_though_the_bot_goes_on_after_its_goodbye():
+    explored = walla.explore_bot(f"{__name__}:Keywords")
+    day, *others = walla.load_project(explored.config).domain.slots.values()
+    assert (sorted(day.values), len(others)) == (["Friday", "Saturday"], 2)
+
+
+def test_a_value_that_is_often_said_back_wrongly_is_still_checked():
+    slots = {
+        "day": {"values": ["Friday", "Saturday"]},
+        "pizzas": {"values": [2, 3, 4, 12], "kind": "number"},
+        "topping": {"values": ["ham", "olive"]},
+    }
+    twelves = [each for each in run(Keywords, slots).store if each.goal.values["pizzas"] == 12]
+    assert twelves
+    assert not [d for d in twelves if d.outcome == "success" and "ordered 1 " in d.turns[-1].text]
 
 
 def test_nobody_chooses_what_is_forbidden():

@@ -167,7 +167,8 @@ def _slot(bot_map: BotMap, place: int, now: datetime) -> Slot:
     kind = kinds.shared_kind(answers[:1], now)
     if topic and topic.kind in ("date", "time") and any(map(str.isdigit, answers[0])):
         kind = topic.kind
-    is_listed = kind == "time" and any(":" not in answer for answer in answers)
+    # Walla's own dates and times are in figures. Anything else came from the bot's list.
+    is_listed = any(not re.search(r"\d:\d" if kind == "time" else r"\d", each) for each in answers)
     if kind in ("date", "time") and not is_listed:
         return Slot(kind=kind, asked=asked)
     return Slot(values=list(_shortest(answers)), asked=asked)

@@ -149,8 +149,8 @@ def _read_as_done(listener: Listener, moves: list[Step]) -> Step | None:
         plain = (
             step.answer.kind not in ("no", "nonsense", "word") and reply.prompt not in just_asked
         )
-        if sure or (back < _LAST_MOVES and plain):
-            return step
+        if sure or (back < _LAST_MOVES and plain):  # A bot may commit again at each further yes.
+            return next(each for each in moves if each.reply.keys == reply.keys)
     return None
 
 

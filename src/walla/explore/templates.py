@@ -81,16 +81,20 @@ def _role(graph: Graph, step: Step) -> str:
 
 
 def _template(domain: Domain, instances: list[_Instance]) -> Template:
-    """Of the templates that single instances suggest, the one that explains the most of them."""
+    """Of the templates that single instances suggest, the fullest that explains most of them.
+
+    It need not explain all, since a faulty bot says some values back wrongly.
+    """
     distinct = list({instance.sentence: instance for instance in instances}.values())
     plain = Template(distinct[0].sentence)
     if echo := _echo(domain, distinct):
         return echo
-    best, most = plain, 0.0
+    best, most = plain, (0, 0)
     for instance in distinct[-_MOST_COMPARED:]:
         candidate = _suggested(domain, instance, distinct)
         explained = sum(_explains(domain, candidate, each) for each in distinct)
-        if explained * 2 > len(distinct) and (merit := explained * len(candidate.slots)) > most:
+        merit = len(candidate.slots), explained
+        if candidate.slots and explained * 2 > len(distinct) and merit > most:
             best, most = candidate, merit
     return best
 

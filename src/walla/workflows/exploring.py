@@ -108,7 +108,7 @@ def explore_bot(
             f"In {first.calls:,} calls, Walla found no question of the bot's that leads through a "
             f"task.{failed} Write down its slots in the file that `walla init` starts."
         )
-    made.advice.append(f'To skip probing in CI, set map = "{saved.name}" under [explore].')
+    made.advice.append(f"To skip probing in CI, set map = '{saved.name}' under [explore].")
     out.write_text(made.text(), encoding="utf-8")
     result = run(out, n=_FIRST_USERS, seed=seed, calls=calls - first.calls)
     bot_map = msgspec.convert(result.store.manifest.about.get("map"), BotMap | None) or first
