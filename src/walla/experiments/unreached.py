@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from walla.config.project import Project
-from walla.dialogue.transcript import Dialogue
+from walla.dialogue.acts import TASK
+from walla.dialogue.domain import Domain
+from walla.dialogue.transcript import Dialogue, Utterance
 from walla.language.known import KnownPhrases
 
 
@@ -25,9 +27,21 @@ def unreached(project: Project, dialogues: Iterable[Dialogue]) -> tuple[list[str
     for dialogue in dialogues if tools or waiting else ():
         for turn in dialogue.bot_turns:
             tools.difference_update(call.name for call in turn.tool_calls)
+            tools.difference_update(_committing_tools(domain, turn))
             if turn.text and waiting and turn.text not in seen:
                 seen.add(text := turn.text)
                 waiting = {k: known for k, known in waiting.items() if known.take(text)[0] is None}
         if not (tools or waiting):
             break
     return sorted(tools), list(waiting)
+
+
+def _committing_tools(domain: Domain, turn: Utterance) -> list[str]:
+    """A task's commit shows that its tool ran, where calls are not recorded, as with Rasa."""
+    commits = [act for act in turn.acts if act.name == "done"]
+    named = [act.value for act in commits if act.slot == TASK]
+    return [
+        task.tool
+        for name, task in domain.tasks.items()
+        if task.tool and commits and (name in named or len(domain.tasks) == 1)
+    ]
