@@ -167,6 +167,9 @@ def _trusted(endings: list[tuple[list[Step], Step]]) -> list[Step]:
     """
     odd = ("no", "nonsense", "example")
     plain = [end for moves, end in endings if all(step.answer.kind not in odd for step in moves)]
+    # A bot may take anything but a yes for a no.
+    agreeing = ("yes", "option")
+    plain = [end for end in plain if end.answer.kind in agreeing or not asks_yes_or_no(end.asked)]
     known = {key for end in plain for key in end.reply.keys}
     return [
         end
