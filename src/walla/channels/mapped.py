@@ -168,7 +168,7 @@ class MappedBot:
                 and act.value in prompt.leads_to
                 and any(map(str.isdigit, str(act.value)))
             )
-            return _choose(titles[0] if titles and is_gone else str(act.value), position.parts)
+            return position.parts.sent_for(titles[0] if titles and is_gone else str(act.value))
         if act.name in ("inform", "select") and act.slot == prompt.slot and act.value is not None:
             if exact or act.value == DONTCARE:
                 position.answered = act
@@ -180,7 +180,7 @@ class MappedBot:
         words = prompt.answers.get(meaning or "")
         # A question such as "Anything to change?" is agreed to with a no.
         if words and (exact or act.slot or polarity(words) != (act.name == "affirm")):
-            return _choose(words, position.parts)
+            return position.parts.sent_for(words)
         return None
 
     def _value(
@@ -191,7 +191,7 @@ class MappedBot:
             words = prompt.answers.get("skip" if says is None else "yes" if says else "no")
             if words is None and parts.options:
                 words = parts.options[0].title
-            return words and _choose(words, parts)
+            return words and parts.sent_for(words)
         forms = (prompt.form, "plain")
         return next(filter(None, (spell(self.domain, slot, value, f, parts) for f in forms)), None)
 
@@ -335,8 +335,3 @@ def _fits(known: str, key: str) -> bool:
     """Whether a key is a known one, but for other words where that has a value."""
     pattern = r"[^?]{1,80}?".join(re.escape(part) for part in known.split("#"))
     return len(known.split()) > 2 and bool(re.fullmatch(pattern, key))
-
-
-def _choose(words: str, parts: ReplyParts) -> str:
-    """What is sent for the option with this title, or else the words themselves."""
-    return next((option.sent for option in parts.options if option.title == words), words)

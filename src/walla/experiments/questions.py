@@ -19,8 +19,14 @@ from walla.experiments.changes import Saying, Values
 from walla.language.answer_forms import option_for, polarity, spell
 from walla.language.bot_map import MappedPrompt, PromptKind, Takes
 from walla.language.context import Context
-from walla.language.reply import Button
-from walla.language.reply_parts import MASK, ReplyParts, masker_for, question_of, split_reply
+from walla.language.reply_parts import (
+    MASK,
+    ReplyParts,
+    buttons_of,
+    masker_for,
+    question_of,
+    split_reply,
+)
 from walla.state.ontology import Ontology
 
 NO_PARTS = ReplyParts((), ())
@@ -183,7 +189,7 @@ class MappedWords(Words):
         self.questions = list(dict.fromkeys(filter(None, known)))
 
     def see(self, reply: Utterance) -> Seen:
-        found = self.mapped.recognise(reply.text or "", _buttons(reply))
+        found = self.mapped.recognise(reply.text or "", buttons_of(reply))
         names = {act.name for act in reply.acts} if reply.sure else set()
         ends = "done" in names or not found.roles.isdisjoint(("done", "end"))
         sentences = found.parts.sentences
@@ -221,7 +227,7 @@ class ReadWords(Words):
         self._endings: set[tuple[str, ...]] = set()
 
     def see(self, reply: Utterance) -> Seen:
-        parts = split_reply(reply.text or "", _buttons(reply))
+        parts = split_reply(reply.text or "", buttons_of(reply))
         # A help text may name every slot before the question, and a bare answer goes to that.
         earlier = [act for act in reply.acts if act.name == "request"][:-1]
         asking = msgspec.structs.replace(reply, acts=[a for a in reply.acts if a not in earlier])
@@ -242,14 +248,9 @@ class ReadWords(Words):
         return Seen(question, keys in self._endings, read.closes, parts.sentences, keys, parts)
 
 
-def _buttons(reply: Utterance) -> tuple[Button, ...]:
-    payloads = reply.notes.get("payloads") or [None] * len(reply.options)
-    return tuple(map(Button, reply.options, payloads))
-
-
 def choose(words: str | None, question: Question) -> str | None:
     """What is sent for the option with this title, or else the words themselves."""
-    return next((each.sent for each in question.parts.options if each.title == words), words)
+    return None if words is None else question.parts.sent_for(words)
 
 
 def _question(prompt: MappedPrompt | None, parts: ReplyParts) -> Question | None:

@@ -168,10 +168,8 @@ class _Trial:
     journal: Path
 
     def __call__(self, bot: BotConnection) -> list[Dialogue]:
-        journal, users = (
-            Journal(self.journal),
-            _TrialUsers(bot.context, ~self.seed, turns=self.turns),
-        )
+        journal = Journal(self.journal)
+        users = _TrialUsers(bot.context, ~self.seed, turns=self.turns)
         for number in range(_TRIAL_USERS):
             hold(bot, users, [number], journal)
         return list(journal.finished.values())

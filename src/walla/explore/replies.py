@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias
 import msgspec
 
 from walla.dialogue.transcript import Dialogue, Utterance
-from walla.language.reply import Button
-from walla.language.reply_parts import Masker, ReplyParts, question_of, split_reply
+from walla.language.reply_parts import Masker, ReplyParts, buttons_of, question_of, split_reply
 
 # A prompt: its question's key and, where one question serves unrelated menus, one of its options.
 Prompt: TypeAlias = tuple[str, str]
@@ -50,8 +49,7 @@ NO_REPLY = SeenReply(Utterance("bot"), ReplyParts((), ()), [], START, "")
 
 
 def parts_of(reply: Utterance) -> ReplyParts:
-    payloads = reply.notes.get("payloads") or [None] * len(reply.options)
-    return split_reply(reply.text or "", tuple(map(Button, reply.options, payloads)))
+    return split_reply(reply.text or "", buttons_of(reply))
 
 
 class ReplyNamer:

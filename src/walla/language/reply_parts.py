@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from walla.dialogue.domain import Domain
 from walla.dialogue.kinds.dates import MONTH_NUMBERS, WEEKDAY_NUMBERS
+from walla.dialogue.transcript import Utterance
 from walla.language.reply import Button
 
 MASK = "#"
@@ -42,6 +43,16 @@ class Option(NamedTuple):
 class ReplyParts(NamedTuple):
     sentences: tuple[str, ...]
     options: tuple[Option, ...]
+
+    def sent_for(self, words: str) -> str:
+        """What is sent for the option with this title, or else the words themselves."""
+        return next((option.sent for option in self.options if option.title == words), words)
+
+
+def buttons_of(reply: Utterance) -> tuple[Button, ...]:
+    """A stored reply's buttons, with their payloads."""
+    payloads = reply.notes.get("payloads") or [None] * len(reply.options)
+    return tuple(map(Button, reply.options, payloads))
 
 
 @lru_cache(1 << 14)

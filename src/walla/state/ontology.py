@@ -69,9 +69,13 @@ class Ontology:
             self._values[slot] = [value for value in dict.fromkeys(listed) if value.specific]
         return self._values[slot]
 
+    def drawable(self, slot: str) -> list[SlotValue]:
+        """The values of a slot that a user may want."""
+        return self.allowed.get(slot) or self.values(slot)
+
     def draw(self, slot: str, rng: Random, unlike: SlotValue = NO_VALUE) -> SlotValue:
         """A random value of a slot other than `unlike`, or `NO_VALUE` if there is none."""
-        values = self.allowed.get(slot) or self.values(slot)
+        values = self.drawable(slot)
         if not values or (len(values) == 1 and values[0] == unlike):
             return NO_VALUE
         while True:

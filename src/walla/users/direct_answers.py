@@ -38,7 +38,7 @@ def _another_value(user: SimulatedUser) -> Act | None:
     if ontology.database or task.expect == "no_match" or task.no_matches > _MOST_OTHER_VALUES:
         return None
     said = {act.value for turn in user.state.dialogue.user_turns for act in turn.acts}
-    values = ontology.allowed.get(slot.name) or ontology.values(slot.name)
+    values = ontology.drawable(slot.name)
     left = [value.spelled for value in values if value.spelled not in said]
     return Act("inform", slot.name, user.rng.choice(left)) if left else None
 
